@@ -1,0 +1,1 @@
+"""Commands, their configuration, and the pipeline that joins the other packages."""
