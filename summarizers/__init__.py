@@ -1,0 +1,1 @@
+"""Sentence scores, and scores to a selection."""
