@@ -1,0 +1,42 @@
+"""What a study maximises: the mean ROUGE of the summaries that some constants select."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evaluation._rouge import METRICS
+from evaluation._selection_scorer import SelectionScorer
+from stas_core import UserError
+from summarizers._selection import Selector
+
+
+@dataclass(frozen=True)
+class Outcome:
+    value: float
+    tied: float  # the share of selections that a tie decided
+
+
+Objective = Callable[[Mapping[str, Any]], Outcome]
+
+
+def selection_objective(
+    score: Callable[[Mapping[str, Any]], np.ndarray],
+    selector: Selector,
+    scorer: SelectionScorer,
+    metric: str,
+) -> Objective:
+    """`score` turns params into sentence scores. The metric `mean` averages the other three."""
+    if metric not in (*METRICS, "mean"):
+        raise UserError(f"A sweep cannot maximise {metric}. Give {', '.join(METRICS)} or mean.")
+    metrics = METRICS if metric == "mean" else (metric,)
+
+    def objective(params: Mapping[str, Any]) -> Outcome:
+        selection = selector.select(score(params))
+        if not len(selection.picks):
+            raise UserError("There are no validation documents to tune on. Give at least one.")
+        value = scorer.score(selection.picks, metrics).mean()
+        return Outcome(float(value), float(selection.tied.mean()))
+
+    return objective
