@@ -109,8 +109,8 @@ def _build(
     usable, keys = _survey(corpus, split, seed)
     chosen = _choose(usable, keys, size)
     total = int(chosen.sum())
-    articles = compress(corpus.articles(split), chosen)
-    articles = progress(articles, f"Splitting {split} articles", total=total, unit="doc")
+    sample = compress(corpus.articles(split), chosen)
+    articles = progress(sample, f"Splitting {split} articles", total=total, unit="doc")
     documents = (
         document
         for batch in _batches(articles)
