@@ -59,7 +59,7 @@ class _BitSets:
         level = every_word
         columns = []
         for j in range(candidates.lengths.max(initial=0)):
-            active = np.count_nonzero(candidates.lengths > j)
+            active = int(np.count_nonzero(candidates.lengths > j))
             matches = self._matches(
                 rows[:active], candidates.values[candidates.starts[:active] + j]
             )

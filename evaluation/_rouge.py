@@ -44,7 +44,7 @@ def rouge(
             f"there are {len(candidates)} candidates and references for {len(references)} "
             "documents. Give each candidate one list of references."
         )
-    split_candidates = [sentences_of(text) for text in candidates]
+    split_candidates = [_sentences_of(text) for text in candidates]
     split_references = [_split_references(texts, index) for index, texts in enumerate(references)]
     scores = [np.empty((0, len(METRICS)))]
     with progress(None, "ROUGE", total=len(candidates), unit="doc", leave=False) as bar:
@@ -71,16 +71,16 @@ def check_backend(backend: Backend) -> None:
     {"exact": release_folder, "rouge-score": _google.check, "perl": _perl.check}[backend]()
 
 
-def sentences_of(text: Text) -> Sequence[str]:
+def _sentences_of(text: Text) -> Sequence[str]:
     return text.split("\n") if isinstance(text, str) else text
 
 
 def _split_references(texts: Sequence[Text], index: int) -> list[Sequence[str]]:
     if isinstance(texts, str):  # one reference, and not one for each of its characters
-        return [sentences_of(texts)]
+        return [_sentences_of(texts)]
     if len(texts) == 0:
         raise UserError(f"references[{index}] is empty. Give each document at least one reference.")
-    return [sentences_of(text) for text in texts]
+    return [_sentences_of(text) for text in texts]
 
 
 def _check_name(backend: str) -> None:

@@ -59,11 +59,7 @@ class SelectionScorer:
 
     def _checked(self, picks: np.ndarray) -> np.ndarray:
         picks, counts = np.asarray(picks), self._corpus.sentence_counts
-        if (
-            picks.ndim != 2
-            or len(picks) != len(counts)
-            or (picks.size and picks.dtype.kind not in "iu")
-        ):
+        if picks.ndim != 2 or len(picks) != len(counts) or picks.dtype.kind not in "iu":
             raise ValueError(
                 f"picks must be integers of shape [{len(counts)}, k], "
                 f"not {picks.dtype} of shape {picks.shape}"

@@ -17,9 +17,9 @@ _END, _END_ID = b".", -1  # closes each sentence; no word can equal it
 _SENTENCES_AT_ONCE = 2048
 
 
-def words(text: str) -> list[bytes]:
-    """What ROUGE sees of a text, before stemming."""
-    return _folded(text).split()
+def has_words(sentences: Sequence[str]) -> bool:
+    """Whether ROUGE sees anything in a text."""
+    return any(_folded(sentence).strip() for sentence in sentences)
 
 
 def as_lines(sentences: Sequence[str]) -> str:

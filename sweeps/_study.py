@@ -60,26 +60,19 @@ def run_study(
     from sweeps._ledger import open_ledger  # these two load Optuna, which a cached run does without
     from sweeps._proposer import Proposer
 
-    with open_ledger(
-        storage, name, {"search": search.identity(), "objective": {**identity}}
-    ) as ledger:
+    whole_identity = {"search": search.identity(), "objective": dict(identity)}
+    with open_ledger(storage, name, whole_identity) as ledger:
         proposer = Proposer(search, trials, seed, max_tied)
         claims = _finish_open_trials(objective, ledger)
-        with progress(
-            None,
-            "Sweep",
-            initial=min(len(claims), proposer.total),
-            total=proposer.total,
-            unit="trial",
-            leave=False,
-        ) as bar:
+        total = max(proposer.total, len(claims))
+        with progress(None, "Sweep", initial=len(claims), total=total, leave=False) as bar:
             while (params := proposer.propose(claims)) is not None:
                 # Another worker may have had the same idea meanwhile.
                 if all(claim.params != params for claim in ledger.claims()):
                     trial_id = ledger.claim(params, proposer.distributions)
                     ledger.finish(trial_id, _outcome(objective, params))
                 claims = ledger.claims()
-                bar.update(min(len(claims), proposer.total) - bar.n)
+                bar.update(min(len(claims), total) - bar.n)
         finished = [
             Trial(claim.number, claim.params, claim.outcome.value, claim.outcome.tied)
             for claim in _finish_open_trials(objective, ledger)
