@@ -23,6 +23,9 @@ _PROSE_STOP = re.compile(r"""([.!?…](?<![ .!?…].)[.!?…]*+|\.(?<= \.)\.\.++
 _UNPAIRED = str.maketrans(dict.fromkeys('"“”‘«»`()[]{}', " ") | {"’": "'"})
 _SINGLE_QUOTE = re.compile(r"(?<!\w)'|'(?!\w)")
 _ENUMERATOR = re.compile(r"\d{1,2}\.")
+# What sentencex gets wrong most often in news and fiction.
+_TITLES = {"Ms.", "Spc."}
+_NOT_ABBREVIATIONS = {"me.", "no.", "art.", "ill.", "fed.", "miss.", "May.", "OK."}
 
 
 def split_lines(lines: Sequence[str]) -> list[str]:
@@ -61,8 +64,8 @@ def _free_ends(line: str) -> Iterator[int]:
         at = match.end()
         if not match[1]:
             quote, before = line[at - 1], line[match.start() - 1]
-            possessive = quote == "'" and before in "sS"
-            is_open[quote] = before == ":" or not (is_open[quote] or before == "," or possessive)
+            cannot_open = quote == "'" and before in "sS,"  # a possessive, or the end of speech
+            is_open[quote] = before == ":" or not (is_open[quote] or cannot_open)
             continue
         while closer := _CLOSER.match(line, at):
             if closer[1] in is_open:
@@ -91,6 +94,11 @@ def _is_boundary(before: str, after: str) -> bool:
     sentences, and pairing them takes quadratic time. CoreNLP splits inside quotations too.
     """
     before, after = _without_pairs(before), _without_pairs(after)
+    word = before.rpartition(" ")[2]
+    if word in _TITLES:
+        return False
+    if word in _NOT_ABBREVIATIONS and after[:1].isupper():
+        return True
     length = 0
     for sentence in sentencex.segment("en", f"{before} {after}"):
         length += len(sentence)

@@ -38,7 +38,7 @@ _TOKEN = re.compile(
 _MISTYPED_APOSTROPHE = re.compile(r"‘(?<=\w‘)(?=\w)")
 _OPENING_QUOTE = re.compile(
     rf"""(?=["'])(?!{_ELISION})
-    (?: (?<![\w.!?]) (''|["']) (?=\w)
+    (?: (?<!{_LETTER})(?<![.!?]) (''|["']) (?=\w)
       | (?<![^\s(\[{{]) (?>(''|["'])) (?=[^\s,;:!?)\]}}.]|\.\.) )""",
     re.VERBOSE,
 )
@@ -80,12 +80,14 @@ def _opening_quote(match: re.Match[str]) -> str:
 
 def _turn_double_quotes(tokens: list[str], sentence: str) -> None:
     """Give a side to each `"` that no word follows. A free-standing one may still open."""
-    free = (match[1] is not None for match in re.finditer(r'(?<!\S)(")(?!\S)|"', sentence))
+    free = [match[1] is not None for match in re.finditer(r'(?<!\S)(")(?!\S)|"', sentence)][::-1]
     is_open = False
     for index, token in enumerate(tokens):
         if token == '"':
-            ends = index == len(tokens) - 1 or (index > 0 and tokens[index - 1] in ",.!?")
-            tokens[index] = token = "``" if next(free) and not is_open and not ends else "''"
+            may_open = free.pop() and not is_open and index < len(tokens) - 1
+            before = tokens[index - 1] if index else ""
+            ends_speech = before in (".", "!", "?") or (before == "," and not free)
+            tokens[index] = token = "``" if may_open and not ends_speech else "''"
         if token in ("``", "''"):
             is_open = token == "``"
 
@@ -105,7 +107,7 @@ def _detach_clitics(word: str) -> list[str]:
     while True:
         tail = word[max(0, end - 3) : end].lower()
         size = next((len(clitic) for clitic in _CLITICS if tail.endswith(clitic)), 0)
-        if not 0 < size < end or not word[end - size - 1].isalnum():
+        if not 0 < size < end or word[end - size - 1] in "-./&@'*":
             break
         clitics.append(word[end - size : end])
         end -= size
