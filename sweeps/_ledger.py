@@ -48,7 +48,7 @@ class Ledger:
             raise self._refusal("objective" if is_same_search else "search space")
 
     def claims(self) -> list[Claim]:
-        """Every worker's trials, in order."""
+        """Every worker's trials, in order, except those withdrawn."""
         states = (TrialState.RUNNING, TrialState.COMPLETE)
         trials = self._storage.get_all_trials(self._study_id, deepcopy=False, states=states)
         return [self._as_claim(trial) for trial in trials]
@@ -62,6 +62,14 @@ class Ledger:
             user_attrs={"identity": self._fingerprint},
         )
         return self._storage.create_new_trial(self._study_id, trial)
+
+    def withdraw_if_repeated(self, trial_id: int, params: Params) -> bool:
+        """Of workers that claimed the same params at once, all but the first give way."""
+        if next(c.trial_id for c in self.claims() if c.params == params) == trial_id:
+            return False
+        with suppress(UpdateFinishedTrialError):
+            self._storage.set_trial_state_values(trial_id, TrialState.FAIL)
+        return True
 
     def finish(self, trial_id: int, outcome: Outcome) -> None:
         with suppress(UpdateFinishedTrialError):  # another worker was quicker

@@ -26,6 +26,7 @@ class Proposer:
         self.total = min(max(trials, len(search.grid), 1), points)
         self._grid = search.grid
         self._seed = seed
+        self._lane = 0  # a lone worker never leaves it
         self._max_tied = max_tied
         self._history = optuna.create_study(direction="maximize")  # in memory, for TPE to read
         self._learned: set[int] = set()
@@ -33,19 +34,22 @@ class Proposer:
     def propose(self, claims: Sequence[Claim]) -> Params | None:
         """Params that no trial has, or None when there are enough trials."""
         tried = {self._key(claim.params) for claim in claims}
-        for params in self._grid:
-            if self._key(params) not in tried:
-                return params
+        if untried := [params for params in self._grid if self._key(params) not in tried]:
+            return untried[self._lane % len(untried)]
         if len(tried) >= self.total:
             return None
         self._learn(claims)
-        seed = int(fingerprint([self._seed, len(claims)]), 16) % 2**32
+        seed = int(fingerprint([self._seed, self._lane, len(claims)]), 16) % 2**32
         self._history.sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=False)
         params = self._sample()
         self._history.sampler = optuna.samplers.RandomSampler(seed=seed)
         while self._key(params) in tried:  # among few choices, TPE keeps to its favourite
             params = self._sample()
         return params
+
+    def diverge(self, lane: int) -> None:
+        """Stop proposing what other workers propose. No other worker may have this `lane`."""
+        self._lane = lane
 
     def _key(self, params: Params) -> tuple[object, ...]:
         return tuple(params[name] for name in self.distributions)

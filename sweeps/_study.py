@@ -67,9 +67,10 @@ def run_study(
         total = max(proposer.total, len(claims))
         with progress(None, "Sweep", initial=len(claims), total=total, leave=False) as bar:
             while (params := proposer.propose(claims)) is not None:
-                # Another worker may have had the same idea meanwhile.
-                if all(claim.params != params for claim in ledger.claims()):
-                    trial_id = ledger.claim(params, proposer.distributions)
+                trial_id = ledger.claim(params, proposer.distributions)
+                if ledger.withdraw_if_repeated(trial_id, params):
+                    proposer.diverge(trial_id)
+                else:
                     ledger.finish(trial_id, _outcome(objective, params))
                 claims = ledger.claims()
                 bar.update(min(len(claims), total) - bar.n)

@@ -10,6 +10,7 @@ import optuna
 import pytest
 
 from stas_core import RunError, UserError
+from sweeps._ledger import Ledger
 from sweeps._objective import Outcome
 from sweeps._space import stas_search
 from sweeps._storage import _Journal
@@ -172,8 +173,22 @@ def test_two_workers_share_the_work(storage):
     for result in first, second:
         assert all(any(t.params == point for t in result.trials) for point in search.grid)
         assert all(trial.value == hill(trial.params).value for trial in result.trials)
-        assert len({json.dumps(trial.params) for trial in result.trials}) in (36, 37)
-    assert len(by_first) + len(by_second) < 2 * 36
+        assert 36 <= len(result.trials) <= 39
+    assert len(by_first) + len(by_second) <= 36 + 7  # joining and leaving repeat a few
+
+
+def test_of_two_workers_with_one_idea_the_second_gives_way(storage, monkeypatch):
+    claim, scored = Ledger.claim, []
+
+    def claim_just_after_a_rival(ledger, params, distributions):
+        monkeypatch.undo()
+        ledger.finish(claim(ledger, params, distributions), hill(params))
+        return claim(ledger, params, distributions)
+
+    monkeypatch.setattr(Ledger, "claim", claim_just_after_a_rival)
+    result = run(storage, lambda params: scored.append(params) or hill(params), trials=0)
+    assert (len(result.trials), len(scored)) == (6, 5)
+    assert SEARCH.grid[0] not in scored
 
 
 def test_a_worker_does_not_leave_without_a_slower_workers_grid_point(storage):
