@@ -1,0 +1,1 @@
+"""Corpora to documents to batches. Readers and text processing load without torch."""

@@ -19,3 +19,7 @@ class Evidence:
     @property
     def candidates(self) -> int:
         return self.attention_logits.shape[-1]
+
+    def is_finite(self) -> bool:
+        arrays = (self.attention_logits, self.recovery)
+        return all(np.isfinite(array).all() for array in arrays if array is not None)
