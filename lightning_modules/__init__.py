@@ -1,0 +1,1 @@
+"""Networks as plain modules, under thin LightningModules. Nothing here is public."""

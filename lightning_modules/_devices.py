@@ -1,0 +1,137 @@
+"""Lightning's Trainer, set up for the devices at hand and made to fail visibly."""
+
+import logging
+import signal
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import Checkpoint
+from pytorch_lightning.plugins.environments import LightningEnvironment, SLURMEnvironment
+from pytorch_lightning.strategies import DDPStrategy
+from pytorch_lightning.utilities.exceptions import SIGTERMException
+
+from lightning_modules._layers import DecoderLayer, EncoderLayer
+from lightning_modules._resume import AtomicCheckpointIO
+from stas_core import RunError, UserError
+
+_HARMLESS = (
+    ".*does not have many workers",
+    ".*available but not used",
+    ".*`predict` returned None",
+    ".*predict returned None",
+    ".*Total length of .* across ranks is zero",
+    ".*`srun` command is available",
+    ".*resuming from a checkpoint that ended before the epoch ended",
+    ".*LeafSpec",
+)
+
+
+@dataclass(frozen=True)
+class Devices:
+    accelerator: str
+    per_node: int
+    nodes: int = 1
+    launched: bool = False  # a launcher such as srun starts the processes
+
+    @classmethod
+    def resolve(cls, accelerator: str, count: int | str, nodes: int, launched: bool) -> "Devices":
+        present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
+        if accelerator == "auto":
+            accelerator = "cuda" if present["cuda"] else "cpu"
+        per_node = present.get(accelerator, 1) if count == "auto" else int(count)
+        if accelerator in present and not 0 < per_node <= present[accelerator]:
+            raise UserError(
+                f"this machine has {present[accelerator]} {accelerator} devices. "
+                "Lower trainer.devices, or set trainer.accelerator=cpu."
+            )
+        return cls(accelerator, per_node, nodes, launched)
+
+    @property
+    def count(self) -> int:
+        return self.per_node * self.nodes
+
+    def precision(self, asked: str) -> str:
+        """`auto` is bf16 on a GPU that has it, fp16 on an older one, and fp32 elsewhere."""
+        if asked == "16-mixed" and self.accelerator == "cpu":
+            raise UserError("a CPU cannot use 16-mixed precision. Give bf16-mixed or 32-true.")
+        if asked != "auto":
+            return asked
+        if self.accelerator != "cuda":
+            return "32-true"
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        return "bf16-mixed" if has_bf16 else "16-mixed"
+
+
+class _DieOnSigterm(Callback):
+    """Lightning's handler exits with status 0, and under DDP it can hang."""
+
+    def on_train_start(self, *_: Any) -> None:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    def on_predict_start(self, *_: Any) -> None:
+        self.on_train_start()
+
+
+@contextmanager
+def running_trainer(
+    devices: Devices, precision: str, callbacks: Sequence[Callback] = (), **options: Any
+) -> Iterator[Trainer]:
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    plugins: list[Any] = [AtomicCheckpointIO()]
+    if not devices.launched:
+        plugins.append(LightningEnvironment())  # even inside a Slurm job
+    elif SLURMEnvironment.detect():
+        plugins.append(SLURMEnvironment(auto_requeue=False))  # a requeued job resumes by itself
+    with warnings.catch_warnings():
+        for message in _HARMLESS:
+            warnings.filterwarnings("ignore", message)
+        trainer = Trainer(
+            accelerator=devices.accelerator,
+            devices=devices.per_node,
+            num_nodes=devices.nodes,
+            strategy=DDPStrategy(gradient_as_bucket_view=True) if devices.count > 1 else "auto",
+            precision=devices.precision(precision),  # type: ignore[arg-type]
+            plugins=plugins,
+            callbacks=[_DieOnSigterm(), *callbacks],
+            use_distributed_sampler=False,  # it would repeat documents to even out the devices
+            enable_progress_bar=False,
+            enable_model_summary=False,
+            logger=options.pop("logger", False),
+            enable_checkpointing=any(isinstance(each, Checkpoint) for each in callbacks),
+            **options,
+        )
+        try:
+            yield trainer
+        except SIGTERMException:
+            raise SystemExit(128 + signal.SIGTERM) from None
+        except SystemExit as error:
+            if isinstance(error.__context__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            raise
+        except torch.OutOfMemoryError:
+            raise RunError(
+                "the device ran out of memory. Lower trainer.micro_batch_size, or use a larger one."
+            ) from None
+
+
+def autocast(devices: Devices, precision: str) -> torch.autocast:
+    """What the Trainer does for a precision, for work outside one."""
+    kind = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}.get(
+        devices.precision(precision)
+    )
+    return torch.autocast(devices.accelerator, kind, enabled=kind is not None)
+
+
+def compile_layers(model: torch.nn.Module) -> None:
+    """Layer by layer, so that one graph serves them all and packing stays outside it."""
+    for module in model.modules():
+        if isinstance(module, EncoderLayer | DecoderLayer):
+            module.compile(dynamic=True)

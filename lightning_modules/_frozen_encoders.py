@@ -1,0 +1,71 @@
+"""Frozen sentence encoders, which run once on each sentence so that training need not."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from datamodules._subwords import HASHING, Reader, load_tokenizer
+from datamodules._token_file import VECTORS_FILE, TokenFile
+from lightning_modules import _linear
+from lightning_modules._hugging_face import load_encoder
+from stas_core._console import progress
+
+_DOCUMENTS_AT_ONCE = 128
+_SENTENCES_AT_ONCE = 48
+
+
+class FrozenEncoder(Protocol):
+    def __call__(self, sentences: Sequence[np.ndarray]) -> np.ndarray:
+        """Token ids to [sentences, size], in the half precision that the cache keeps."""
+
+
+class _RandomProjection:
+    """The mean of a fixed random vector for each word. It knows nothing but word overlap."""
+
+    def __init__(self) -> None:
+        shape = (load_tokenizer(HASHING).vocabulary.size, 128)
+        self._table = np.random.RandomState(0).standard_normal(shape)  # a stream NumPy keeps fixed
+
+    def __call__(self, sentences: Sequence[np.ndarray]) -> np.ndarray:
+        return np.stack([self._table[ids].mean(0) for ids in sentences]).astype("<f2")
+
+
+class _MeanPooled:
+    def __init__(self, reader: Reader, device: str) -> None:
+        self._model = load_encoder(reader).eval().to(device)
+        _linear.use_in(self._model)
+
+    @torch.inference_mode()
+    def __call__(self, sentences: Sequence[np.ndarray]) -> np.ndarray:
+        vectors = np.empty((len(sentences), self._model.config.hidden_size), "<f2")
+        by_length = np.argsort([len(ids) for ids in sentences], kind="stable")
+        for first in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            rows = by_length[first : first + _SENTENCES_AT_ONCE]
+            ids = [torch.tensor(sentences[row], dtype=torch.long) for row in rows]
+            padded = pad_sequence(ids, batch_first=True, padding_value=-1).to(self._model.device)
+            real = padded >= 0
+            states = self._model(padded.clamp_min(0), real).last_hidden_state  # [B, T, size]
+            vectors[rows] = ((states * real[..., None]).sum(1) / real.sum(1, keepdim=True)).cpu()
+        return vectors
+
+
+@cache
+def load_frozen_encoder(reader: Reader, device: str) -> FrozenEncoder:
+    return _RandomProjection() if reader.encoder == HASHING else _MeanPooled(reader, device)
+
+
+def write_vectors(folder: Path, documents: TokenFile, reader: Reader, device: str) -> None:
+    encoder = load_frozen_encoder(reader, device)
+    with (
+        (folder / VECTORS_FILE).open("wb") as file,
+        progress(None, "Embedding sentences", total=len(documents), unit="doc") as bar,
+    ):
+        for first in range(0, len(documents), _DOCUMENTS_AT_ONCE):
+            chunk = range(first, min(first + _DOCUMENTS_AT_ONCE, len(documents)))
+            file.write(encoder([s for i in chunk for s in documents[i].sentences]).tobytes())
+            bar.update(len(chunk))

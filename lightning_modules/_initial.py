@@ -1,0 +1,109 @@
+"""A network as it stands before STAS's pre-training."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from datamodules._subwords import Reader, load_tokenizer
+from datamodules._token_file import TokenFile
+from lightning_modules import _hugging_face
+from lightning_modules._architecture import HEAD_WIDTH, Architecture, Stack
+from lightning_modules._sentence_decoder import AdaptiveSoftmax
+from lightning_modules._stas import Stas
+from lightning_modules._token_encoders import FrozenTokenEncoder
+from stas_core import UserError
+
+_SENTENCES_FOR_STATISTICS = 100_000
+_TOKENS_FOR_STATISTICS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Design:
+    """What is left to choose once the token encoder is given. A width of None is that encoder's."""
+
+    width: int | None
+    layers: int
+    heads: int | None
+    feed_forward_ratio: int
+    decoder_width: int | None
+    decoder_layers: int
+    adaptive_softmax: bool
+    dropout: float
+    shuffling: bool
+    sentence_positions: bool
+    restart_positions: bool
+
+
+def initial_model(
+    design: Design, reader: Reader, documents: TokenFile, seed: int, vector_head: bool
+) -> Stas:
+    pretrained = None if reader.frozen else _hugging_face.load_encoder(reader)
+    input_width = pretrained.config.hidden_size if pretrained else _vectors(documents).shape[1]
+    width = design.width or input_width
+    decoder = _stack(design.decoder_layers, design.decoder_width or width, design, None)
+    architecture = Architecture(
+        load_tokenizer(reader.encoder).vocabulary.size,
+        None,
+        _stack(design.layers, width, design, design.heads),
+        decoder,
+        decoder if design.shuffling else None,
+        vector_size=input_width if reader.frozen else 0,
+        max_sentences=reader.limits.sentences,
+        sentence_positions=design.sentence_positions,
+        restart_token_positions=design.restart_positions,
+        adaptive_softmax=design.adaptive_softmax,
+        vector_head=vector_head,
+        dropout=design.dropout,
+    )
+    if pretrained:
+        architecture = _with_token_encoder(architecture, pretrained.config, reader)
+    torch.manual_seed(seed)
+    model = Stas(architecture)
+    if isinstance(model.encoder.tokens, FrozenTokenEncoder):
+        model.encoder.tokens.fit(_vectors(documents))
+    else:
+        _hugging_face.copy_weights(pretrained, model.encoder.tokens)
+    if isinstance(model.decoder.softmax, AdaptiveSoftmax):
+        tokens = documents.tokens[:_TOKENS_FOR_STATISTICS]
+        counts = np.bincount(tokens, minlength=architecture.vocabulary_size)
+        model.decoder.softmax.fit(torch.from_numpy(counts))
+    return model
+
+
+def _vectors(documents: TokenFile) -> torch.Tensor:
+    assert documents.vectors is not None
+    step = 1 + len(documents.vectors) // _SENTENCES_FOR_STATISTICS
+    return torch.from_numpy(documents.vectors[::step].astype(np.float32))
+
+
+def _stack(layers: int, width: int, design: Design, heads: int | None) -> Stack:
+    heads = heads or max(1, width // HEAD_WIDTH)
+    if width % heads or width % 2:
+        raise UserError(
+            f"a width of {width} is odd, or does not divide among {heads} heads. "
+            "Change model.width, model.decoder_width or model.heads."
+        )
+    return Stack(layers, width, design.feed_forward_ratio * width, heads)
+
+
+def _with_token_encoder(architecture: Architecture, config: Any, reader: Reader) -> Architecture:
+    stack, first_position = _hugging_face.describe(config, reader.encoder)
+    positions = config.max_position_embeddings
+    if stack.width != architecture.sentence_encoder.width:
+        raise UserError(
+            f"model.width must be the fine-tuned encoder's {stack.width}. Set it to null."
+        )
+    if first_position + reader.limits.document_tokens > positions:
+        raise UserError(
+            f"'{reader.encoder}' reads at most {positions - first_position} tokens. "
+            "Lower model.document_tokens."
+        )
+    return replace(
+        architecture,
+        vocabulary_size=config.vocab_size,
+        token_encoder=stack,
+        token_positions=positions,
+        first_token_position=first_position,
+    )

@@ -1,0 +1,123 @@
+"""Pre-training (§3.2): the joint loss, the three learning rates and their schedule."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+from torch.optim import Optimizer
+
+from datamodules._batches import MicroBatch
+from lightning_modules._stas import LossSums, Stas
+from stas_core import RunError
+
+
+@dataclass(frozen=True)
+class Optimisation:
+    token_lr: float
+    sentence_lr: float
+    decoder_lr: float
+    warmup: int
+    weight_decay: float
+    clip: float
+
+
+@dataclass(frozen=True)
+class LossWeights:
+    msp: float
+    shuffling: float
+    vector: float
+
+    def total(self, sums: LossSums, tokens: int, masked_sentences: int) -> Tensor:
+        """Eq. 10. As in the authors' code, the count of target tokens divides both its terms."""
+        paper = (self.msp * sums.msp + self.shuffling * sums.pointer) / tokens
+        return paper + self.vector * sums.vector / masked_sentences
+
+
+def rate_factor(update: int, warmup: int) -> float:
+    """A linear warm-up, then the inverse square root. Updates count from 1."""
+    return min(update / warmup, math.sqrt(warmup / update))
+
+
+class Pretraining(LightningModule):
+    """`history` holds each update's losses, over all devices."""
+
+    def __init__(self, model: Stas, optimisation: Optimisation, weights: LossWeights) -> None:
+        super().__init__()
+        self.model, self.optimisation, self.weights = model.train(), optimisation, weights
+        self.history: list[dict[str, float]] = []
+        self._sums: list[Tensor] = []  # of this update's micro-batches
+        self._totals = (1, 1)
+
+    def training_step(self, batch: MicroBatch) -> Tensor:
+        torch.manual_seed(batch.dropout_seed)
+        sums = self.model(batch.recovery, batch.shuffled)
+        self._totals = batch.update_tokens, batch.update_targets
+        share = 0.0 if batch.is_filler else 1.0
+        counts = batch.recovery.documents.counts
+        self._sums.append(share * torch.stack([*sums, (counts + 1).sum()]).detach())
+        # Lightning averages over micro-batches and devices, where these shares must add up.
+        parts = self.trainer.accumulate_grad_batches * self.trainer.world_size
+        return share * parts * self.weights.total(sums, *self._totals)
+
+    def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
+        *sums, slots = self.trainer.strategy.reduce(torch.stack(self._sums).sum(0), None, "sum")
+        self._sums.clear()
+        losses, (tokens, masked_sentences) = LossSums(*sums), self._totals
+        loss = float(self.weights.total(losses, tokens, masked_sentences))
+        clip = self.optimisation.clip or math.inf
+        norms = [torch.nn.utils.clip_grad_norm_(g["params"], clip) for g in optimizer.param_groups]
+        norm = math.hypot(*map(float, norms))
+        if not math.isfinite(loss) or not (math.isfinite(norm) or self._scales_loss):
+            raise RunError(
+                f"the {'gradient' if math.isfinite(loss) else 'loss'} is not finite at step "
+                f"{self.global_step + 1}. Training stopped before that update, and its last "
+                "checkpoint is intact. Lower the optim.*_lr rates, , or raise the precision."
+            )
+        values = {"loss": loss, "msp": float(losses.msp) / tokens}
+        if self.model.pointer is not None:
+            values["shuffling"] = float(losses.pointer / slots)
+        if self.model.vector_head is not None:
+            values["vector"] = float(losses.vector) / masked_sentences
+        if math.isfinite(norm):
+            values["gradient_norm"] = norm
+        values["decoder_lr"] = optimizer.param_groups[-1]["lr"]
+        self.history.append({})
+        self.record({f"train/{name}": value for name, value in values.items()})
+
+    def record(self, values: dict[str, float]) -> None:
+        """Add to the latest update's history, and log."""
+        self.history[-1] |= values
+        for logger in self.loggers:
+            logger.log_metrics(values, len(self.history))
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        settings, encoder = self.optimisation, self.model.encoder
+        decoders = [p for n, p in self.model.named_parameters() if not n.startswith("encoder.")]
+        groups = [
+            {"params": list(encoder.tokens.parameters()), "lr": settings.token_lr},
+            {"params": list(encoder.sentences.parameters()), "lr": settings.sentence_lr},
+            {"params": decoders, "lr": settings.decoder_lr},
+        ]
+        # The authors decay every parameter, norms and biases too.
+        optimizer = torch.optim.AdamW(
+            groups, weight_decay=settings.weight_decay, fused=not self._scales_loss
+        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda done: rate_factor(done + 1, settings.warmup)
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["history"] = self.history
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.history = checkpoint["history"]
+
+    @property
+    def _scales_loss(self) -> bool:
+        """In fp16 an overflow only skips an update, and a fused Adam hides the true gradients."""
+        return self.trainer.precision == "16-mixed"
