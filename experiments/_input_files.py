@@ -50,10 +50,14 @@ def read_text(source: str) -> str:
 
 def read_json_lines(source: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object of a JSON Lines file, after its place, such as "file.jsonl, line 3"."""
-    for number, match in enumerate(_LINE.finditer(read_text(source)), start=1):
+    return parse_json_lines(read_text(source), source_name(source))
+
+
+def parse_json_lines(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for number, match in enumerate(_LINE.finditer(text), start=1):
         line = match[0].removeprefix("\ufeff")  # joined files keep their marks
         if line.strip():
-            place = f"{source_name(source)}, line {number}"
+            place = f"{name}, line {number}"
             yield place, _parse_object(line, place)
 
 

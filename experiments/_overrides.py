@@ -1,13 +1,14 @@
 """`key=value` pairs, applied through OmegaConf to typed dataclasses."""
 
 import difflib
+import math
 import types
 import typing
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import field, fields, is_dataclass
 from typing import Any, Literal, TypeVar
 
-from omegaconf import OmegaConf
+from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
@@ -24,7 +25,7 @@ def parse_pairs(schema: type, pairs: Iterable[str]) -> dict[str, Any]:
     for pair in pairs:
         key, _, text = pair.partition("=")
         _check_key(key, hints)
-        if not text:
+        if text in ("", MISSING):
             raise UserError(f"{key}= has no value. Give one, or leave the setting out.")
         values[key] = _parse_value(key, text, hints[key])
     return values
@@ -42,7 +43,18 @@ def apply(schema: type[Schema], *layers: Mapping[str, Any]) -> Schema:
             OmegaConf.update(config, key, literal, merge=False)
         except OmegaConfBaseException:
             raise _bad_value(key, value, hints[key]) from None
-    return typing.cast(Schema, OmegaConf.to_object(config))
+    settings = typing.cast(Schema, OmegaConf.to_object(config))
+    _check_ranges(settings)
+    return settings
+
+
+def bounded(default: Any, least: float, most: float = math.inf) -> Any:
+    """A dataclass field whose numbers must lie in a range, ends included."""
+    return field(default=default, metadata={"range": (least, most)})
+
+
+def keys(schema: type) -> list[str]:
+    return [key for key, _ in _hints(schema)]
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -56,7 +68,7 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """ " Did you mean …?" if a known word is near, else nothing."""
+    """A sentence that names the nearest known word, or nothing if none is near."""
     known = list(known)
     same_ending = [name for name in known if name.rpartition(".")[2] == word.rpartition(".")[2]]
     near = same_ending or difflib.get_close_matches(word, known, n=1, cutoff=0.6)
@@ -66,12 +78,25 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 def _hints(schema: type, prefix: str = "") -> Iterator[tuple[str, Any]]:
     hints = typing.get_type_hints(schema)
-    for field in fields(schema):
-        hint = hints[field.name]
+    for each in fields(schema):
+        hint = hints[each.name]
         if isinstance(hint, type) and is_dataclass(hint):
-            yield from _hints(hint, f"{prefix}{field.name}.")
+            yield from _hints(hint, f"{prefix}{each.name}.")
         else:
-            yield f"{prefix}{field.name}", hint
+            yield f"{prefix}{each.name}", hint
+
+
+def _check_ranges(settings: Any, prefix: str = "") -> None:
+    for each in fields(settings):
+        key, value = f"{prefix}{each.name}", getattr(settings, each.name)
+        least, most = each.metadata.get("range", (-math.inf, math.inf))
+        if is_dataclass(value):
+            _check_ranges(value, f"{key}.")
+        elif isinstance(value, float) and not math.isfinite(value):
+            raise UserError(f"{key}={value} is not valid. Give a finite number.")
+        elif isinstance(value, int | float) and not least <= value <= most:
+            wanted = f"{least} or more" if most == math.inf else f"{least} to {most}"
+            raise UserError(f"{key}={value} is out of range. Give {wanted}.")
 
 
 def _check_key(key: str, known: Mapping[str, Any]) -> None:
@@ -104,7 +129,7 @@ def _bad_value(key: str, value: Any, hint: Any) -> UserError:
 
 
 def _describe(hint: Any) -> str:
-    kinds = []
+    kinds: list[str] = []
     for alternative in _alternatives(hint):
         origin, arguments = typing.get_origin(alternative), typing.get_args(alternative)
         if origin is Literal:

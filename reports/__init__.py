@@ -1,0 +1,1 @@
+"""results.json to the terminal, Markdown and W&B."""

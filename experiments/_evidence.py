@@ -1,0 +1,72 @@
+"""A model's cached evidence on one split."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from datamodules._corpora import Split
+from experiments._data import Data
+from experiments._models import Model
+from experiments._settings import RankSettings, Settings
+from stas_core import RunError
+from stas_core._evidence_file import SHARD_SIZE, EvidenceFile, missing_shards
+from stas_core._store import Entry
+
+
+def passes(rank: RankSettings) -> list[bool]:
+    """Whether each pass needed is masked. The first gives the attention, and the last r̂."""
+    masked = rank.attention == "masked"
+    return [masked] if masked or rank.prior == "uniform" else [False, True]
+
+
+class SplitEvidence:
+    def __init__(self, settings: Settings, data: Data, model: Model, split: Split) -> None:
+        self._settings, self._data, self._model, self._split = settings, data, model, split
+        self.inputs = data.inputs(split, model.reader, whole=settings.long == "windows")
+
+    def entry(self, masked: bool) -> Entry:
+        """Named by the weights themselves, so asking for it trains the model if need be."""
+        return self._data.store.entry(
+            "evidence",
+            version=1,
+            model=self._model.identity,
+            inputs=self.inputs.fingerprint,
+            masked=masked,
+            precision=self._settings.rank.precision,
+        )
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [self.entry(masked).fingerprint for masked in passes(self._settings.rank)]
+
+    def windows_done(self, masked: bool) -> int:
+        """Roughly how far an interrupted run got."""
+        return SHARD_SIZE * len(list(self.entry(masked).partial_path.glob("*.npz")))
+
+    def open(self) -> EvidenceFile:
+        folders = [self._ensure(masked) for masked in passes(self._settings.rank)]
+        return EvidenceFile(folders[0], len(self.inputs.open_tokens()), folders[-1])
+
+    def _ensure(self, masked: bool) -> Path:
+        return self.entry(masked).ensure(lambda folder: self._write(folder, masked), resumable=True)
+
+    def _write(self, folder: Path, masked: bool) -> None:
+        from experiments._launch import run_on_devices
+
+        windows = len(self.inputs.open())
+        run_on_devices(
+            "evidence",
+            self._settings,
+            self._data,
+            folder,
+            checkpoint=str(self._model.path.resolve()),
+            heads=self._model.heads,
+            reader=asdict(self._model.reader),
+            split=self._split,
+            masked=masked,
+            shards=missing_shards(folder, windows),
+        )
+        if missing := missing_shards(folder, windows):
+            raise RunError(
+                f"{len(missing)} shards of evidence are missing from {folder}. Check that every "
+                "node sees that folder, and run the same command again."
+            )

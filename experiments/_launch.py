@@ -1,0 +1,69 @@
+"""Where a network's work runs: here on one device, or in a process for each of several.
+
+Lightning's DDP runs the whole command again for each device, so it gets a command of its own.
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+from experiments._data import Data
+from experiments._settings import Settings
+from lightning_modules._devices import Devices
+from stas_core import RunError, UserError
+from stas_core._files import write_json
+
+Stage = Literal["train", "evidence"]
+
+
+def resolve_devices(settings: Settings) -> Devices:
+    trainer = settings.trainer
+    launched = trainer.launcher is not None
+    return Devices.resolve(trainer.accelerator, trainer.devices, trainer.num_nodes, launched)
+
+
+def run_on_devices(
+    stage: Stage, settings: Settings, data: Data, folder: Path, **arguments: Any
+) -> None:
+    """`arguments` are JSON values. The stage writes into `folder`, whose lock the caller holds."""
+    devices = resolve_devices(settings)
+    if devices.count == 1 and not devices.launched:
+        return perform(stage, settings, data, folder, arguments)
+    job = folder / "job.json"
+    write_json(
+        job,
+        {
+            "stage": stage,
+            "settings": settings.flat(),
+            "arguments": arguments,
+            "parent": None if devices.launched else os.getpid(),
+        },
+    )
+    launcher = shlex.split(settings.trainer.launcher or "")
+    command = [*launcher, sys.executable, "-m", "experiments._worker", str(job.resolve())]
+    try:
+        status = subprocess.run(command, stdout=2, check=False).returncode
+    except (FileNotFoundError, PermissionError):
+        raise UserError(f"cannot run '{command[0]}'. Check trainer.launcher.") from None
+    finally:
+        job.unlink()
+    if status != 0:
+        raise RunError(
+            f"the processes for '{stage}' stopped with status {status}, for a cause given above if "
+            "they had time to give one. Run the same command to go on from the last saved point."
+        )
+
+
+def perform(
+    stage: Stage, settings: Settings, data: Data, folder: Path, arguments: dict[str, Any]
+) -> None:
+    from experiments._reading import write_evidence
+    from experiments._training import train
+
+    if stage == "train":
+        train(settings, data, folder)
+    else:
+        write_evidence(settings, data, folder, **arguments)

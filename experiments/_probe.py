@@ -1,0 +1,226 @@
+"""Time and disk for each stage, scaled up from a few articles on this machine."""
+
+import math
+import statistics
+import time
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from pytorch_lightning import Callback
+
+from datamodules._corpora import Split
+from datamodules._subwords import Reader, load_tokenizer
+from datamodules._text import text_processor
+from datamodules._token_file import TokenDocument, write_tokens
+from evaluation._rouge import rouge
+from experiments._data import Data
+from experiments._launch import resolve_devices
+from experiments._models import GivenModel, Model, TrainedModel
+from experiments._training import set_up
+from lightning_modules._checkpoint import load_checkpoint
+from lightning_modules._devices import autocast, running_trainer
+from lightning_modules._evidence import document_evidence
+from lightning_modules._frozen_encoders import write_vectors
+from lightning_modules._stas import Stas
+from stas_core._store import Store
+
+_ARTICLES = 32
+_SECONDS = 2.0  # a measurement stops at the first article that ends after this
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    size: float  # bytes that stay
+    passing_size: float = 0  # bytes needed only meanwhile
+
+
+class Probe:
+    """Works in `folder`, and leaves the real cache alone."""
+
+    def __init__(self, data: Data, folder: Path) -> None:
+        settings = deepcopy(data.settings)
+        for split in ("train", "validation", "test"):
+            setattr(settings.data, split, data.size(split, _ARTICLES))
+        self._real, self._few = data, Data(settings, data.corpus, Store(folder / "cache"))
+        self._scratch = folder / "scratch"
+        self._scratch.mkdir()
+        self.devices = resolve_devices(settings)
+        self._one_device = replace(self.devices, per_node=1, nodes=1, launched=False)
+        self._whole = settings.long == "windows"
+        self._rates: dict[Any, Any] = {}
+
+    def documents(self, split: Split) -> Cost:
+        documents, entry = self._few.documents(split), self._few.entry(split)
+        seconds = 0.0
+        if not self._few.corpus.is_presplit:
+            texts = [" ".join(document.sentences) for document in documents]
+            seconds = _timed(lambda: text_processor(self._few.recipe).split(texts))
+        scale = self._scale(split)
+        return Cost(entry.seconds + seconds * scale, _size(entry.path) * scale)
+
+    def tokens(self, split: Split, reader: Reader) -> Cost:
+        documents, tokenizer = self._few.documents(split), load_tokenizer(reader.encoder)
+        whole = self._whole and split != "train"
+        return self._written(
+            split, lambda: write_tokens(self._scratch, documents, tokenizer, reader.limits, whole)
+        )
+
+    def vectors(self, split: Split, reader: Reader) -> Cost:
+        tokens = self._few.inputs(split, reader, whole=self._whole and split != "train").open()
+        device = self.devices.accelerator
+        return self._written(split, lambda: write_vectors(self._scratch, tokens, reader, device))
+
+    def training(self, model: TrainedModel, steps: int) -> Cost:
+        trainer, validate = model.settings.trainer, model.settings.validate
+        key = _variant(model)
+        if key not in self._rates:
+            self._rates[key] = self._time_training(model)
+        per_article, per_update, parameters = self._rates[key]
+        turns = math.ceil(
+            math.ceil(trainer.batch_size / trainer.micro_batch_size) / self.devices.count
+        )
+        articles = min(
+            trainer.batch_size, turns * trainer.micro_batch_size
+        )  # on the busiest device
+        seconds = steps * (articles * per_article + per_update)
+        if validate.every:
+            whole = self.evidence(model, "validation", validate.attention == "masked", 0).seconds
+            share = self._count("validation", validate.documents) / self._count("validation")
+            seconds += math.ceil(steps / validate.every) * whole * share
+        # Up to three resume points at once, each with the weights and Adam's two moments.
+        return Cost(seconds, 4 * parameters, 3 * 12 * parameters)
+
+    def evidence(self, model: Model, split: Split, masked: bool, windows_done: int) -> Cost:
+        tokens = self._few.inputs(split, model.reader, whole=self._whole).open()
+        windows = [tokens[i] for i in range(len(tokens))]
+        key = (model.reader, masked)  # the variants of one request rank at one speed
+        if key not in self._rates:
+            self._rates[key] = self._time_evidence(model, windows, masked)
+        per_unit, bytes_per_pair = self._rates[key]
+        scale = max(0.0, self._scale(split) - windows_done / len(windows))
+        seconds = per_unit * sum(_work(window, masked) for window in windows) * scale
+        size = bytes_per_pair * sum(len(window.sentences) ** 2 for window in windows) * scale
+        return Cost(seconds / self.devices.count, size)
+
+    def scores(self, trials: int, seeds: int, splits: Sequence[Split]) -> Cost:
+        """A trial costs far less than scoring texts afresh, and is put at a fifth of that."""
+        documents = list(self._few.documents(splits[0]))
+        leads, references = [d.sentences[:3] for d in documents], [d.references for d in documents]
+        rouge(leads, references)
+        each = _timed(lambda: rouge(leads, references)) / len(documents)
+        scored = seeds * sum(map(self._count, splits))
+        tried = trials and trials * self._count("validation") / 5
+        return Cost(each * (scored + tried), 300 * scored + 1000 * trials)
+
+    def _time_training(self, model: TrainedModel) -> tuple[float, float, int]:
+        """Seconds for an article, and for an update's own work, and the number of parameters."""
+        settings = deepcopy(model.settings)
+        trainer = settings.trainer
+        articles = min(trainer.micro_batch_size, trainer.batch_size)
+        if self.devices.accelerator == "cpu" and not settings.model.frozen:
+            articles = 1  # a CPU gains nothing from more, and takes seconds for each
+        updates = 2 if articles == 1 else 6
+        trainer.micro_batch_size, trainer.batch_size = articles, 2 * articles
+        trainer.max_steps, settings.validate.every = updates, 0
+        module, datamodule = set_up(TrainedModel(settings, self._few))
+        clock = _BatchClock()
+        with running_trainer(
+            self._one_device,
+            trainer.precision,
+            [clock],
+            max_steps=updates,
+            accumulate_grad_batches=2,
+        ) as running:
+            running.fit(module, datamodule=datamodule)
+        per_batch = statistics.mean(clock.batches[1:])
+        return per_batch / articles, min(clock.steps), module.model.parameter_count
+
+    def _time_evidence(
+        self, model: Model, windows: Sequence[TokenDocument], masked: bool
+    ) -> tuple[float, float]:
+        network = self._network(model).to(self.devices.accelerator).eval()
+        mask_id = load_tokenizer(model.reader.encoder).vocabulary.mask
+        work, seconds = 0, 0.0
+        with autocast(self.devices, self._real.settings.rank.precision):
+            first = document_evidence(network, windows[0], mask_id, masked=False)  # warms up
+            for window in windows:
+                seconds += _timed(lambda w=window: document_evidence(network, w, mask_id, masked))
+                work += _work(window, masked)
+                if seconds > _SECONDS:
+                    break
+        return seconds / work, first.attention_logits.nbytes / first.candidates**2
+
+    def _network(self, model: Model) -> Stas:
+        if isinstance(model, GivenModel) or model.is_ready():
+            return load_checkpoint(model.path, model.heads)[0]
+        settings = deepcopy(model.settings)
+        settings.validate.every = 0
+        return set_up(TrainedModel(settings, self._few))[0].model
+
+    def _written(self, split: Split, write: Any) -> Cost:
+        for path in self._scratch.iterdir():
+            path.unlink()
+        scale = self._scale(split)
+        return Cost(_timed(write) * scale, _size(self._scratch) * scale)
+
+    def _count(self, split: Split, at_most: int | str = "all") -> int:
+        documents = self._few.documents(split)
+        usable = documents.available - documents.skipped
+        return min(usable, self._real.size(split, at_most) or usable)
+
+    def _scale(self, split: Split) -> float:
+        return self._count(split) / len(self._few.documents(split))
+
+
+class _BatchClock(Callback):
+    """Times each micro-batch up to the end of its backward pass, and each optimiser step."""
+
+    def __init__(self) -> None:
+        self.batches: list[float] = []
+        self.steps: list[float] = []
+
+    def on_train_start(self, *_: Any) -> None:
+        self._since = _now()
+
+    def on_after_backward(self, *_: Any) -> None:
+        self.batches.append(self._lap())
+
+    def on_train_batch_end(self, *_: Any, **__: Any) -> None:
+        if len(self.batches) % 2 == 0:
+            self.steps.append(self._lap())
+
+    def _lap(self) -> float:
+        before, self._since = self._since, _now()
+        return self._since - before
+
+
+def _variant(model: TrainedModel) -> str:
+    return repr(model.settings.model)
+
+
+def _work(window: TokenDocument, masked: bool) -> int:
+    """Rows through the encoder: tokens, or a frozen encoder's sentences, for each pass."""
+    n = len(window.sentences)
+    rows = n if window.vectors is not None else sum(map(len, window.sentences))
+    return rows * (n if masked else 1)
+
+
+def _now() -> float:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def _timed(action: Any) -> float:
+    start = _now()
+    action()
+    return _now() - start
+
+
+def _size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.iterdir())

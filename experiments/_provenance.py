@@ -1,0 +1,74 @@
+"""What a result rests on: settings, data, models, code and machine."""
+
+import os
+import platform
+import subprocess
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from datamodules._corpora import Split
+from experiments._pipeline import Pipeline
+from experiments._request import as_typed
+from experiments._systems import Stas, System
+
+_PACKAGES = ("stas-suite", "torch", "pytorch-lightning", "transformers", "optuna", "numpy")
+_CHECKOUT = Path(__file__).resolve().parents[1]
+
+
+def provenance(pipeline: Pipeline, systems: Sequence[System]) -> dict[str, Any]:
+    models = [system.model for system in systems if isinstance(system, Stas)]
+    return {
+        "data": {
+            "dataset": pipeline.settings.dataset,
+            "layout": pipeline.data.corpus.layout,
+            "splits": {split: _split(pipeline, split) for split in pipeline.splits},
+        },
+        "models": {
+            model.identity["weights"]: {"name": model.name, **model.card.to_json()}
+            for model in models
+        },
+        "seeds": sorted({system.settings.seed for system in systems}),
+        "typed": {key: as_typed(value) for key, value in pipeline.request.typed.items()},
+        "config": asdict(pipeline.settings),
+        "commit": commit(),
+        "versions": versions(),
+        "machine": {"platform": platform.platform(), "cores": os.cpu_count()},
+        "timings": pipeline.store.seconds_by_kind(),
+    }
+
+
+def commit() -> str | None:
+    """The checkout's commit, ending in -dirty if a tracked file was edited. None if installed."""
+    if not (_CHECKOUT / ".git").exists():
+        return None
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        return subprocess.check_output(
+            command, cwd=_CHECKOUT, text=True, stderr=subprocess.DEVNULL
+        ).strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def versions() -> dict[str, str | None]:
+    return {"python": platform.python_version()} | {name: _version(name) for name in _PACKAGES}
+
+
+def _version(package: str) -> str | None:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return None
+
+
+def _split(pipeline: Pipeline, split: Split) -> dict[str, Any]:
+    documents = pipeline.data.documents(split)
+    return {
+        "documents": len(documents),
+        "available": documents.available,
+        "skipped": documents.skipped,
+        "fingerprint": pipeline.data.entry(split).fingerprint,
+    }

@@ -1,0 +1,69 @@
+"""STAS's scores for one text at a time, straight from a checkpoint."""
+
+from typing import Any
+
+import numpy as np
+
+from datamodules._subwords import document_windows, load_tokenizer
+from datamodules._text import TextRecipe, text_processor
+from datamodules._token_file import TokenDocument
+from experiments._evidence import passes
+from experiments._launch import resolve_devices
+from experiments._models import checkpoint_path, checkpoint_reader
+from experiments._reading import checked_mask_id
+from experiments._request import Request
+from experiments._settings import Settings
+from experiments._systems import fixed_constants
+from lightning_modules._checkpoint import load_checkpoint
+from lightning_modules._devices import autocast
+from lightning_modules._evidence import document_evidence
+from lightning_modules._frozen_encoders import load_frozen_encoder
+from stas_core import Evidence
+from stas_core._console import notice, progress
+from summarizers._stas import Ranking, StasScorer
+from summarizers._windows import Windows
+from sweeps._space import stas_search
+
+
+class TextScorer:
+    def __init__(self, request: Request[Any], settings: Settings) -> None:
+        self._settings, self._ranking = settings, _ranking(settings)
+        self._devices = resolve_devices(settings)
+        network, card = load_checkpoint(checkpoint_path(settings), settings.model.heads)
+        self._network, self.text = network.to(self._devices.accelerator), card.text
+        self._reader = checkpoint_reader(request, card)
+        self._mask_id = checked_mask_id(network, self._reader)
+        if card.training.get("sample"):
+            notice("This checkpoint learned from the bundled sample: it shows the pipeline, not the paper.")
+
+    def as_in_training(self, sentences: list[str]) -> list[str]:
+        words = text_processor(TextRecipe("builtin", self.text.tokenised)).words(sentences)
+        return [each.lower() for each in words] if self.text.lower_cased else words
+
+    def scores(self, sentences: list[str]) -> np.ndarray:
+        """For the leading sentences that are candidates. They sum to 1."""
+        tokenizer, limits = load_tokenizer(self._reader.encoder), self._reader.limits.for_ranking()
+        whole = self._settings.long == "windows"
+        [windows] = document_windows([sentences], tokenizer, limits, whole=whole)
+        evidence = [self._evidence(each) for each in progress(windows, "Reading", leave=False)]
+        layout = Windows(np.array([len(windows)]), np.array([len(each) for each in windows]))
+        return layout.join(StasScorer(evidence).scores(self._ranking))[0]
+
+    def _evidence(self, window: list[list[int]]) -> Evidence:
+        ids, vectors = [np.array(sentence) for sentence in window], None
+        if self._reader.frozen:
+            vectors = load_frozen_encoder(self._reader, self._devices.accelerator)(ids)
+        with autocast(self._devices, self._settings.rank.precision):
+            each = [
+                document_evidence(self._network, TokenDocument(ids, vectors), self._mask_id, masked)
+                for masked in passes(self._settings.rank)
+            ]
+        return Evidence(each[0].attention_logits, each[-1].recovery)
+
+
+def _ranking(settings: Settings) -> Ranking:
+    """With nothing to tune on, what is not set is what the authors' released scores imply."""
+    fixed = {"iterations": 2, "temperature": 1.0} | fixed_constants(settings)
+    if not fixed.keys() & {"gamma1", "gamma2"}:
+        fixed["gamma1"] = 0.92
+    return stas_search(fixed).ranking({})

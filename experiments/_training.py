@@ -1,0 +1,107 @@
+"""One pre-training, from settings to a checkpoint. Every device's process runs this."""
+
+import re
+from dataclasses import asdict, fields
+from pathlib import Path
+
+from pytorch_lightning import Callback
+
+from datamodules._news import NewsDataModule
+from datamodules._schedule import Schedule
+from datamodules._subwords import load_tokenizer
+from experiments._data import Data
+from experiments._launch import resolve_devices
+from experiments._models import CARD, HISTORY, WEIGHTS, TrainedModel
+from experiments._settings import Settings
+from experiments._validation import KeepBest
+from lightning_modules._card import Card, TrainingText
+from lightning_modules._checkpoint import read_card, save_checkpoint
+from lightning_modules._devices import compile_layers, running_trainer
+from lightning_modules._initial import Design, initial_model
+from lightning_modules._pretraining import LossWeights, Optimisation, Pretraining
+from lightning_modules._resume import ResumePoints
+from lightning_modules._resume_files import resume_points
+from lightning_modules._updates import UpdateBar
+from reports._wandb import wandb_run
+from stas_core._console import notice
+from stas_core._files import write_json
+
+
+def set_up(model: TrainedModel) -> tuple[Pretraining, NewsDataModule]:
+    settings, trainer = model.settings, model.settings.trainer
+    design = Design(**{each.name: getattr(settings.model, each.name) for each in fields(Design)})
+    network = initial_model(
+        design, model.reader, model.inputs.open(), settings.seed, settings.loss.vector > 0
+    )
+    if trainer.compile:
+        compile_layers(network)
+    schedule = Schedule(
+        settings.seed,
+        trainer.max_steps,
+        trainer.batch_size,
+        trainer.micro_batch_size,
+        load_tokenizer(model.reader.encoder).vocabulary.mask,
+        settings.model.shuffling,
+    )
+    optimisation = Optimisation(**asdict(settings.optim))
+    module = Pretraining(network, optimisation, LossWeights(**asdict(settings.loss)))
+    return module, NewsDataModule(model.inputs, schedule, trainer.workers)
+
+
+def train(settings: Settings, data: Data, folder: Path) -> None:
+    model, devices = TrainedModel(settings, data), resolve_devices(settings)
+    module, datamodule = set_up(model)
+    facts = {
+        "source": "stas-suite",
+        "profile": settings.profile,
+        "dataset": settings.dataset,
+        "sample": data.corpus.is_sample,
+        "articles": len(data.documents("train")),
+        "steps": settings.trainer.max_steps,
+        "batch_size": settings.trainer.batch_size,
+        "seed": settings.seed,
+        "precision": devices.precision(settings.trainer.precision),
+        "devices": f"{devices.count} × {devices.accelerator}",
+    }
+    network = module.model
+    card = Card(network.architecture, model.reader, _text(data), network.parameter_count, facts)
+    callbacks: list[Callback] = [UpdateBar(f"Training {model.name}")]
+    if settings.validate.every:
+        callbacks.append(KeepBest(model, data, card, folder / WEIGHTS))
+    callbacks.append(ResumePoints(folder, settings.trainer.checkpoint_every))
+    done = model.steps_done()
+    config = settings.flat()
+    with (
+        wandb_run(config, f"train {model.name}", "train", model.entry.fingerprint) as logger,
+        running_trainer(
+            devices,
+            settings.trainer.precision,
+            callbacks,
+            logger=logger,
+            max_steps=settings.trainer.max_steps,
+            max_epochs=1,
+            accumulate_grad_batches=datamodule.schedule.accumulation(devices.count),
+            deterministic=settings.trainer.deterministic,
+            log_every_n_steps=1,
+            default_root_dir=folder,
+        ) as trainer,
+    ):
+        if done and trainer.is_global_zero:
+            notice(f"Resuming {model.name} after step {done:,}.")
+        resume_from = resume_points(folder).get(done)
+        trainer.fit(module, datamodule=datamodule, ckpt_path=resume_from, weights_only=True)
+        if not trainer.is_global_zero:
+            return
+        if not settings.validate.every:
+            save_checkpoint(folder / WEIGHTS, network, card)
+        write_json(folder / HISTORY, {"format": 1, "steps": module.history})
+        write_json(folder / CARD, read_card(folder / WEIGHTS).to_json())
+
+
+def _text(data: Data) -> TrainingText:
+    text = " ".join(
+        sentence for each in data.documents("train")[:200] for sentence in each.sentences
+    )
+    spaced, attached = len(re.findall(r" , ", text)), len(re.findall(r"\w, ", text))
+    tokenised = data.recipe.ptb or spaced > attached
+    return TrainingText(data.recipe.splitter, data.recipe.ptb, tokenised, text.islower())

@@ -1,0 +1,44 @@
+"""One device's process under DDP. `_launch` starts it, with the path of a job."""
+
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from experiments._command import exit_status
+from stas_core._files import read_json
+
+
+def _work(path: Path) -> None:
+    job = read_json(path)
+    if job["parent"] is not None:
+        threading.Thread(target=_end_with, args=[job["parent"]], daemon=True).start()
+
+    from experiments._data import Data, find_corpus
+    from experiments._launch import perform
+    from experiments._models import training_splits
+    from experiments._overrides import apply
+    from experiments._settings import Settings
+    from stas_core._store import Store
+
+    settings, arguments = apply(Settings, job["settings"]), job["arguments"]
+    splits = training_splits(settings) if job["stage"] == "train" else [arguments["split"]]
+    data = Data(settings, find_corpus(settings, splits), Store(settings.cache_folder))
+    perform(job["stage"], settings, data, path.parent, arguments)
+
+
+def _end_with(parent_id: int) -> None:
+    """A killed parent's lock is free, so nothing may go on writing where it was working."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(parent_id)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(lambda: _work(Path(sys.argv[1]))))

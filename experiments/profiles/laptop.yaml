@@ -1,0 +1,7 @@
+# The small model with more articles, more steps and three seeds.
+extends: quick
+settings:
+  seeds: 3
+  data: {train: 20000, validation: 1000, test: 3000}
+  trainer: {max_steps: 1500}
+  sweep: {trials: 100}
