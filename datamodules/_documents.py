@@ -122,7 +122,7 @@ def _build(
         found = f"each of its {len(usable):,} has {_lack(split)}" if len(usable) else "it is empty"
         raise UserError(
             f"the {split} split of {corpus.folder} has no usable article: {found}. Check its "
-            "files, or give another folder as data.cnndm=PATH."
+            "files, or give another folder."
         )
     skipped = int((~usable).sum()) + total - written
     counts = {"documents": written, "available": len(usable), "skipped": skipped}

@@ -1,13 +1,15 @@
 """A model's input, from documents to cached token ids and sentence vectors. Loads without torch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from datamodules._bylines import without_byline
 from datamodules._pretrained import pretrained_identity
 from datamodules._subwords import Reader, load_tokenizer
 from datamodules._token_file import TokenFile, write_tokens
 from stas_core import Document
+from stas_core._console import progress
 from stas_core._store import Entry, Store
 
 Embed = Callable[[Path, TokenFile], None]  # writes a frozen encoder's vectors into a folder
@@ -31,9 +33,11 @@ class ModelInputs:
         *,
         training: bool,
         whole: bool = False,
+        skip_bylines: bool = False,
     ) -> None:
         """With `whole`, a long document is read in several windows instead of being cut."""
         self._source, self._reader, self._embed, self._whole = source, reader, embed, whole
+        self._skip_bylines = skip_bylines
         self._limits = reader.limits if training else reader.limits.for_ranking()
         self.tokens = store.entry(
             "tokens",
@@ -42,6 +46,7 @@ class ModelInputs:
             encoder=pretrained_identity(reader.encoder),
             limits=asdict(self._limits),
             whole=whole,
+            skip_bylines=skip_bylines,
         )
         self.vectors: Entry | None = None
         if reader.frozen:
@@ -62,4 +67,7 @@ class ModelInputs:
 
     def _tokenise(self, folder: Path) -> None:
         tokenizer = load_tokenizer(self._reader.encoder)
-        write_tokens(folder, self._source.load(), tokenizer, self._limits, self._whole)
+        documents: Iterable[Document] = progress(self._source.load(), "Tokenising", unit="doc")
+        if self._skip_bylines:
+            documents = map(without_byline, documents)
+        write_tokens(folder, documents, tokenizer, self._limits, self._whole)

@@ -1,6 +1,6 @@
 """Tokenised documents on disk, memory-mapped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -9,7 +9,6 @@ import numpy as np
 
 from datamodules._subwords import Limits, Tokenizer, document_windows
 from stas_core import Document
-from stas_core._console import progress
 
 VECTORS_FILE = "vectors.f16"
 _CHUNK = 256
@@ -24,7 +23,7 @@ class TokenDocument:
 
 
 def write_tokens(
-    folder: Path, documents: Sequence[Document], tokenizer: Tokenizer, limits: Limits, whole: bool
+    folder: Path, documents: Iterable[Document], tokenizer: Tokenizer, limits: Limits, whole: bool
 ) -> None:
     """Write each document's first window, or with `whole` all its windows."""
     with (
@@ -33,7 +32,7 @@ def write_tokens(
         (folder / "window_ends.i64").open("wb") as window_ends,
         (folder / "window_counts.i32").open("wb") as window_counts,
     ):
-        stream = iter(progress(documents, "Tokenising", unit="doc"))
+        stream = iter(documents)
         ends = np.zeros(2, "<i8")  # sentences and tokens so far
         window_ends.write(ends.tobytes())
         while chunk := [document.sentences for document in islice(stream, _CHUNK)]:

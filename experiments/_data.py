@@ -56,8 +56,10 @@ class Data:
 
         fingerprint = self.entry(split, at_most).fingerprint
         source = Source(fingerprint, lambda: self.documents(split, at_most))
+        training = split == "train"
+        skip = training and self.settings.data.skip_bylines
         return ModelInputs(
-            self.store, source, reader, embed, training=split == "train", whole=whole
+            self.store, source, reader, embed, training=training, whole=whole, skip_bylines=skip
         )
 
 

@@ -13,7 +13,7 @@ from experiments._settings import Settings
 from lightning_modules._architecture import HEAD_WIDTH
 from lightning_modules._card import Card
 from lightning_modules._resume_files import discard_all, discard_damaged, resume_points
-from stas_core import UserError
+from stas_core import RunError, UserError
 from stas_core._console import notice
 from stas_core._files import file_digest, read_json
 from stas_core._store import Store
@@ -98,6 +98,8 @@ class TrainedModel:
         discard_damaged(folder)
         if not (folder / CARD).exists():  # written last
             run_on_devices("train", self.settings, self._data, folder)
+        if not (folder / CARD).exists():
+            raise RunError(f"the training wrote no model in {folder}. Check trainer.launcher.")
         discard_all(folder)
 
 

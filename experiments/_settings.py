@@ -22,12 +22,13 @@ class DataSettings:
     test: int | Literal["all"] = bounded(MISSING, 1)
     seed: int = bounded(0, 0, _LARGEST_SEED)
     ptb: bool = MISSING
+    skip_bylines: bool = MISSING
 
 
 @dataclass
 class ModelSettings:
     encoder: str = MISSING
-    encoder_layers: int | None = bounded(MISSING, 1)
+    encoder_layers: int | None = bounded(None, 1)
     frozen: bool = MISSING
     width: int | None = bounded(MISSING, 4)
     layers: int = bounded(MISSING, 1)

@@ -34,7 +34,9 @@ class TextScorer:
         self._reader = checkpoint_reader(request, card)
         self._mask_id = checked_mask_id(network, self._reader)
         if card.training.get("sample"):
-            notice("This checkpoint learned from the bundled sample: it shows the pipeline, not the paper.")
+            notice(
+                "This model learned from the bundled sample: it shows the pipeline, not the paper."
+            )
 
     def as_in_training(self, sentences: list[str]) -> list[str]:
         words = text_processor(TextRecipe("builtin", self.text.tokenised)).words(sentences)

@@ -1,7 +1,7 @@
 """One pre-training, from settings to a checkpoint. Every device's process runs this."""
 
 import re
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 
 from pytorch_lightning import Callback
@@ -29,7 +29,7 @@ from stas_core._files import write_json
 
 def set_up(model: TrainedModel) -> tuple[Pretraining, NewsDataModule]:
     settings, trainer = model.settings, model.settings.trainer
-    design = Design(**{each.name: getattr(settings.model, each.name) for each in fields(Design)})
+    design = Design.of(settings.model)
     network = initial_model(
         design, model.reader, model.inputs.open(), settings.seed, settings.loss.vector > 0
     )

@@ -29,13 +29,17 @@ def document_evidence(model: Stas, document: TokenDocument, mask_id: int, masked
     if not masked:
         logits = model.attention_logits(move_data_to_device(pack_documents([document]), device))
         return Evidence(logits[0].cpu().numpy())
-    n = at_once = len(document.sentences)
-    if device.type == "cpu" and document.vectors is None:
-        at_once = max(1, _CPU_TOKENS_AT_ONCE // sum(map(len, document.sentences)))
+    n, at_once = len(document.sentences), copies_at_once(document, device.type)
     groups = (range(first, min(first + at_once, n)) for first in range(0, n, at_once))
     copies = (move_data_to_device(masked_copies(document, g, mask_id), device) for g in groups)
     recovery, rows = map(torch.cat, zip(*map(model.recover, copies), strict=True))
     return Evidence(rows.permute(1, 2, 0, 3).cpu().numpy(), recovery.cpu().numpy())
+
+
+def copies_at_once(document: TokenDocument, device_type: str) -> int:
+    if device_type == "cpu" and document.vectors is None:
+        return max(1, _CPU_TOKENS_AT_ONCE // sum(map(len, document.sentences)))
+    return len(document.sentences)
 
 
 class EvidenceWriter(LightningModule):

@@ -1,6 +1,6 @@
 """A network as it stands before STAS's pre-training."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,10 @@ class Design:
     shuffling: bool
     sentence_positions: bool
     restart_positions: bool
+
+    @classmethod
+    def of(cls, settings: object) -> "Design":
+        return cls(**{each.name: getattr(settings, each.name) for each in fields(cls)})
 
 
 def initial_model(

@@ -1,19 +1,22 @@
-"""`nn.Linear`, multiplied by oneDNN on x86 CPUs.
+"""`nn.Linear`, multiplied by oneDNN where that is faster.
 
-PyTorch sends fp32 products to MKL, which runs at half oneDNN's speed on recent AMD cores.
-The arithmetic is fp32 either way. `torch.backends.mkldnn.enabled = False` turns this off.
+PyTorch sends fp32 products to MKL, which leaves AVX-512 unused on AMD's cores and there runs at
+half oneDNN's speed. Elsewhere MKL is as fast or faster. The arithmetic is fp32 either way.
+`torch.backends.mkldnn.enabled = False` turns this off.
 """
 
-import platform
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-_AVAILABLE = (
-    platform.machine().lower() in ("x86_64", "amd64")
-    and torch.backends.mkldnn.is_available()
+_CPU_INFO = Path("/proc/cpuinfo")
+PREFERS_ONEDNN = (
+    torch.backends.cpu.get_cpu_capability() == "AVX512"
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    and _CPU_INFO.exists()
+    and "AuthenticAMD" in _CPU_INFO.read_text()
 )
 _SMALLEST_PRODUCT = 2**24  # multiply-adds; below this, preparing the kernel costs more
 
@@ -43,7 +46,7 @@ class _OneDnnLinear(torch.autograd.Function):
 class Linear(nn.Linear):
     def forward(self, x: Tensor) -> Tensor:
         if (
-            _AVAILABLE
+            PREFERS_ONEDNN
             and x.is_cpu
             and not torch.compiler.is_compiling()
             and torch.backends.mkldnn.enabled

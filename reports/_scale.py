@@ -51,10 +51,8 @@ def _model(model: Record) -> str:
     reader, training, sizes = model["reader"], model["training"], model["architecture"]
     stack = sizes["sentence_encoder"]
     if reader["frozen"]:
-        depth = f", first {reader['encoder_layers']} layers" if reader["encoder_layers"] else ""
-        encoder = (
-            f"a frozen stand-in encoder ({reader['encoder']}{depth.replace(' 1 layers', ' layer')})"
-        )
+        depth = f", up to layer {reader['encoder_layers']}" if reader["encoder_layers"] else ""
+        encoder = f"a frozen stand-in encoder ({reader['encoder']}{depth})"
     else:
         encoder = f"a fine-tuned, {sizes['token_encoder']['layers']}-layer token encoder"
     is_full = not reader["frozen"] and model["parameters"] in _PAPER_PARAMETERS

@@ -8,6 +8,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from stas_core._files import (
 
 _FORMAT = 1
 _MANIFEST = "manifest.json"
+_timed = ContextVar("seconds spent in builds so far", default=0.0)
 
 
 class Entry:
@@ -66,7 +68,7 @@ class Entry:
 
     @property
     def seconds(self) -> float:
-        """How long the build took, since its last interruption."""
+        """How long the build took since its last interruption, less the builds that it called for."""
         return self._finished_manifest()["seconds"]
 
     def _finished_manifest(self) -> dict[str, Any]:
@@ -92,9 +94,9 @@ class Entry:
         folder.mkdir(exist_ok=True)
         for leftover in folder.rglob(f".*{TEMPORARY_SUFFIX}"):
             leftover.unlink()
-        started = time.monotonic()
         try:
-            build(folder)
+            with _own_time() as seconds:
+                build(folder)
             files = _digests(folder)
             for name in files:
                 flush_to_disk(folder / name)
@@ -104,8 +106,7 @@ class Entry:
             if not resumable:
                 shutil.rmtree(folder, ignore_errors=True)
             raise
-        seconds = round(time.monotonic() - started, 3)
-        manifest = {"format": _FORMAT, "recipe": self.recipe, "seconds": seconds, "files": files}
+        manifest = {"format": _FORMAT, "recipe": self.recipe, "seconds": seconds(), "files": files}
         write_json(folder / _MANIFEST, manifest)
         folder.rename(self.path)
         self._manifest = manifest
@@ -144,6 +145,16 @@ class Store:
             if entry.is_ready():
                 totals[entry.kind] = round(totals.get(entry.kind, 0) + entry.seconds, 3)
         return totals
+
+
+@contextmanager
+def _own_time() -> Iterator[Callable[[], float]]:
+    """Yields a way to ask, afterwards, for the block's seconds less those of blocks inside it."""
+    started, inner_before, own = time.monotonic(), _timed.get(), 0.0
+    yield lambda: round(own, 3)
+    total = time.monotonic() - started
+    own = max(0.0, total - (_timed.get() - inner_before))
+    _timed.set(inner_before + total)
 
 
 def _digests(folder: Path) -> dict[str, str]:

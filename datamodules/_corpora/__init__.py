@@ -19,17 +19,17 @@ def open_corpus(path: Path) -> Corpus:
     """The corpus in a folder, whose layout is told from the names of its files."""
     path = path.expanduser()
     if not path.exists():
-        raise UserError(f"{path} does not exist. Give the corpus's folder as data.cnndm=PATH.")
+        raise UserError(f"{path} does not exist. Give the folder that holds the corpus.")
     if not path.is_dir():
         raise UserError(
-            f"{path} is a file. Give the folder that holds the corpus's splits as "
-            "data.cnndm=PATH, after unpacking any archive."
+            f"{path} is a file. Give the folder that holds the corpus's splits, "
+            "after unpacking any archive."
         )
     for folder in filter(Path.is_dir, (path / name for name in _SUBFOLDERS)):
         for layout in _LAYOUTS:
             if (corpus := layout.find(folder)) is not None:
                 return corpus
     raise UserError(
-        f"{path} holds no corpus in a known layout. Give as data.cnndm=PATH a folder with files "
+        f"{path} holds no corpus in a known layout. Give a folder with files "
         "such as test-00000-of-00001.parquet, test.csv, cnn/stories/*.story or test.article."
     )

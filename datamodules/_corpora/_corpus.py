@@ -64,7 +64,7 @@ class Corpus(ABC):
         if not self.has(split):
             raise UserError(
                 f"{self.folder} has no {split} split. Add {self._expected(split)}, or give "
-                "another folder as data.cnndm=PATH."
+                "another folder."
             )
 
 

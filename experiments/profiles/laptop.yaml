@@ -2,6 +2,6 @@
 extends: quick
 settings:
   seeds: 3
-  data: {train: 20000, validation: 1000, test: 3000}
-  trainer: {max_steps: 1500}
+  data: {train: 6000, validation: 1000, test: 3000}
+  trainer: {max_steps: 1000}
   sweep: {trials: 100}

@@ -2,10 +2,9 @@
 settings:
   seeds: 1
   text: stanza
-  data: {train: all, validation: all, test: all, ptb: true}
+  data: {train: all, validation: all, test: all, ptb: true, skip_bylines: false}
   model:
     encoder: FacebookAI/roberta-base
-    encoder_layers: null
     frozen: false
     width: null
     layers: 6

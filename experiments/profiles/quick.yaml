@@ -2,20 +2,19 @@
 settings:
   seeds: 1
   text: builtin
-  data: {train: 6000, validation: 400, test: 500, ptb: false}
+  data: {train: 2000, validation: 400, test: 500, ptb: false, skip_bylines: true}
   model:
     encoder: sentence-transformers/all-MiniLM-L6-v2
-    encoder_layers: 1
     frozen: true
-    width: null
+    width: 192
     layers: 2
     feed_forward_ratio: 2
     decoder_width: 128
     decoder_layers: 1
     adaptive_softmax: true
     dropout: 0.1
-  loss: {msp: 1.0, shuffling: 1.0, vector: 20.0}
-  optim: {token_lr: 1.0e-3, sentence_lr: 1.0e-3, decoder_lr: 1.0e-3, warmup: 100}
+  loss: {msp: 1.0, shuffling: 0.3, vector: 20.0}
+  optim: {token_lr: 1.0e-3, sentence_lr: 1.0e-3, decoder_lr: 1.0e-3, warmup: 20}
   trainer: {max_steps: 500, batch_size: 32, micro_batch_size: 32, checkpoint_every: 100}
   validate: {every: 0}
   sweep: {trials: 60, max_tied: 0.0099}
@@ -28,6 +27,5 @@ nyt:
 
 # For the bundled articles, where nothing may be downloaded.
 bundled:
-  model: {encoder: hashing, encoder_layers: null, width: null, decoder_width: 64}
-  optim: {warmup: 20}
+  model: {encoder: hashing, width: 128, decoder_width: 64}
   trainer: {max_steps: 100, batch_size: 8, micro_batch_size: 8}

@@ -9,7 +9,7 @@ import pytest
 
 from experiments._command import exit_status
 from experiments._input_files import read_json_lines, read_text
-from experiments.score import main
+from experiments.score import _main
 from stas_core import UserError
 
 ROOT = Path(__file__).parents[2]
@@ -22,14 +22,14 @@ def score(tmp_path, capsys):
     def run(records, *settings):
         path = tmp_path / "outputs.jsonl"
         path.write_text("".join(json.dumps(record) + "\n" for record in records))
-        return exit_status(lambda: main([str(path), *settings])), *capsys.readouterr()
+        return exit_status(lambda: _main([str(path), *settings])), *capsys.readouterr()
 
     return run
 
 
 def test_gives_the_perl_scripts_values(shared_data, capsys):
     path = shared_data / "rouge" / "fiction.jsonl.gz"
-    main([str(path), "format=json"])
+    _main([str(path), "format=json"])
     out, err = capsys.readouterr()
     report, rows = (
         json.loads(out),
@@ -115,7 +115,7 @@ def test_a_mistake_gets_one_line(score, records, settings, message):
 @pytest.mark.parametrize("files", [[], ["a.jsonl", "b.jsonl"]])
 def test_takes_one_file(capsys, files):
     with pytest.raises(SystemExit, match="2"):
-        main(files)
+        _main(files)
     assert "one FILE" in capsys.readouterr().err
 
 

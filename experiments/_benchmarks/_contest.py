@@ -1,0 +1,137 @@
+"""What the benchmarks share: their settings, timing in a fresh process, and the result."""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any, Literal
+
+from datamodules._corpora import Split
+from experiments._data import Data, find_corpus
+from experiments._overrides import bounded
+from experiments._request import Request
+from experiments._settings import Settings
+from reports._grid import Grid
+from stas_core import Document, UserError
+from stas_core._console import notice
+from stas_core._store import Store
+
+
+@dataclass
+class Sizes:
+    pairs: int | None = bounded(None, 1)
+    sweep: int = bounded(4365, 1)
+    trials: int = bounded(100, 1)
+    ranking: int = bounded(4, 1)
+    training: int = bounded(2, 1)
+    prepare: int = bounded(2000, 1)
+
+
+@dataclass
+class BenchmarkSettings(Settings):
+    pairs: str | None = None
+    size: Sizes = field(default_factory=Sizes)
+    format: Literal["text", "json"] = "text"
+
+
+BenchmarkRequest = Request[BenchmarkSettings]
+
+
+@dataclass
+class Timing:
+    name: str
+    seconds: float | None = None
+    peak_bytes: int | None = None
+    note: str = ""
+
+
+@dataclass
+class Comparison:
+    """Each time is also shown as a multiple of the first contender's."""
+
+    title: str
+    timings: list[Timing]
+    notes: list[str] = field(default_factory=list)
+
+    def as_text(self) -> str:
+        unit, rows = self.timings[0].seconds, []
+        for each in self.timings:
+            cells = ["unavailable", "", ""]
+            if each.seconds and each.peak_bytes and unit:
+                cells = [
+                    f"{each.seconds:.2f}",
+                    f"{each.seconds / unit:.2f}×",
+                    f"{each.peak_bytes / 1e6:,.0f}",
+                ]
+            rows.append([each.name, *cells])
+        grid = Grid(self.title, ["Contender", "Seconds", "Relative time", "Peak MB"], rows)
+        own = [f"{each.name}: {each.note}" for each in self.timings if each.note]
+        return "\n".join([grid.as_text(), *own, *self.notes])
+
+
+class Stopwatch:
+    """Adds up the time spent in `running` blocks, so that set-up can be left out."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds += time.perf_counter() - start
+
+
+class PeerMissing(UserError):
+    """A peer that is not installed. Its row says so, and the others still run."""
+
+
+def contend(name: str, work: Callable[..., Any], *arguments: Any) -> tuple[Timing, Any]:
+    """Call `work(stopwatch, *arguments)` in a fresh process, with nothing memoised."""
+    notice(f"Measuring {name}")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        try:
+            seconds, peak, result = pool.submit(_measured, work, arguments).result()
+        except PeerMissing as error:
+            return Timing(name, note=str(error)), None
+    return Timing(name, seconds, peak), result
+
+
+def rust_scorer(metrics: list[str]) -> Any:
+    try:
+        from rouge_score_rs import RougeScorer
+    except ImportError:
+        raise PeerMissing("not installed. Run `pip install rouge-score-rs`.") from None
+    return RougeScorer([name.replace("rougeL", "rougeLsum") for name in metrics], use_stemmer=True)
+
+
+def data_for(settings: Settings, split: Split) -> Data:
+    return Data(settings, find_corpus(settings, [split]), Store(settings.cache_folder))
+
+
+def articles(request: BenchmarkRequest, split: Split, count: int) -> tuple[list[Document], str]:
+    """`count` articles and their description. A smaller split is repeated."""
+    documents = data_for(request.settings({f"data.{split}": count}), split).documents(split)
+    repeats = f" ({len(documents):,} different)" * (len(documents) < count)
+    return list(islice(cycle(documents), count)), f"{count:,} articles{repeats}"
+
+
+def _measured(work: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[float, int, Any]:
+    stopwatch = Stopwatch()
+    result = work(stopwatch, *arguments)
+    return stopwatch.seconds, _peak_bytes(), result
+
+
+def _peak_bytes() -> int:
+    """Of this process, or of a program that it ran if that was larger."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    if (status := Path("/proc/self/status")).exists():  # on Linux ru_maxrss includes the parent's
+        own = int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024
+    return max(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit)

@@ -1,0 +1,35 @@
+"""The paper's network before pre-training, and its input, for the benchmarks that time it."""
+
+import torch
+
+from datamodules._subwords import load_tokenizer
+from datamodules._token_file import TokenFile
+from experiments._benchmarks._contest import BenchmarkRequest, BenchmarkSettings, data_for
+from experiments._launch import resolve_devices
+from experiments._models import reader_of
+from lightning_modules._initial import Design, initial_model
+from lightning_modules._stas import Stas
+from stas_core import UserError
+
+
+def paper_settings(request: BenchmarkRequest, articles: int) -> BenchmarkSettings:
+    text = request.settings().text  # the paper's would need stanza's models, and changes no timing
+    settings = request.settings({"profile": "paper", "text": text, "data.validation": articles})
+    if settings.model.frozen:
+        raise UserError("this benchmark times a fine-tuned encoder. Leave model.frozen out.")
+    return settings
+
+
+def load(settings: BenchmarkSettings) -> tuple[Stas, TokenFile, int]:
+    """The network on its device, the articles, and the mask's id."""
+    reader = reader_of(settings)
+    tokens = data_for(settings, "validation").inputs("validation", reader).open()
+    design = Design.of(settings.model)
+    network = initial_model(design, reader, tokens, settings.seed, vector_head=False)
+    network.to(resolve_devices(settings).accelerator)
+    return network, tokens, load_tokenizer(reader.encoder).vocabulary.mask
+
+
+def wait_for_device() -> None:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()

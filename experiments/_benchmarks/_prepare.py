@@ -1,0 +1,45 @@
+"""Reading, splitting and tokenising a corpus, and one ten times its size."""
+
+import tempfile
+from itertools import cycle, islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from datamodules._corpora import open_corpus
+from datamodules._subwords import load_tokenizer
+from datamodules._text import text_processor
+from experiments._benchmarks._contest import (
+    BenchmarkRequest,
+    Comparison,
+    Stopwatch,
+    contend,
+    data_for,
+)
+from experiments._data import Data
+from experiments._models import reader_of
+from experiments._settings import Settings
+from stas_core._store import Store
+
+
+def measure(request: BenchmarkRequest) -> list[Comparison]:
+    settings, timings = request.settings({"data.train": "all"}), []
+    corpus = data_for(settings, "train").corpus
+    for count in (settings.size.prepare, 10 * settings.size.prepare):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            texts = [article.text for article in islice(cycle(corpus.articles("train")), count)]
+            table = pa.table({"article": texts, "id": list(map(str, range(count)))})
+            pq.write_table(table, folder / "train-00000-of-00001.parquet", row_group_size=1000)
+            timings.append(contend(f"{count:,} articles", _prepare, settings, folder)[0])
+    title = f"Reading, splitting (text={settings.text}) and tokenising a parquet corpus"
+    return [Comparison(title, timings)]
+
+
+def _prepare(clock: Stopwatch, settings: Settings, folder: Path) -> None:
+    data, reader = Data(settings, open_corpus(folder), Store(folder / "cache")), reader_of(settings)
+    load_tokenizer(reader.encoder)  # fixed costs would flatter the ratio
+    text_processor(data.recipe).split(["A first text."])
+    with clock.running():
+        data.inputs("train", reader).open_tokens()

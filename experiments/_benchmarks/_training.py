@@ -1,0 +1,54 @@
+"""A training step of the paper's network, beside padded batches with eager attention."""
+
+import torch
+from pytorch_lightning.utilities import move_data_to_device
+
+from datamodules._schedule import Schedule, ScheduledBatches
+from experiments._benchmarks import _plain
+from experiments._benchmarks._contest import (
+    BenchmarkRequest,
+    BenchmarkSettings,
+    Comparison,
+    Stopwatch,
+    contend,
+)
+from experiments._benchmarks._paper_model import load, paper_settings, wait_for_device
+from experiments._launch import resolve_devices
+from lightning_modules._devices import autocast
+
+
+def measure(request: BenchmarkRequest) -> list[Comparison]:
+    steps = request.settings().size.training
+    size = paper_settings(request, 1).trainer.micro_batch_size
+    settings = paper_settings(request, steps * size)
+    ours, parameters = contend("ours", _train, settings, False)
+    plain, _ = contend("padded, eager attention, plain Adam, fp32", _train, settings, True)
+    title = f"{steps} training steps of {size} articles, {parameters / 1e6:.0f}M parameters"
+    return [Comparison(title, [ours, plain])]
+
+
+def _train(clock: Stopwatch, settings: BenchmarkSettings, is_plain: bool) -> int:
+    network, tokens, mask_id = load(settings)
+    devices, shuffling = resolve_devices(settings), settings.model.shuffling
+    optimizer = torch.optim.AdamW(network.train().parameters(), 1e-5, fused=not is_plain or None)
+
+    def run(steps: int, size: int) -> None:
+        batches = ScheduledBatches(
+            tokens, Schedule(settings.seed, steps, size, size, mask_id, shuffling)
+        )
+        for batch in map(batches.__getitem__, range(steps)):
+            if is_plain:
+                sums = _plain.losses(network, batch.recovery, batch.shuffled)
+            else:
+                with autocast(devices, settings.trainer.precision):
+                    sums = network(*move_data_to_device(batch[:2], devices.accelerator))
+            ((sums.msp + sums.pointer) / batch.update_tokens).backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), settings.optim.clip)
+            optimizer.step()
+            optimizer.zero_grad()
+        wait_for_device()
+
+    run(1, 1)  # warms up, and allocates Adam's moments
+    with clock.running():
+        run(settings.size.training, settings.trainer.micro_batch_size)
+    return network.parameter_count

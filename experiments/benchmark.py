@@ -1,0 +1,34 @@
+"""Measure speed and peak memory beside the peers, in one run on this machine.
+
+Each contender gets a process of its own. Run it while the machine is idle.
+
+benchmarks (default: all):
+  rouge      exact ROUGE beside the Perl script, rouge-score and rouge-score-rs
+  sweep      a study beside one that rescores each trial with rouge-score-rs
+  ranking    exact and one-pass ranking with the paper's model, beside the authors' procedure
+  training   a step of the paper's model, beside padded batches with eager attention
+  prepare    splitting and tokenising ten times the articles
+
+settings, besides data.cnndm, model.*, trainer.accelerator and the others in docs/settings.md:
+  pairs=FILE   summaries in `score`'s format (default: LEAD-3 on the test split)
+  size.pairs   size.sweep=4365   size.trials=100
+  size.ranking=4   size.training=2   size.prepare=2000
+  format=text|json
+"""
+
+import sys
+from collections.abc import Sequence
+
+from experiments._command import Parser, exit_status
+
+
+def _main(argv: Sequence[str] | None = None) -> None:
+    args = Parser("benchmark", __doc__, "[NAME ...]").split(argv)
+
+    from experiments._benchmarks import run_benchmarks
+
+    run_benchmarks(args.operands, args.settings)
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(_main))

@@ -1,0 +1,55 @@
+"""That the contenders do the same work. Their speed is the benchmark's business."""
+
+import json
+import re
+
+import pytest
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
+
+from experiments._benchmarks import _contest, _ranking
+from lightning_modules._checkpoint import load_checkpoint
+from lightning_modules._evidence import document_evidence
+from tests.lightning_modules.test_parity import MASK, stored
+
+SIZES = {"pairs": 9, "sweep": 9, "trials": 25, "ranking": 2, "training": 1, "prepare": 3}
+
+
+def measured(workspace, *words):
+    sizes = [f"size.{name}={size}" for name, size in SIZES.items()]
+    out = workspace.ok("benchmark", *words, *sizes).out
+    record = json.loads((workspace.folder / "benchmark" / "benchmark.json").read_bytes())
+    assert all(each["title"] in out for each in record["comparisons"])
+    return record["comparisons"]
+
+
+def test_contenders_get_processes_of_their_own(workspace):
+    [comparison] = measured(workspace, "prepare")
+    assert [each["name"] for each in comparison["timings"]] == ["3 articles", "30 articles"]
+    assert all(1e7 < each["peak_bytes"] < _contest._peak_bytes() for each in comparison["timings"])
+
+
+def test_every_benchmark_runs(workspace, tiny_bert, monkeypatch):
+    from concurrent.futures import ThreadPoolExecutor
+
+    monkeypatch.setattr(_contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    small = [f"model.encoder={tiny_bert}", "model.decoder_width=16", "model.decoder_layers=1"]
+    rouge, _, sweep, exact, one_pass, training = measured(
+        workspace, "rouge", "sweep", "ranking", "training", *small
+    )
+    ours, perl, google, rust = (each["note"] for each in rouge["timings"])
+    assert google == rust and (perl == ours or "Perl" in perl)
+    assert "25 trials" in sweep["title"] and "9 articles (8 different)" in sweep["title"]
+    assert float(re.search(r"relative (\S+)", exact["timings"][0]["note"])[1]) < 2e-5
+    assert "approximation" in one_pass["timings"][0]["name"]
+    assert len(training["timings"]) == 2
+
+
+def test_the_count_of_operations_is_pytorchs(authors_checkpoint, authors_values):
+    model, _ = load_checkpoint(authors_checkpoint)
+    document = stored(authors_values["over_512_tokens"])
+    with torch.no_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+        document_evidence(model, document, MASK, masked=True)
+    expected = pytest.approx(counter.get_total_flops(), rel=0.01)
+    assert _ranking._flops(model.architecture, document) == expected

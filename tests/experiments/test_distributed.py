@@ -1,0 +1,93 @@
+"""Lightning's DDP, with two CPU processes."""
+
+import json
+import shlex
+import socket
+import sys
+
+import numpy as np
+import psutil
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from stas_core._evidence_file import EvidenceFile
+from tests.experiments.test_faults import saved_steps, wait_until
+
+# Stands in for srun with two nodes of one task each.
+SRUN = """
+import os, subprocess, sys
+shared = dict(SLURM_NTASKS="2", SLURM_NTASKS_PER_NODE="1", SLURM_NNODES="2", SLURM_LOCALID="0",
+              SLURM_JOB_NAME="test", SLURM_JOB_ID="1", MASTER_ADDR="127.0.0.1", MASTER_PORT=sys.argv[1])
+ranks = [dict(shared, SLURM_PROCID=rank, SLURM_NODEID=rank, **os.environ) for rank in "01"]
+sys.exit(max([task.wait() for task in [subprocess.Popen(sys.argv[2:], env=env) for env in ranks]]))
+"""
+
+
+@pytest.fixture(autouse=True)
+def _one_thread_each(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+
+
+def assert_same_weights(one, other):
+    ours, theirs = load_file(one), load_file(other)
+    # A key's bias has no true gradient, so Adam follows its rounding noise. It changes no output.
+    for name in (name for name in ours if not name.endswith("key.bias")):
+        torch.testing.assert_close(ours[name], theirs[name], atol=2e-5, rtol=0, msg=name)
+    steps = [
+        json.loads(path.with_name("history.json").read_bytes())["steps"] for path in (one, other)
+    ]
+    assert steps[0] == [pytest.approx(step, rel=1e-4) for step in steps[1]]
+
+
+def test_one_update_on_two_nodes_equals_one_process(workspace, other, tiny_bert, tmp_path):
+    """Three micro-batches, so one node has a filler; and seven validation articles."""
+    (tmp_path / "srun.py").write_text(SRUN)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launcher = shlex.join([sys.executable, str(tmp_path / "srun.py"), str(port)])
+    words = ["profile=paper", "text=builtin", f"model.encoder={tiny_bert}", "data.validation=7"]
+    words += ["trainer.max_steps=1", "optim.warmup=1", "model.decoder_layers=1"]
+    shared = workspace.train(*words, "trainer.num_nodes=2", f"trainer.launcher={launcher}")
+    assert (
+        json.loads(shared.with_name("card.json").read_bytes())["training"]["devices"] == "2 × cpu"
+    )
+    assert_same_weights(shared, other.train(*words))
+
+
+def test_two_devices_end_with_their_parent_and_one_device_resumes_their_work(workspace, other):
+    words = ["trainer.max_steps=40", "trainer.checkpoint_every=3"]
+    process = workspace.start("train", *words, "trainer.devices=2")
+    wait_until(lambda: saved_steps(workspace), process)
+    workers = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    process.communicate()  # returns once every process has closed the pipes
+    assert len(workers) == 2 and max(saved_steps(workspace)) < 39
+    assert_same_weights(workspace.train(*words), other.train(*words))
+
+
+@pytest.mark.parametrize("documents", [5, 71])
+def test_evidence_and_rouge_equal_one_process(workspace, other, on_corpus, documents):
+    """71 documents are three shards for two devices; 5 leave one device idle."""
+    corpus = on_corpus(test=documents)
+    words = ["table3", "splits=test", "rank.gamma1=0.9", "rank.iterations=2", *corpus]
+    words += [f"checkpoint={other.train(*corpus)}"]
+    workspace.ok("run", *words, "trainer.devices=2")
+    other.ok("run", *words)
+    assert workspace.figures("table3") == other.figures("table3")
+    assert {row["documents"] for row in workspace.results("table3")["rows"]} == {documents}
+    [shared], [alone] = (each.folder.glob("cache/evidence/*/") for each in (workspace, other))
+    for one, two in zip(
+        EvidenceFile(shared, documents), EvidenceFile(alone, documents), strict=True
+    ):
+        np.testing.assert_allclose(one.attention_logits, two.attention_logits, atol=1e-6)
+        np.testing.assert_allclose(one.recovery, two.recovery, rtol=1e-5)
+
+
+def test_a_launcher_that_fails_is_reported(workspace):
+    assert "cannot run 'absent-launcher'" in workspace.refusal(
+        "train", "trainer.launcher=absent-launcher"
+    )
+    for launcher, message in {"false": "stopped with status 1", "true": "wrote no model"}.items():
+        done = workspace.call("train", f"trainer.launcher={launcher}")
+        assert (done.status, done.out) == (1, "") and message in done.err
