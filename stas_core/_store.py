@@ -68,7 +68,7 @@ class Entry:
 
     @property
     def seconds(self) -> float:
-        """How long the build took since its last interruption, less the builds that it called for."""
+        """How long the build took since its last interruption, less the builds inside it."""
         return self._finished_manifest()["seconds"]
 
     def _finished_manifest(self) -> dict[str, Any]:

@@ -18,7 +18,8 @@ from tests.experiments.test_faults import saved_steps, wait_until
 SRUN = """
 import os, subprocess, sys
 shared = dict(SLURM_NTASKS="2", SLURM_NTASKS_PER_NODE="1", SLURM_NNODES="2", SLURM_LOCALID="0",
-              SLURM_JOB_NAME="test", SLURM_JOB_ID="1", MASTER_ADDR="127.0.0.1", MASTER_PORT=sys.argv[1])
+              SLURM_JOB_NAME="test", SLURM_JOB_ID="1", MASTER_ADDR="127.0.0.1",
+              MASTER_PORT=sys.argv[1])
 ranks = [dict(shared, SLURM_PROCID=rank, SLURM_NODEID=rank, **os.environ) for rank in "01"]
 sys.exit(max([task.wait() for task in [subprocess.Popen(sys.argv[2:], env=env) for env in ranks]]))
 """

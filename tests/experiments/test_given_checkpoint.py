@@ -9,7 +9,8 @@ import pytest
 
 PARITY = ["method=stas", "model.heads=2", "rank.gamma1=0.92", "rank.gamma2=0.08"]
 PARITY += ["rank.iterations=2", "long=truncate", "format=json", "trainer.accelerator=cpu"]
-RAW = "The mayor (a teacher) said, \"We can't wait.\" Work on the town's bridge starts in May. It ends."
+RAW = 'The mayor (a teacher) said, "We can\'t wait." '
+RAW += "Work on the town's bridge starts in May. It ends."
 
 
 @pytest.fixture
