@@ -6,7 +6,7 @@ from dataclasses import replace
 from stas_core import Document
 
 _OPENING = re.compile(r"(by|published ?:|updated ?:) \.|last updated at\b", re.IGNORECASE)
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"\b[^\W\d]+\b")
 _FEWEST_WORDS_OF_PROSE = 10
 
 

@@ -1,9 +1,12 @@
 """The table of what each stage will cost."""
 
+import gc
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+
+import torch
 
 from experiments._data import Data
 from experiments._probe import Cost, Probe
@@ -21,6 +24,8 @@ def estimate(
     with tempfile.TemporaryDirectory() as folder:
         probe = Probe(data, Path(folder))
         costs = [cost and cost(probe) for _, cost in progress(stages, "Probing", leave=False)]
+    gc.collect()
+    torch.cuda.empty_cache()  # the workers need the memory that the probe took
     pending = [cost for cost in costs if cost]
     size = sum(cost.size for cost in pending) + max(cost.passing_size for cost in pending)
     rows = [

@@ -9,7 +9,10 @@ from experiments._models import Model
 from experiments._settings import RankSettings, Settings
 from stas_core import RunError
 from stas_core._evidence_file import SHARD_SIZE, EvidenceFile, missing_shards
+from stas_core._files import read_json, write_json
 from stas_core._store import Entry
+
+_PRECISION = "precision.json"
 
 
 def passes(rank: RankSettings) -> list[bool]:
@@ -42,6 +45,12 @@ class SplitEvidence:
         """Roughly how far an interrupted run got."""
         return SHARD_SIZE * len(list(self.entry(masked).partial_path.glob("*.npz")))
 
+    @property
+    def precision(self) -> str | None:
+        """What `auto` meant where the evidence was made. None if it has left the cache."""
+        entry = self.entry(passes(self._settings.rank)[0])
+        return read_json(entry.path / _PRECISION) if entry.is_ready() else None
+
     def open(self) -> EvidenceFile:
         folders = [self._ensure(masked) for masked in passes(self._settings.rank)]
         return EvidenceFile(folders[0], len(self.inputs.open_tokens()), folders[-1])
@@ -50,8 +59,13 @@ class SplitEvidence:
         return self.entry(masked).ensure(lambda folder: self._write(folder, masked), resumable=True)
 
     def _write(self, folder: Path, masked: bool) -> None:
-        from experiments._launch import run_on_devices
+        from experiments._launch import resolve_devices, run_on_devices
 
+        precision = resolve_devices(self._settings).precision(self._settings.rank.precision)
+        if (folder / _PRECISION).exists() and read_json(folder / _PRECISION) != precision:
+            for shard in folder.glob("*.npz"):  # begun on another kind of device
+                shard.unlink()
+        write_json(folder / _PRECISION, precision)
         windows = len(self.inputs.open())
         run_on_devices(
             "evidence",

@@ -4,6 +4,7 @@ Lightning's DDP runs the whole command again for each device, so it gets a comma
 """
 
 import os
+import platform
 import shlex
 import subprocess
 import sys
@@ -39,7 +40,7 @@ def run_on_devices(
             "stage": stage,
             "settings": settings.flat(),
             "arguments": arguments,
-            "parent": None if devices.launched else os.getpid(),
+            "parent": {"host": platform.node(), "id": os.getpid()},
         },
     )
     launcher = shlex.split(settings.trainer.launcher or "")

@@ -15,16 +15,17 @@ from lightning_modules._card import Card
 from lightning_modules._resume_files import discard_all, discard_damaged, resume_points
 from stas_core import RunError, UserError
 from stas_core._console import notice
-from stas_core._files import file_digest, read_json
+from stas_core._files import file_digest, read_json, user_path
 from stas_core._store import Store
 
 WEIGHTS, CARD, HISTORY = "model.safetensors", "card.json", "history.json"
+FIXED_BY_CHECKPOINT = ("model.", "optim.", "loss.", "validate.", "trainer.max_steps", "data.train")
 
 
 def reader_of(settings: Settings) -> Reader:
     model = settings.model
     limits = Limits(model.sentence_tokens, model.sentences, model.document_tokens)
-    folder = Path(model.encoder).expanduser()
+    folder = user_path(model.encoder)
     encoder = str(folder.resolve()) if folder.is_dir() else model.encoder
     return Reader(encoder, model.encoder_layers, model.frozen, limits)
 
@@ -131,7 +132,7 @@ Model = TrainedModel | GivenModel
 
 
 def checkpoint_path(settings: Settings) -> Path:
-    path = Path(settings.checkpoint or "").expanduser()
+    path = user_path(settings.checkpoint or "")
     if not path.is_file():
         raise UserError(
             f"checkpoint={settings.checkpoint} is {'a folder' if path.is_dir() else 'not there'}. "
@@ -149,7 +150,7 @@ def checkpoint_reader(request: Request[Any], card: Card) -> Reader:
             f"The checkpoint does not record its encoders' heads. Taking {stack.heads}, as its "
             "decoders have; model.heads overrides that."
         )
-    fixed = [key for key in request.typed if key.startswith(("model.", "optim.", "loss."))]
+    fixed = [key for key in request.typed if key.startswith(FIXED_BY_CHECKPOINT)]
     if ignored := sorted(set(fixed) - {"model.heads", "model.encoder"}):
         notice(f"The checkpoint is used as it is, whatever {', '.join(ignored)} may say.")
     if request.typed.get("model.encoder", card.reader.encoder) == card.reader.encoder:

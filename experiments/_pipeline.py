@@ -14,7 +14,6 @@ from experiments._systems import Lead, Random, Stas, System, search_of
 from experiments._tables import Row
 from stas_core._store import Store
 
-_CHECKPOINT_ONLY = {"checkpoint": None, "model.heads": None}
 _PAPERS_SWITCHES = {
     "model.shuffling": True,
     "model.sentence_positions": True,
@@ -61,18 +60,10 @@ class Pipeline:
         wanted = _PAPERS_SWITCHES | row.settings
         if all(wanted[key] == value for key, value in self.given.card.switches.items()):
             return [Stas(settings, self.data, self.given)]
-        return self._without_checkpoint(row)
-
-    def _without_checkpoint(self, row: Row) -> list[System] | Unavailable:
-        """The checkpoint is another variant than this row's, which is never trained unasked."""
-        own = self.request.settings(row.settings | _CHECKPOINT_ONLY)
-        if all(map(self.data.corpus.has, training_splits(own))):
-            model = TrainedModel(own, self.data)
-            if model.is_ready():
-                return [Stas(own, self.data, model)]
+        profile = self.request.typed.get("profile", self.given.card.training["profile"])
         switches = {key: value for key, value in row.settings.items() if key in _PAPERS_SWITCHES}
-        changes = {"data.ptb": own.data.ptb, "rows": None, **_CHECKPOINT_ONLY, **switches}
+        changes = {"profile": profile, "checkpoint": None, "model.heads": None, "rows": None}
         return Unavailable(
-            "It needs another model than the checkpoint. Train it with this command, then run "
-            f"this table again: {self.request.command('train', **changes)}"
+            "It needs another variant than the checkpoint. This command trains one, to give as "
+            f"checkpoint=: {self.request.command('train', **changes, **switches)}"
         )

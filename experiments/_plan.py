@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 # Work above these sizes may take hours on some device, so it is never started without an estimate.
 _LONG_TRAINING = {False: 200, True: 500_000}  # articles seen, by whether the encoder is frozen
-_LONG_EVIDENCE = 100 * 345_000_000  # articles × parameters
+_PAPER_PARAMETERS = 345_000_000
+_LONG_EVIDENCE = 100 * _PAPER_PARAMETERS  # articles × parameters
+_LONG_FOR_STANZA = 20_000  # articles
+_LARGEST_SPLIT = {"train": 287_226, "validation": 13_368, "test": 11_490}
+_BUNDLED_ARTICLES = 24
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,10 @@ class Plan:
     def _add_documents(self, split: Split) -> None:
         entry = self._data.entry(split)
         self._splits += [split] * (split not in self._splits)
-        self._add(entry, f"Split {split} articles", entry.is_ready(), lambda p: p.documents(split))
+        uses_stanza = self._data.recipe.splitter == "stanza" and not self._data.corpus.is_presplit
+        is_long = uses_stanza and self._most_articles(split) > _LONG_FOR_STANZA
+        label = f"Split {split} articles"
+        self._add(entry, label, entry.is_ready(), lambda p: p.documents(split), is_long)
 
     def _add_inputs(self, inputs: ModelInputs, split: Split, reader: Reader, embed: bool) -> None:
         tokens, vectors = inputs.tokens, inputs.vectors
@@ -104,6 +111,8 @@ class Plan:
         steps = settings.trainer.max_steps
         label = f"Train {model.name}: {steps:,} steps" + (f", {done:,} done" if done else "")
         is_long = steps * settings.trainer.batch_size > _LONG_TRAINING[settings.model.frozen]
+        if settings.validate.every:
+            is_long |= self._is_long_to_rank(model, "validation", settings.validate.documents)
         self._add(model.entry, label, is_ready, lambda p: p.training(model, steps - done), is_long)
 
     def _add_system(self, system: System, reported: Sequence[Split]) -> None:
@@ -122,16 +131,22 @@ class Plan:
         is_cached = model.is_ready() and evidence.entry(masked).is_ready()
         if not is_cached:
             self._add_inputs(evidence.inputs, split, model.reader, embed=True)
-        parameters = (
-            model.card.parameters if model.is_ready() else 0
-        )  # else training is the long part
-        is_long = (self._data.size(split) or 10_000) * parameters > _LONG_EVIDENCE
-        is_long &= not model.reader.frozen
+        is_long = self._is_long_to_rank(model, split)
         label = f"{'Masked' if masked else 'Unmasked'} evidence on {split}: {model.name}"
         done = evidence.windows_done(masked) if model.is_ready() else 0
         self._add(
             label, label, is_cached, lambda p: p.evidence(model, split, masked, done), is_long
         )
+
+    def _is_long_to_rank(self, model: Model, split: Split, at_most: int | str = "all") -> bool:
+        if model.reader.frozen:
+            return False
+        parameters = model.card.parameters if model.is_ready() else _PAPER_PARAMETERS
+        return self._most_articles(split, at_most) * parameters > _LONG_EVIDENCE
+
+    def _most_articles(self, split: Split, at_most: int | str = "all") -> int:
+        whole = _BUNDLED_ARTICLES if self._data.corpus.is_sample else _LARGEST_SPLIT[split]
+        return self._data.size(split, at_most) or whole
 
     def _add_scores(self, row: Row, systems: Sequence[System], reported: Sequence[Split]) -> None:
         is_cached = all(system.is_scored(split) for system in systems for split in reported)

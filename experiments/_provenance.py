@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from datamodules._corpora import Split
+from experiments._models import FIXED_BY_CHECKPOINT
 from experiments._pipeline import Pipeline
 from experiments._request import as_typed
 from experiments._systems import Stas, System
+from experiments._tables import Table
 
 _PACKAGES = ("stas-suite", "torch", "pytorch-lightning", "transformers", "optuna", "numpy")
+_NO_SAY = ("profile", "output", "cache", "wandb.", "data.cnndm", "data.nyt", "checkpoint")
 _CHECKOUT = Path(__file__).resolve().parents[1]
 
 
@@ -38,6 +41,18 @@ def provenance(pipeline: Pipeline, systems: Sequence[System]) -> dict[str, Any]:
         "machine": {"platform": platform.platform(), "cores": os.cpu_count()},
         "timings": pipeline.store.seconds_by_kind(),
     }
+
+
+def changed_settings(pipeline: Pipeline, table: Table) -> list[str]:
+    """The typed settings that had a say in this table's figures."""
+    ignored = _NO_SAY + (FIXED_BY_CHECKPOINT if pipeline.given else ())
+    ranked = [row for row in table.rows if row.method == "stas"]
+    return [
+        f"{key}={as_typed(value)}"
+        for key, value in pipeline.request.typed.items()
+        if (key == "model.heads" or not key.startswith(ignored))
+        and not (ranked and all(key in row.settings for row in ranked))
+    ]
 
 
 def commit() -> str | None:

@@ -3,15 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from datamodules._corpora import Split
 from datamodules._subwords import Reader, load_tokenizer
 from experiments._data import Data
 from experiments._launch import resolve_devices
 from experiments._settings import Settings
+from lightning_modules._card import Card
 from lightning_modules._checkpoint import load_checkpoint
 from lightning_modules._devices import compile_layers, running_trainer
 from lightning_modules._evidence import EvidenceWriter
-from lightning_modules._stas import Stas
+from lightning_modules._frozen_encoders import encoder_probe
 from stas_core import UserError
 
 
@@ -27,25 +30,33 @@ def write_evidence(
     masked: bool,
     shards: list[int],
 ) -> None:
-    network, _ = load_checkpoint(Path(checkpoint), heads)
+    network, card = load_checkpoint(Path(checkpoint), heads)
     if settings.trainer.compile:
         compile_layers(network)
-    own_reader = Reader.from_json(reader)
-    mask_id = checked_mask_id(network, own_reader)
+    own_reader, devices = Reader.from_json(reader), resolve_devices(settings)
+    check_reader(card, own_reader, devices.accelerator)
+    mask_id = load_tokenizer(own_reader.encoder).vocabulary.mask
     tokens = data.inputs(split, own_reader, whole=settings.long == "windows").open()
     writer = EvidenceWriter(network, tokens, mask_id, masked, folder, shards, f"Reading {split}")
-    with running_trainer(resolve_devices(settings), settings.rank.precision) as trainer:
+    with running_trainer(devices, settings.rank.precision) as trainer:
         trainer.predict(writer, return_predictions=False)
+        trainer.strategy.barrier()  # the first process's end is taken for the end of all
 
 
-def checked_mask_id(network: Stas, reader: Reader) -> int:
-    vocabulary, own_size = (
-        load_tokenizer(reader.encoder).vocabulary,
-        network.architecture.vocabulary_size,
+def check_reader(card: Card, reader: Reader, device: str) -> None:
+    """Refuse an encoder that is not the one the checkpoint was trained with."""
+    words, own_words = (
+        load_tokenizer(reader.encoder).vocabulary.size,
+        card.architecture.vocabulary_size,
     )
-    if not own_size * 0.99 <= vocabulary.size <= own_size:  # some models pad their table a little
+    probe = encoder_probe(reader, device)
+    is_same = (
+        0.99 * own_words <= words <= own_words  # some models pad their table a little
+        and len(probe) == len(card.encoder_probe)
+        and np.allclose(probe, card.encoder_probe, rtol=0.01, atol=0.003)
+    )
+    if not is_same:
         raise UserError(
-            f"the checkpoint knows {own_size:,} tokens, but '{reader.encoder}' has "
-            f"{vocabulary.size:,}. Give as model.encoder a folder with its own tokenizer."
+            f"'{reader.encoder}' is not the encoder that the checkpoint was trained with. Give as "
+            f"model.encoder a folder that holds '{card.reader.encoder}' as it was then."
         )
-    return vocabulary.mask

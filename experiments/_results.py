@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from datamodules._corpora import Split
+from datamodules._text_form import TextForm
 from evaluation._bootstrap import bootstrap_interval
 from evaluation._rouge import METRICS, signature
 from experiments._data import SAMPLE_WARNING
 from experiments._pipeline import Pipeline, Unavailable
-from experiments._provenance import provenance
-from experiments._settings import Settings
+from experiments._provenance import changed_settings, provenance
 from experiments._systems import Lead, Scored, Stas, System
 from experiments._tables import Row, Table
 
@@ -39,7 +39,7 @@ def measure(pipeline: Pipeline, table: Table) -> tuple[Record, list[Record]]:
                 rows.append(record | {"status": "unavailable", "reason": own.reason})
                 continue
             runs = scored[row.id, split]
-            record |= _figures(own, runs, pipeline.settings)
+            record |= _figures(own, runs, split)
             if row.id != table.baseline and table.baseline in available:
                 differences = _per_document(runs) - _per_document(scored[table.baseline, split])
                 summary = _mean_and_interval(differences, pipeline.settings.data.seed)
@@ -74,6 +74,8 @@ def _header(pipeline: Pipeline, table: Table) -> Record:
         "source": table.source,
         "sample": is_sample,
         "warning": SAMPLE_WARNING if is_sample else None,
+        "cautions": _cautions(pipeline),
+        "changed": changed_settings(pipeline, table),
         "signature": signature(pipeline.settings.rouge),
         "interval": {
             "method": "percentile bootstrap over documents",
@@ -82,6 +84,20 @@ def _header(pipeline: Pipeline, table: Table) -> Record:
             "seed": pipeline.settings.data.seed,
         },
     }
+
+
+def _cautions(pipeline: Pipeline) -> list[str]:
+    if pipeline.given is None:
+        return []
+    learned = pipeline.given.card.text.form
+    given = TextForm.of(pipeline.data.documents(pipeline.reported[0]))
+    if given == learned:
+        return []
+    remedy = " data.ptb=true tokenises them." * (learned.tokenised and not given.tokenised)
+    return [
+        f"The checkpoint learned from {learned} text, but these articles are {given}, which may "
+        f"lower its scores.{remedy}"
+    ]
 
 
 def _identity(pipeline: Pipeline, table: Table, row: Row, split: Split) -> Record:
@@ -96,7 +112,8 @@ def _identity(pipeline: Pipeline, table: Table, row: Row, split: Split) -> Recor
     }
 
 
-def _figures(systems: list[System], runs: list[Scored], settings: Settings) -> Record:
+def _figures(systems: list[System], runs: list[Scored], split: Split) -> Record:
+    settings = systems[0].settings
     means = np.array([run.rouge.mean(0) for run in runs])  # [seeds, 3]
     return {
         "status": "measured",
@@ -107,18 +124,19 @@ def _figures(systems: list[System], runs: list[Scored], settings: Settings) -> R
         "seed_deviation": _named(means.std(0, ddof=1)) if len(runs) > 1 else None,
         "seeds": [
             {"seed": _seed(system), **_named(mean), "tied": float(run.tied.mean())}
-            | _constants(system)
+            | _constants(system, split)
             for system, run, mean in zip(systems, runs, means, strict=True)
         ],
     }
 
 
-def _constants(system: System) -> Record:
+def _constants(system: System, split: Split) -> Record:
     if not isinstance(system, Stas):
         return {}
     return {
         "model": system.model.identity["weights"],
         "ranking": asdict(system.ranking()) | {"attention": system.settings.rank.attention},
+        "precision": system.evidence(split).precision,
         "tuned": list(system.search.space),
     }
 

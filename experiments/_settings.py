@@ -7,6 +7,7 @@ from typing import Any, Literal
 from omegaconf import MISSING
 
 from experiments._overrides import bounded, flatten, keys
+from stas_core._files import user_path
 
 Precision = Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
 _LARGEST_SEED = 2**31 - 1
@@ -146,8 +147,8 @@ class Settings:
 
     @property
     def output_folder(self) -> Path:
-        return Path(self.output).expanduser()
+        return user_path(self.output)
 
     @property
     def cache_folder(self) -> Path:
-        return Path(self.cache).expanduser() if self.cache else self.output_folder / "cache"
+        return user_path(self.cache) if self.cache else self.output_folder / "cache"

@@ -10,13 +10,13 @@ from datamodules._token_file import TokenDocument
 from experiments._evidence import passes
 from experiments._launch import resolve_devices
 from experiments._models import checkpoint_path, checkpoint_reader
-from experiments._reading import checked_mask_id
+from experiments._reading import check_reader
 from experiments._request import Request
 from experiments._settings import Settings
 from experiments._systems import fixed_constants
 from lightning_modules._checkpoint import load_checkpoint
 from lightning_modules._devices import autocast
-from lightning_modules._evidence import document_evidence
+from lightning_modules._evidence import joint_evidence
 from lightning_modules._frozen_encoders import load_frozen_encoder
 from stas_core import Evidence
 from stas_core._console import notice, progress
@@ -32,15 +32,16 @@ class TextScorer:
         network, card = load_checkpoint(checkpoint_path(settings), settings.model.heads)
         self._network, self.text = network.to(self._devices.accelerator), card.text
         self._reader = checkpoint_reader(request, card)
-        self._mask_id = checked_mask_id(network, self._reader)
+        check_reader(card, self._reader, self._devices.accelerator)
+        self._mask_id = load_tokenizer(self._reader.encoder).vocabulary.mask
         if card.training.get("sample"):
             notice(
                 "This model learned from the bundled sample: it shows the pipeline, not the paper."
             )
 
     def as_in_training(self, sentences: list[str]) -> list[str]:
-        words = text_processor(TextRecipe("builtin", self.text.tokenised)).words(sentences)
-        return [each.lower() for each in words] if self.text.lower_cased else words
+        words = text_processor(TextRecipe("builtin", self.text.form.tokenised)).words(sentences)
+        return [each.lower() for each in words] if self.text.form.lower_cased else words
 
     def scores(self, sentences: list[str]) -> np.ndarray:
         """For the leading sentences that are candidates. They sum to 1."""
@@ -56,11 +57,8 @@ class TextScorer:
         if self._reader.frozen:
             vectors = load_frozen_encoder(self._reader, self._devices.accelerator)(ids)
         with autocast(self._devices, self._settings.rank.precision):
-            each = [
-                document_evidence(self._network, TokenDocument(ids, vectors), self._mask_id, masked)
-                for masked in passes(self._settings.rank)
-            ]
-        return Evidence(each[0].attention_logits, each[-1].recovery)
+            document, masks = TokenDocument(ids, vectors), passes(self._settings.rank)
+            return joint_evidence(self._network, document, self._mask_id, masks)
 
 
 def _ranking(settings: Settings) -> Ranking:

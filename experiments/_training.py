@@ -1,6 +1,5 @@
 """One pre-training, from settings to a checkpoint. Every device's process runs this."""
 
-import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from pytorch_lightning import Callback
 from datamodules._news import NewsDataModule
 from datamodules._schedule import Schedule
 from datamodules._subwords import load_tokenizer
+from datamodules._text_form import TextForm
 from experiments._data import Data
 from experiments._launch import resolve_devices
 from experiments._models import CARD, HISTORY, WEIGHTS, TrainedModel
@@ -17,6 +17,7 @@ from experiments._validation import KeepBest
 from lightning_modules._card import Card, TrainingText
 from lightning_modules._checkpoint import read_card, save_checkpoint
 from lightning_modules._devices import compile_layers, running_trainer
+from lightning_modules._frozen_encoders import encoder_probe
 from lightning_modules._initial import Design, initial_model
 from lightning_modules._pretraining import LossWeights, Optimisation, Pretraining
 from lightning_modules._resume import ResumePoints
@@ -50,6 +51,7 @@ def set_up(model: TrainedModel) -> tuple[Pretraining, NewsDataModule]:
 
 def train(settings: Settings, data: Data, folder: Path) -> None:
     model, devices = TrainedModel(settings, data), resolve_devices(settings)
+    devices.precision(settings.rank.precision)  # refused now, not after the training
     module, datamodule = set_up(model)
     facts = {
         "source": "stas-suite",
@@ -64,7 +66,10 @@ def train(settings: Settings, data: Data, folder: Path) -> None:
         "devices": f"{devices.count} × {devices.accelerator}",
     }
     network = module.model
-    card = Card(network.architecture, model.reader, _text(data), network.parameter_count, facts)
+    probe = encoder_probe(model.reader, devices.accelerator)
+    card = Card(
+        network.architecture, model.reader, _text(data), network.parameter_count, facts, probe
+    )
     callbacks: list[Callback] = [UpdateBar(f"Training {model.name}")]
     if settings.validate.every:
         callbacks.append(KeepBest(model, data, card, folder / WEIGHTS))
@@ -77,6 +82,7 @@ def train(settings: Settings, data: Data, folder: Path) -> None:
             devices,
             settings.trainer.precision,
             callbacks,
+            memory_remedy="Lower trainer.micro_batch_size, which starts a new training",
             logger=logger,
             max_steps=settings.trainer.max_steps,
             max_epochs=1,
@@ -99,9 +105,5 @@ def train(settings: Settings, data: Data, folder: Path) -> None:
 
 
 def _text(data: Data) -> TrainingText:
-    text = " ".join(
-        sentence for each in data.documents("train")[:200] for sentence in each.sentences
-    )
-    spaced, attached = len(re.findall(r" , ", text)), len(re.findall(r"\w, ", text))
-    tokenised = data.recipe.ptb or spaced > attached
-    return TrainingText(data.recipe.splitter, data.recipe.ptb, tokenised, text.islower())
+    splitter = "builtin" if data.corpus.is_presplit else data.recipe.splitter
+    return TrainingText(splitter, data.recipe.ptb, TextForm.of(data.documents("train")))

@@ -11,10 +11,12 @@ from datamodules._subwords import load_tokenizer
 from evaluation._rouge import METRICS
 from evaluation._selection_scorer import SelectionScorer
 from experiments._data import Data
+from experiments._evidence import passes
 from experiments._models import TrainedModel
+from experiments._settings import RankSettings
 from lightning_modules._card import Card
 from lightning_modules._checkpoint import read_card, save_checkpoint
-from lightning_modules._evidence import document_evidence
+from lightning_modules._evidence import joint_evidence
 from lightning_modules._pretraining import Pretraining
 from lightning_modules._resume import check_weights
 from lightning_modules._updates import AfterUpdate
@@ -40,8 +42,8 @@ class KeepBest(AfterUpdate):
         self._documents = data.documents("validation", self._settings.documents)
         self._tokens = model.validation_inputs.open()
         self._mask_id = load_tokenizer(model.reader.encoder).vocabulary.mask
-        self._masked = self._settings.attention == "masked"
-        search = stas_search({"prior": "recovery" if self._masked else "uniform"})
+        self._passes = passes(RankSettings(attention=self._settings.attention))
+        search = stas_search({})
         self._rankings = [search.ranking(params) for params in search.grid]
 
     def after_update(self, trainer: Trainer, module: Pretraining) -> None:
@@ -76,7 +78,7 @@ class KeepBest(AfterUpdate):
                 for row in rows:
                     with trainer.precision_plugin.forward_context():
                         tokens = self._tokens[row]
-                        each = document_evidence(module.model, tokens, self._mask_id, self._masked)
+                        each = joint_evidence(module.model, tokens, self._mask_id, self._passes)
                     evidence.append(each)
                     bar.update()
                 documents = [self._documents[row] for row in rows]

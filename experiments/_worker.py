@@ -1,6 +1,7 @@
 """One device's process under DDP. `_launch` starts it, with the path of a job."""
 
 import os
+import platform
 import sys
 import threading
 import time
@@ -15,8 +16,8 @@ from stas_core._files import read_json
 
 def _work(path: Path) -> None:
     job = read_json(path)
-    if job["parent"] is not None:
-        threading.Thread(target=_end_with, args=[job["parent"]], daemon=True).start()
+    if job["parent"]["host"] == platform.node():  # other nodes end when this one does
+        threading.Thread(target=_end_with, args=[job["parent"]["id"]], daemon=True).start()
 
     from experiments._data import Data, find_corpus
     from experiments._launch import perform

@@ -1,6 +1,6 @@
 """Every size and switch of a STAS network. Loads without torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 HEAD_WIDTH = 64  # of RoBERTa, BERT and all four of the paper's stacks
@@ -28,7 +28,7 @@ class Architecture:
     max_sentences: int = 30
     sentence_positions: bool = True  # off in Table 4 (a)
     restart_token_positions: bool = False  # on in Table 4 (b)
-    adaptive_softmax: bool = False
+    softmax_bands: tuple[int, ...] = ()  # an adaptive softmax's cuts in the words' frequency rank
     vector_head: bool = False  # for the auxiliary loss
     dropout: float = 0.1
 
@@ -38,4 +38,4 @@ class Architecture:
             key: Stack(**value) if isinstance(value, dict) else value
             for key, value in values.items()
         }
-        return cls(**parsed)
+        return replace(cls(**parsed), softmax_bands=tuple(values["softmax_bands"]))

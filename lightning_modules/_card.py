@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from datamodules._subwords import Reader
+from datamodules._text_form import TextForm
 from lightning_modules._architecture import Architecture
 
 
@@ -13,8 +14,7 @@ class TrainingText:
 
     splitter: Literal["builtin", "stanza"]
     ptb: bool  # it went through our PTB tokeniser
-    tokenised: bool  # it had spaces round its punctuation, whoever put them there
-    lower_cased: bool
+    form: TextForm
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,8 @@ class Card:
     reader: Reader
     text: TrainingText
     parameters: int
-    training: dict[str, Any]  # who trained it and how: reported, never acted on
+    training: dict[str, Any]  # who trained it, and how
+    encoder_probe: list[float]  # what a frozen encoder, which is not stored, makes of fixed ids
 
     @property
     def switches(self) -> dict[str, bool]:
@@ -42,7 +43,8 @@ class Card:
         return cls(
             Architecture.from_json(values["architecture"]),
             Reader.from_json(values["reader"]),
-            TrainingText(**values["text"]),
+            TrainingText(**values["text"] | {"form": TextForm(**values["text"]["form"])}),
             values["parameters"],
             dict(values["training"]),
+            list(values["encoder_probe"]),
         )

@@ -1,18 +1,24 @@
 """Lightning's Trainer, set up for the devices at hand and made to fail visibly."""
 
 import logging
+import os
 import signal
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import Checkpoint
-from pytorch_lightning.plugins.environments import LightningEnvironment, SLURMEnvironment
+from pytorch_lightning.plugins.environments import (
+    LightningEnvironment,
+    SLURMEnvironment,
+    TorchElasticEnvironment,
+)
 from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
@@ -20,10 +26,10 @@ from lightning_modules._layers import DecoderLayer, EncoderLayer
 from lightning_modules._resume import AtomicCheckpointIO
 from stas_core import RunError, UserError
 
+_PATIENCE = timedelta(hours=2)  # for the slowest device to finish its share of a split
 _HARMLESS = (
     ".*does not have many workers",
     ".*available but not used",
-    ".*`predict` returned None",
     ".*predict returned None",
     ".*Total length of .* across ranks is zero",
     ".*`srun` command is available",
@@ -81,14 +87,24 @@ class _DieOnSigterm(Callback):
 
 @contextmanager
 def running_trainer(
-    devices: Devices, precision: str, callbacks: Sequence[Callback] = (), **options: Any
+    devices: Devices,
+    precision: str,
+    callbacks: Sequence[Callback] = (),
+    memory_remedy: str = "Free some",
+    **options: Any,
 ) -> Iterator[Trainer]:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     plugins: list[Any] = [AtomicCheckpointIO()]
     if not devices.launched:
         plugins.append(LightningEnvironment())  # even inside a Slurm job
-    elif SLURMEnvironment.detect():
+    elif "SLURM_PROCID" in os.environ and not TorchElasticEnvironment.detect():
+        # Lightning's own detection says no inside salloc, where each task would then work alone.
+        if (tasks := os.environ.get("SLURM_NTASKS")) != str(devices.count):
+            raise UserError(
+                f"Slurm started {tasks} tasks for {devices.count} devices. Make --nodes and "
+                "--ntasks-per-node equal trainer.num_nodes and trainer.devices."
+            )
         plugins.append(SLURMEnvironment(auto_requeue=False))  # a requeued job resumes by itself
     with warnings.catch_warnings():
         for message in _HARMLESS:
@@ -97,7 +113,9 @@ def running_trainer(
             accelerator=devices.accelerator,
             devices=devices.per_node,
             num_nodes=devices.nodes,
-            strategy=DDPStrategy(gradient_as_bucket_view=True) if devices.count > 1 else "auto",
+            strategy=DDPStrategy(timeout=_PATIENCE, gradient_as_bucket_view=True)
+            if devices.count > 1
+            else "auto",
             precision=devices.precision(precision),  # type: ignore[arg-type]
             plugins=plugins,
             callbacks=[_DieOnSigterm(), *callbacks],
@@ -118,7 +136,7 @@ def running_trainer(
             raise
         except torch.OutOfMemoryError:
             raise RunError(
-                "the device ran out of memory. Lower trainer.micro_batch_size, or use a larger one."
+                f"the device ran out of memory. {memory_remedy}, or use a larger device."
             ) from None
 
 

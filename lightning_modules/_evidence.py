@@ -36,6 +36,14 @@ def document_evidence(model: Stas, document: TokenDocument, mask_id: int, masked
     return Evidence(rows.permute(1, 2, 0, 3).cpu().numpy(), recovery.cpu().numpy())
 
 
+def joint_evidence(
+    model: Stas, document: TokenDocument, mask_id: int, passes: Sequence[bool]
+) -> Evidence:
+    """The attention of the first of these passes, masked or not, with the last one's r̂."""
+    each = [document_evidence(model, document, mask_id, masked) for masked in passes]
+    return Evidence(each[0].attention_logits, each[-1].recovery)
+
+
 def copies_at_once(document: TokenDocument, device_type: str) -> int:
     if device_type == "cpu" and document.vectors is None:
         return max(1, _CPU_TOKENS_AT_ONCE // sum(map(len, document.sentences)))
@@ -56,6 +64,7 @@ class EvidenceWriter(LightningModule):
         description: str,
     ) -> None:
         super().__init__()
+        self.allow_zero_length_dataloader_with_multiple_devices = True
         self.model, self.documents, self.mask_id, self.masked = model, documents, mask_id, masked
         self.folder, self.shards, self.description = folder, shards, description
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from datamodules._subwords import Limits, Reader
+from datamodules._text_form import TextForm
 from lightning_modules._architecture import HEAD_WIDTH, Architecture, Stack
 from lightning_modules._card import Card, TrainingText
 from lightning_modules._hugging_face import layer_name, token_encoder_name
@@ -87,9 +88,10 @@ def load_fairseq(path: Path, heads: int | None) -> tuple[Stas, Card]:
     return model, Card(
         architecture,
         Reader(_TOKENIZER, encoder_layers=None, frozen=False, limits=limits),
-        TrainingText("builtin", ptb=True, tokenised=True, lower_cased=False),
+        TrainingText("builtin", ptb=True, form=TextForm(tokenised=True, lower_cased=False)),
         model.parameter_count,
-        {"source": "fairseq", "steps": updates},
+        {"source": "fairseq", "profile": "paper", "steps": updates},
+        encoder_probe=[],
     )
 
 

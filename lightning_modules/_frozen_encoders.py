@@ -59,6 +59,13 @@ def load_frozen_encoder(reader: Reader, device: str) -> FrozenEncoder:
     return _RandomProjection() if reader.encoder == HASHING else _MeanPooled(reader, device)
 
 
+def encoder_probe(reader: Reader, device: str) -> list[float]:
+    """A few numbers that tell this frozen encoder from any other. Nothing if it is fine-tuned."""
+    if not reader.frozen:
+        return []
+    return load_frozen_encoder(reader, device)([np.arange(8)])[0, :16].tolist()
+
+
 def write_vectors(folder: Path, documents: TokenFile, reader: Reader, device: str) -> None:
     encoder = load_frozen_encoder(reader, device)
     with (

@@ -15,6 +15,7 @@ from lightning_modules._stas import Stas
 from lightning_modules._token_encoders import FrozenTokenEncoder
 from stas_core import UserError
 
+_BANDS = (1000, 4000, 12000)
 _SENTENCES_FOR_STATISTICS = 100_000
 _TOKENS_FOR_STATISTICS = 5_000_000
 
@@ -47,8 +48,11 @@ def initial_model(
     input_width = pretrained.config.hidden_size if pretrained else _vectors(documents).shape[1]
     width = design.width or input_width
     decoder = _stack(design.decoder_layers, design.decoder_width or width, design, None)
+    words = load_tokenizer(reader.encoder).vocabulary.size
+    # Each band is half as wide as the last, and none may vanish.
+    bands = tuple(b for i, b in enumerate(_BANDS, 1) if b < words - 1 and decoder.width >= 2**i)
     architecture = Architecture(
-        load_tokenizer(reader.encoder).vocabulary.size,
+        words,
         None,
         _stack(design.layers, width, design, design.heads),
         decoder,
@@ -57,7 +61,7 @@ def initial_model(
         max_sentences=reader.limits.sentences,
         sentence_positions=design.sentence_positions,
         restart_token_positions=design.restart_positions,
-        adaptive_softmax=design.adaptive_softmax,
+        softmax_bands=bands if design.adaptive_softmax else (),
         vector_head=vector_head,
         dropout=design.dropout,
     )

@@ -75,7 +75,8 @@ class Pretraining(LightningModule):
             raise RunError(
                 f"the {'gradient' if math.isfinite(loss) else 'loss'} is not finite at step "
                 f"{self.global_step + 1}. Training stopped before that update, and its last "
-                "checkpoint is intact. Lower the optim.*_lr rates, , or raise the precision."
+                "checkpoint is intact. If it happens again, train anew with lower optim.*_lr "
+                "rates or trainer.precision=32-true."
             )
         values = {"loss": loss, "msp": float(losses.msp) / tokens}
         if self.model.pointer is not None:

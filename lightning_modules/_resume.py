@@ -51,12 +51,13 @@ class ResumePoints(AfterUpdate, Checkpoint):
     ) -> None:
         # The resumed loader begins at this update, so Lightning must count its batches from 0.
         counters = checkpoint["loops"]["fit_loop"]["epoch_loop.batch_progress"]
-        counters["current"] = dict.fromkeys(counters["current"], 0)
+        for span in ("current", "total"):
+            counters[span] = dict.fromkeys(counters[span], 0)
 
 
 def check_weights(module: torch.nn.Module, step: int) -> None:
     if not all(parameter.isfinite().all() for parameter in module.parameters()):
         raise RunError(
             f"the weights are not finite after step {step}. They were not saved, and the last "
-            "checkpoint is intact. Lower the optim.*_lr rates."
+            "checkpoint is intact. If it happens again, train anew with lower optim.*_lr rates."
         )

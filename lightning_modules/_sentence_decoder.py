@@ -1,6 +1,7 @@
 """TransDec^M of Eq. 3–4, which recovers a masked sentence one token at a time."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
@@ -18,7 +19,6 @@ from lightning_modules._layers import (
 )
 
 _FIRST_POSITION = 2
-_FREQUENCY_BANDS = (1000, 6000)
 
 
 class FullSoftmax(nn.Module):
@@ -35,11 +35,10 @@ class AdaptiveSoftmax(nn.Module):
 
     frequency_rank: Tensor
 
-    def __init__(self, width: int, vocabulary_size: int) -> None:
+    def __init__(self, width: int, vocabulary_size: int, bands: Sequence[int]) -> None:
         super().__init__()
-        cutoffs = [band for band in _FREQUENCY_BANDS if band < vocabulary_size - 1]
         self.bands = nn.AdaptiveLogSoftmaxWithLoss(
-            width, vocabulary_size, cutoffs or [vocabulary_size // 2], div_value=2, head_bias=True
+            width, vocabulary_size, bands, div_value=2, head_bias=True
         )
         self.register_buffer("frequency_rank", torch.arange(vocabulary_size))
 
@@ -64,8 +63,11 @@ class SentenceDecoder(nn.Module):
             DecoderLayer(stack, architecture.dropout, cross_attention=False)
             for _ in range(stack.layers)
         )
-        softmax = AdaptiveSoftmax if architecture.adaptive_softmax else FullSoftmax
-        self.softmax = softmax(stack.width, vocabulary_size)
+        self.softmax = (
+            AdaptiveSoftmax(stack.width, vocabulary_size, architecture.softmax_bands)
+            if architecture.softmax_bands
+            else FullSoftmax(stack.width, vocabulary_size)
+        )
 
     def forward(self, h: Tensor, sentences: Sentences) -> tuple[Tensor, Packing]:
         """log p of each token after `<s>`, `</s>` included, given its sentence's row of `h`."""

@@ -10,7 +10,6 @@ _PAPER_ARTICLES = {
     "nyt": {"train": 36_745, "validation": 5_531, "test": 4_375},
 }
 _PAPER_PARAMETERS = range(280_000_000, 350_000_000)  # without the pointer decoder, and with it
-_NOT_METHOD = ("profile", "output", "cache", "wandb.", "data.cnndm", "data.nyt", "checkpoint")
 
 
 def scale_notes(results: Record) -> list[str]:
@@ -20,8 +19,9 @@ def scale_notes(results: Record) -> list[str]:
         by_description.setdefault(_model(model), []).append(_size(model))
     for description, sizes in by_description.items():
         notes.append(f"{description} Parameters: {', '.join(dict.fromkeys(sizes))}.")
-    typed = [f"{k}={v}" for k, v in results["typed"].items() if not k.startswith(_NOT_METHOD)]
-    return notes + [f"Changed from the profile: {' '.join(typed)}"] * bool(typed)
+    if results["changed"]:
+        notes.append(f"Changed from the profile: {' '.join(results['changed'])}")
+    return notes + results["cautions"]
 
 
 def _data(results: Record) -> str:
@@ -72,4 +72,6 @@ def _model(model: Record) -> str:
 
 def _size(model: Record) -> str:
     variant = "MSP+SS" if model["architecture"]["pointer_decoder"] else "MSP"
-    return f"{variant} {model['parameters'] / 1e6:.1f}M"
+    best = model["training"].get("best")
+    kept = f" (the weights of step {best['step']:,}, chosen on validation)" if best else ""
+    return f"{variant} {model['parameters'] / 1e6:.1f}M{kept}"

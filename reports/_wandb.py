@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from pytorch_lightning.loggers import Logger, WandbLogger
@@ -11,6 +10,7 @@ from pytorch_lightning.utilities import rank_zero_only
 
 from evaluation._rouge import METRICS
 from stas_core._console import notice
+from stas_core._files import user_path
 
 Record = Mapping[str, Any]
 _SAMPLE_NOTE = "Bundled, model-written sample: it shows the pipeline, not the paper."
@@ -68,7 +68,7 @@ class GuardedRun(Logger):
         if mode == "online" and not wandb.login(prompt=False, verify=False):
             notice("W&B has no key, so this is logged offline. Run `wandb login` and `wandb sync`.")
             mode = "offline"
-        folder = Path(config["output"]).expanduser()
+        folder = user_path(config["output"])
         folder.mkdir(parents=True, exist_ok=True)
         tags = [config["profile"], config["dataset"], f"seed-{config['seed']}"]
         run = wandb.init(

@@ -14,6 +14,11 @@ import xxhash
 TEMPORARY_SUFFIX = ".tmp"
 
 
+def user_path(text: str | Path) -> Path:
+    """With `~` expanded. An unknown `~name` stays as it is, as in a shell."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` only if the block finishes."""

@@ -26,6 +26,7 @@ from stas_core._files import (
 
 _FORMAT = 1
 _MANIFEST = "manifest.json"
+_DAMAGE = (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, AttributeError)
 _timed = ContextVar("seconds spent in builds so far", default=0.0)
 
 
@@ -79,15 +80,20 @@ class Entry:
     def _verified_manifest(self) -> dict[str, Any] | None:
         try:
             manifest = read_json(self.path / _MANIFEST)
-            intact = manifest["format"] == _FORMAT and manifest["files"] == _digests(self.path)
+            files = manifest["files"].items()  # any others are a user's own
+            intact = manifest["format"] == _FORMAT and all(
+                file_digest(self.path / name) == digest for name, digest in files
+            )
             return manifest if intact and manifest["seconds"] >= 0 else None
-        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        except _DAMAGE:
             return None
 
     def _build(self, build: Callable[[Path], object], resumable: bool) -> None:
         if self.path.exists():
-            notice(f"The cache entry {self.path} is damaged. Rebuilding it.")
-            shutil.rmtree(self.path)
+            # What is still sound in it may have taken weeks.
+            aside = self.path.with_suffix(f".damaged-{time.time_ns()}")
+            self.path.rename(aside)
+            notice(f"A cache entry is damaged. Rebuilding it; you may delete {aside}")
         folder = self.partial_path
         if not resumable:
             shutil.rmtree(folder, ignore_errors=True)
@@ -158,6 +164,6 @@ def _own_time() -> Iterator[Callable[[], float]]:
 
 
 def _digests(folder: Path) -> dict[str, str]:
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    files = (path for path in sorted(folder.rglob("[!.]*")) if path.is_file())
     names = {path.relative_to(folder).as_posix(): path for path in files}
     return {name: file_digest(path) for name, path in names.items() if name != _MANIFEST}

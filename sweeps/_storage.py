@@ -14,6 +14,7 @@ from optuna.storages import BaseStorage, JournalStorage, RDBStorage, get_storage
 from optuna.storages.journal import JournalFileBackend
 
 from stas_core import RunError, UserError
+from stas_core._files import user_path
 
 _JOURNAL_START = b'{"op_code"'
 _ATTEMPTS_TO_CREATE_TABLES = 20
@@ -23,7 +24,7 @@ _EXAMPLES = "sqlite:///study.db or postgresql://user@host/database"
 def open_storage(place: str | Path) -> AbstractContextManager[BaseStorage]:
     if isinstance(place, str) and "://" in place:
         return _database(place)
-    return _journal(Path(place).expanduser())
+    return _journal(user_path(place))
 
 
 class _Journal(JournalFileBackend):

@@ -8,6 +8,7 @@ from datamodules._corpora._parquet import ParquetCorpus
 from datamodules._corpora._stas import StasCorpus
 from datamodules._corpora._stories import StoryCorpus
 from stas_core import UserError
+from stas_core._files import user_path
 
 __all__ = ["Article", "Corpus", "CorpusUnavailable", "Split", "open_corpus"]
 
@@ -17,7 +18,7 @@ _SUBFOLDERS = ("", "3.0.0", "cnn_dailymail")  # as the Hub and Kaggle pack it
 
 def open_corpus(path: Path) -> Corpus:
     """The corpus in a folder, whose layout is told from the names of its files."""
-    path = path.expanduser()
+    path = user_path(path)
     if not path.exists():
         raise UserError(f"{path} does not exist. Give the folder that holds the corpus.")
     if not path.is_dir():

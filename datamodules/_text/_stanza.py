@@ -8,6 +8,7 @@ from typing import Any
 
 from datamodules._text._stanza_download import LANGUAGE, PROCESSORS, download_tokenizer
 from stas_core import UserError
+from stas_core._files import user_path
 
 _BATCH_CHARACTERS = 500_000
 
@@ -16,7 +17,7 @@ class StanzaSplitter:
     def __init__(self) -> None:
         from stanza.resources.common import DEFAULT_MODEL_DIR
 
-        folder = Path(os.environ.get("STANZA_RESOURCES_DIR") or DEFAULT_MODEL_DIR).expanduser()
+        folder = user_path(os.environ.get("STANZA_RESOURCES_DIR") or DEFAULT_MODEL_DIR)
         # A missing or damaged file surfaces as almost any exception, from torch, json or stanza.
         try:
             self._pipeline = _load(folder)

@@ -2,7 +2,7 @@
 settings:
   seeds: 1
   text: builtin
-  data: {train: 2000, validation: 400, test: 500, ptb: false, skip_bylines: true}
+  data: {train: 1600, validation: 400, test: 500, ptb: false, skip_bylines: true}
   model:
     encoder: sentence-transformers/all-MiniLM-L6-v2
     frozen: true
@@ -15,7 +15,7 @@ settings:
     dropout: 0.1
   loss: {msp: 1.0, shuffling: 0.3, vector: 20.0}
   optim: {token_lr: 1.0e-3, sentence_lr: 1.0e-3, decoder_lr: 1.0e-3, warmup: 20}
-  trainer: {max_steps: 500, batch_size: 32, micro_batch_size: 32, checkpoint_every: 100}
+  trainer: {max_steps: 400, batch_size: 32, micro_batch_size: 32, checkpoint_every: 100}
   validate: {every: 0}
   sweep: {trials: 60, max_tied: 0.0099}
 

@@ -18,16 +18,16 @@ from tests.experiments.test_faults import saved_steps, wait_until
 SRUN = """
 import os, subprocess, sys
 shared = dict(SLURM_NTASKS="2", SLURM_NTASKS_PER_NODE="1", SLURM_NNODES="2", SLURM_LOCALID="0",
-              SLURM_JOB_NAME="test", SLURM_JOB_ID="1", MASTER_ADDR="127.0.0.1",
+              SLURM_JOB_NAME="bash", SLURM_JOB_ID="1", MASTER_ADDR="127.0.0.1",
               MASTER_PORT=sys.argv[1])
 ranks = [dict(shared, SLURM_PROCID=rank, SLURM_NODEID=rank, **os.environ) for rank in "01"]
 sys.exit(max([task.wait() for task in [subprocess.Popen(sys.argv[2:], env=env) for env in ranks]]))
 """
-
-
-@pytest.fixture(autouse=True)
-def _one_thread_each(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+SLOW_SECOND_DEVICE = """
+import os, time
+if os.environ.get("LOCAL_RANK") == "1":
+    os.fsync = lambda _: time.sleep(4)
+"""
 
 
 def assert_same_weights(one, other):
@@ -68,12 +68,16 @@ def test_two_devices_end_with_their_parent_and_one_device_resumes_their_work(wor
 
 
 @pytest.mark.parametrize("documents", [5, 71])
-def test_evidence_and_rouge_equal_one_process(workspace, other, on_corpus, documents):
+def test_evidence_and_rouge_equal_one_process(
+    workspace, other, on_corpus, documents, tmp_path, monkeypatch
+):
     """71 documents are three shards for two devices; 5 leave one device idle."""
+    (tmp_path / "sitecustomize.py").write_text(SLOW_SECOND_DEVICE)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     corpus = on_corpus(test=documents)
     words = ["table3", "splits=test", "rank.gamma1=0.9", "rank.iterations=2", *corpus]
     words += [f"checkpoint={other.train(*corpus)}"]
-    workspace.ok("run", *words, "trainer.devices=2")
+    assert "Warning" not in workspace.ok("run", *words, "trainer.devices=2").err
     other.ok("run", *words)
     assert workspace.figures("table3") == other.figures("table3")
     assert {row["documents"] for row in workspace.results("table3")["rows"]} == {documents}

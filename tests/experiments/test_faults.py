@@ -117,8 +117,8 @@ def test_evidence_resumes_from_its_last_shard(workspace, other, on_corpus, monke
 
 
 def test_two_runs_share_a_cache(workspace, other):
-    cache, env = f"cache={workspace.folder / 'cache'}", {"OMP_NUM_THREADS": "1"}
-    runs = [each.start("run", "table3", cache, env=env) for each in (workspace, other)]
+    cache = f"cache={workspace.folder / 'cache'}"
+    runs = [each.start("run", "table3", cache) for each in (workspace, other)]
     (out, err), (other_out, other_err) = (run.communicate() for run in runs)
     assert [run.returncode for run in runs] == [0, 0], err + other_err
     assert out == other_out and "Waiting for another run" in err + other_err

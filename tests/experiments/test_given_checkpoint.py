@@ -3,9 +3,13 @@
 import io
 import json
 import shlex
+import shutil
 
 import numpy as np
 import pytest
+from transformers import BertModel
+
+from lightning_modules._frozen_encoders import load_frozen_encoder
 
 PARITY = ["method=stas", "model.heads=2", "rank.gamma1=0.92", "rank.gamma2=0.08"]
 PARITY += ["rank.iterations=2", "long=truncate", "format=json", "trainer.accelerator=cpu"]
@@ -116,16 +120,39 @@ def test_tables_train_nothing_and_give_the_command_for_another_model(workspace, 
     assert "Small model, not the paper's" in out
     msp = workspace.results()["rows"][0]
     assert (msp["status"], "rouge1" in msp) == ("unavailable", False)
-    assert msp["reason"] in out and "model.shuffling=false" in out and "checkpoint=" not in out
+    assert msp["reason"] in out and "model.shuffling=false" in out and "checkpoint=/" not in out
 
 
-def test_that_command_fills_the_row_in(workspace):
-    workspace.ok("run", "table2", "rows=msp_ss")
+def test_that_command_trains_the_rows_model(workspace):
+    workspace.ok("run", "table2", "rows=msp")
     trained = workspace.figures()
-    checkpoint = f"checkpoint={workspace.train()}"
-    workspace.ok("run", "table2", checkpoint)
-    command = workspace.results()["rows"][0]["reason"].partition("experiments.train")[2]
-    workspace.ok("train", *shlex.split(command), bare=True)
-    workspace.ok("run", "table2", checkpoint)
-    assert len(workspace.figures()) == 12 and workspace.figures().items() >= trained.items()
+    workspace.ok("run", "table2", f"checkpoint={workspace.train()}")
+    row = workspace.results()["rows"][0]  # although the cache holds a model that would fit
+    command = shlex.split(row["reason"].partition("experiments.train")[2])
+    checkpoint = f"checkpoint={workspace.ok('train', *command, bare=True).out.strip()}"
+    workspace.ok("run", "table2", "rows=msp", checkpoint)
+    assert workspace.figures() == trained
+    assert "model.width=16" not in workspace.results()["changed"]
     assert "is 'hashing'" in workspace.refusal("run", "table2", checkpoint, "model.encoder=other")
+
+
+def test_a_table_says_when_the_text_is_not_the_checkpoints_kind(workspace, on_corpus):
+    lower = on_corpus(edit=lambda _, article, summary: ([s.lower() for s in article], summary))
+    words = ["table3", "rows=a_ji", f"checkpoint={workspace.train(*lower)}"]
+    assert "learned from" not in workspace.ok("run", *words, *lower).out
+    out = " ".join(workspace.ok("run", *words).out.split())
+    assert "lower-cased, tokenised text, but these articles are cased, untokenised" in out
+
+
+def test_only_a_true_copy_may_stand_for_the_encoder(workspace, tiny_bert, tmp_path):
+    copy = shutil.copytree(tiny_bert, tmp_path / "copy")
+    (tmp_path / "a.txt").write_text("The bridge is old. It will close.")
+    checkpoint = workspace.train(f"model.encoder={tiny_bert}")
+    words = [tmp_path / "a.txt", f"checkpoint={checkpoint}", f"model.encoder={copy}"]
+    assert "bridge" in workspace.ok("summarize", *words, bare=True).out
+    model = BertModel.from_pretrained(copy)
+    model.encoder.layer[0].output.dense.reset_parameters()
+    model.save_pretrained(tmp_path / "changed")
+    shutil.copytree(tmp_path / "changed", copy, dirs_exist_ok=True, copy_function=shutil.move)
+    load_frozen_encoder.cache_clear()
+    assert "is not the encoder" in workspace.refusal("summarize", *words, bare=True)

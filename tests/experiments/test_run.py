@@ -183,11 +183,16 @@ def test_a_dry_run_estimates_and_builds_nothing(workspace):
     assert "Every stage is cached" in workspace.ok("run", "table2", "rows=msp", "--dry-run").out
 
 
-def test_a_long_run_shows_its_estimate_before_it_starts(workspace, monkeypatch):
+@pytest.mark.parametrize("long_part", ["training", "ranking"])
+def test_a_long_run_shows_its_estimate_first(workspace, tiny_bert, monkeypatch, long_part):
     def interrupt(*_):
         raise KeyboardInterrupt
 
+    words = {
+        "training": ["trainer.max_steps=1000000000"],
+        "ranking": ["profile=paper", "text=builtin", f"model.encoder={tiny_bert}", "data.test=999"],
+    }
     monkeypatch.setattr("experiments._training.train", interrupt)
-    done = workspace.call("run", "table3", "trainer.max_steps=1000000000")
-    assert done.status == 130
-    assert "days" in next(line for line in done.err.splitlines() if line.startswith("Total"))
+    done = workspace.call("run", "table3", *words[long_part])
+    total = next(line for line in done.err.splitlines() if line.startswith("Total"))
+    assert (done.status, "days" in total) == (130, long_part == "training")

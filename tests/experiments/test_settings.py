@@ -38,6 +38,8 @@ def settings(*pairs):
         (["table2", "checkpoint=absent.pt"], "absent.pt is not there"),
         (["table2", "data.bundled=false", "data.cnndm=absent"], "absent does not exist"),
         (["table2", "data.bundled=false", "dataset=nyt"], "data.nyt=PATH"),
+        (["table2", "checkpoint=~nobody-here/a.pt"], "is not there"),
+        (["table2", "rank.precision=16-mixed"], "a CPU cannot"),
         (["tabel2"], "Did you mean table2?"),
         ([], "name an experiment"),
     ],

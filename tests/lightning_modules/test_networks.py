@@ -96,7 +96,7 @@ def test_the_two_variants_start_from_the_same_weights(tmp_path, small):
 
 @torch.no_grad()
 def test_adaptive_softmax_gives_true_probabilities():
-    softmax = AdaptiveSoftmax(16, 7000)
+    softmax = AdaptiveSoftmax(16, 7000, [1000, 4000])
     softmax.fit(torch.arange(7000))
     log_p = softmax(torch.randn(16).expand(7000, 16), torch.arange(7000))
     assert log_p.exp().sum() == pytest.approx(1, abs=1e-4)

@@ -53,6 +53,15 @@ def test_a_damaged_entry_is_rebuilt(tmp_path, capsys, damage):
     assert "damaged" in capsys.readouterr().err
 
 
+def test_a_stray_file_is_no_damage_and_damage_destroys_nothing(tmp_path):
+    folder = Store(tmp_path).entry("k").ensure(write_hello)
+    (folder / "notes.txt").write_text("mine")
+    assert Store(tmp_path).entry("k").is_ready()
+    (folder / "a.txt").unlink()
+    Store(tmp_path).entry("k").ensure(write_hello)
+    assert [path.read_text() for path in tmp_path.rglob("notes.txt")] == ["mine"]
+
+
 def test_rivals_wait_for_one_build(tmp_path):
     builds, values = [], []
 
