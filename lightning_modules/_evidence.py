@@ -16,7 +16,7 @@ from stas_core import Evidence, RunError
 from stas_core._console import progress
 from stas_core._evidence_file import shard_rows, write_shard
 
-_CPU_TOKENS_AT_ONCE = 2048  # more would spill the activations out of the cache
+_CPU_TOKENS_AT_ONCE = 1024  # larger activations cost fresh pages from the system at every layer
 
 
 @torch.no_grad()

@@ -1,6 +1,7 @@
 """What the benchmarks share: their settings, timing in a fresh process, and the result."""
 
 import multiprocessing
+import os
 import resource
 import sys
 import time
@@ -28,7 +29,7 @@ class Sizes:
     pairs: int | None = bounded(None, 1)
     sweep: int = bounded(4365, 1)
     trials: int = bounded(100, 1)
-    ranking: int = bounded(4, 1)
+    ranking: int = bounded(3, 1)
     training: int = bounded(2, 1)
     prepare: int = bounded(2000, 1)
 
@@ -101,6 +102,12 @@ def contend(name: str, work: Callable[..., Any], *arguments: Any) -> tuple[Timin
         except PeerMissing as error:
             return Timing(name, note=str(error)), None
     return Timing(name, seconds, peak), result
+
+
+def on_one_core(clock: Stopwatch, work: Callable[..., Any], *arguments: Any) -> Any:
+    """Our ROUGE has one thread, and rouge-score-rs by default has one for each core."""
+    os.environ["RAYON_NUM_THREADS"] = "1"
+    return work(clock, *arguments)
 
 
 def rust_scorer(metrics: list[str]) -> Any:

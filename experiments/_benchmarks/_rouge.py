@@ -12,6 +12,7 @@ from experiments._benchmarks._contest import (
     Stopwatch,
     articles,
     contend,
+    on_one_core,
     rust_scorer,
 )
 from experiments._pairs import read_pairs
@@ -34,6 +35,7 @@ def measure(request: BenchmarkRequest) -> list[Comparison]:
         contend("exact", _backend, "exact", *texts),
         contend("ROUGE-1.5.5.pl", _backend, "perl", *texts),
         contend("rouge-score", _backend, "rouge-score", *texts),
+        contend("rouge-score-rs, one core", on_one_core, _rust, *texts),
         contend("rouge-score-rs, all cores", _rust, *texts),
     ]
     for timing, scores in results:

@@ -15,6 +15,7 @@ from experiments._benchmarks._contest import (
     Stopwatch,
     articles,
     contend,
+    on_one_core,
     rust_scorer,
 )
 from experiments._models import reader_of
@@ -40,8 +41,9 @@ def measure(request: BenchmarkRequest) -> list[Comparison]:
     comparisons = []
     for metric, name in {"rouge1": "ROUGE-1", "mean": "the mean of ROUGE-1/2/L"}.items():
         results = [
-            contend("ours", _study, *inputs, metric, SelectionScorer),
-            contend("rescoring with rouge-score-rs, all cores", _study, *inputs, metric, _Rescorer),
+            contend("ours, one core", _study, *inputs, metric, SelectionScorer),
+            contend("rouge-score-rs, one core", on_one_core, _study, *inputs, metric, _Rescorer),
+            contend("rouge-score-rs, all cores", _study, *inputs, metric, _Rescorer),
         ]
         title = f"A sweep of {results[0][1]} trials for {name} on {subject}, with random evidence"
         comparisons.append(Comparison(title, [timing for timing, _ in results]))

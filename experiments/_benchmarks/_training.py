@@ -23,7 +23,7 @@ def measure(request: BenchmarkRequest) -> list[Comparison]:
     settings = paper_settings(request, steps * size)
     ours, parameters = contend("ours", _train, settings, False)
     plain, _ = contend("padded, eager attention, plain Adam, fp32", _train, settings, True)
-    title = f"{steps} training steps of {size} articles, {parameters / 1e6:.0f}M parameters"
+    title = f"Training {parameters / 1e6:.0f}M parameters, {size} articles a step (steps: {steps})"
     return [Comparison(title, [ours, plain])]
 
 

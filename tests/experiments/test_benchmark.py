@@ -33,12 +33,13 @@ def test_contenders_get_processes_of_their_own(workspace):
 def test_every_benchmark_runs(workspace, tiny_bert, monkeypatch):
     from concurrent.futures import ThreadPoolExecutor
 
+    monkeypatch.setenv("RAYON_NUM_THREADS", "1")  # so that it is restored
     monkeypatch.setattr(_contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
     small = [f"model.encoder={tiny_bert}", "model.decoder_width=16", "model.decoder_layers=1"]
     rouge, _, sweep, exact, one_pass, training = measured(
         workspace, "rouge", "sweep", "ranking", "training", *small
     )
-    ours, perl, google, rust = (each["note"] for each in rouge["timings"])
+    ours, perl, google, rust, _ = (each["note"] for each in rouge["timings"])
     assert google == rust and (perl == ours or "Perl" in perl)
     assert "25 trials" in sweep["title"] and "9 articles (8 different)" in sweep["title"]
     assert float(re.search(r"relative (\S+)", exact["timings"][0]["note"])[1]) < 2e-5
