@@ -53,7 +53,7 @@ def estimate(
 def _duration(seconds: float) -> str:
     for unit, length in _UNITS.items():
         if seconds >= 2 * length:
-            return f"{seconds / length:,.1f} {unit}"
+            return f"{seconds / length:,.{int(seconds < 10 * length)}f} {unit}"
     return f"{seconds:.0f} s" if seconds >= 1 else "<1 s"
 
 

@@ -144,6 +144,7 @@ class Probe:
         self, model: Model, windows: Sequence[TokenDocument], masked: bool
     ) -> tuple[float, float]:
         network = self._network(model).to(self.devices.accelerator).eval()
+        self.devices.prepare_for(network)
         mask_id = load_tokenizer(model.reader.encoder).vocabulary.mask
         work, seconds = 0, 0.0
         with autocast(self.devices, self._real.settings.rank.precision):

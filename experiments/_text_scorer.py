@@ -32,6 +32,7 @@ class TextScorer:
         network, card = load_checkpoint(checkpoint_path(settings), settings.model.heads)
         self._network, self.text = network.to(self._devices.accelerator), card.text
         self._reader = checkpoint_reader(request, card)
+        self._devices.prepare_for(network)
         check_reader(card, self._reader, self._devices.accelerator)
         self._mask_id = load_tokenizer(self._reader.encoder).vocabulary.mask
         if card.training.get("sample"):

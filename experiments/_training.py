@@ -34,6 +34,7 @@ def set_up(model: TrainedModel) -> tuple[Pretraining, NewsDataModule]:
     network = initial_model(
         design, model.reader, model.inputs.open(), settings.seed, settings.loss.vector > 0
     )
+    resolve_devices(settings).prepare_for(network)
     if trainer.compile:
         compile_layers(network)
     schedule = Schedule(

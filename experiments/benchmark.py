@@ -12,7 +12,7 @@ benchmarks (default: all):
 settings, besides data.cnndm, model.*, trainer.accelerator and the others in docs/settings.md:
   pairs=FILE   summaries in `score`'s format (default: LEAD-3 on the test split)
   size.pairs   size.sweep=4365   size.trials=100
-  size.ranking=3   size.training=2   size.prepare=2000
+  size.ranking=2   size.training=1   size.rounds=2   size.prepare=2000
   format=text|json
 """
 

@@ -23,7 +23,9 @@ from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from lightning_modules._layers import DecoderLayer, EncoderLayer
+from lightning_modules._memory import reuse_freed_memory
 from lightning_modules._resume import AtomicCheckpointIO
+from lightning_modules._stas import Stas
 from stas_core import RunError, UserError
 
 _PATIENCE = timedelta(hours=2)  # for the slowest device to finish its share of a split
@@ -57,6 +59,10 @@ class Devices:
                 "Lower trainer.devices, or set trainer.accelerator=cpu."
             )
         return cls(accelerator, per_node, nodes, launched)
+
+    def prepare_for(self, network: Stas) -> None:
+        if self.accelerator == "cpu" and network.architecture.token_encoder is not None:
+            reuse_freed_memory()
 
     @property
     def count(self) -> int:

@@ -16,7 +16,7 @@ from stas_core import Evidence, RunError
 from stas_core._console import progress
 from stas_core._evidence_file import shard_rows, write_shard
 
-_CPU_TOKENS_AT_ONCE = 1024  # larger activations cost fresh pages from the system at every layer
+_CPU_TOKENS_AT_ONCE = 2048  # enough for full-speed products
 
 
 @torch.no_grad()
@@ -29,7 +29,7 @@ def document_evidence(model: Stas, document: TokenDocument, mask_id: int, masked
     if not masked:
         logits = model.attention_logits(move_data_to_device(pack_documents([document]), device))
         return Evidence(logits[0].cpu().numpy())
-    n, at_once = len(document.sentences), copies_at_once(document, device.type)
+    n, at_once = len(document.sentences), _copies_at_once(document, device.type)
     groups = (range(first, min(first + at_once, n)) for first in range(0, n, at_once))
     copies = (move_data_to_device(masked_copies(document, g, mask_id), device) for g in groups)
     recovery, rows = map(torch.cat, zip(*map(model.recover, copies), strict=True))
@@ -44,7 +44,7 @@ def joint_evidence(
     return Evidence(each[0].attention_logits, each[-1].recovery)
 
 
-def copies_at_once(document: TokenDocument, device_type: str) -> int:
+def _copies_at_once(document: TokenDocument, device_type: str) -> int:
     if device_type == "cpu" and document.vectors is None:
         return max(1, _CPU_TOKENS_AT_ONCE // sum(map(len, document.sentences)))
     return len(document.sentences)

@@ -29,8 +29,9 @@ class Sizes:
     pairs: int | None = bounded(None, 1)
     sweep: int = bounded(4365, 1)
     trials: int = bounded(100, 1)
-    ranking: int = bounded(3, 1)
-    training: int = bounded(2, 1)
+    rounds: int = bounded(2, 1)
+    ranking: int = bounded(2, 1)
+    training: int = bounded(1, 1)
     prepare: int = bounded(2000, 1)
 
 
@@ -102,6 +103,17 @@ def contend(name: str, work: Callable[..., Any], *arguments: Any) -> tuple[Timin
         except PeerMissing as error:
             return Timing(name, note=str(error)), None
     return Timing(name, seconds, peak), result
+
+
+def take_turns(
+    rounds: int, work: Callable[..., Any], contenders: dict[str, tuple[Any, ...]]
+) -> list[tuple[Timing, Any]]:
+    """Each contender's fastest round. Turns spread a shared machine's slow spells over them all."""
+    each_round = [
+        [contend(name, work, *arguments) for name, arguments in contenders.items()]
+        for _ in range(rounds)
+    ]
+    return [min(own, key=lambda run: run[0].seconds or 0) for own in zip(*each_round, strict=True)]
 
 
 def on_one_core(clock: Stopwatch, work: Callable[..., Any], *arguments: Any) -> Any:

@@ -15,26 +15,30 @@ from experiments._benchmarks._contest import (
     Comparison,
     Stopwatch,
     contend,
+    take_turns,
 )
 from experiments._benchmarks._paper_model import load, paper_settings, wait_for_device
 from experiments._launch import resolve_devices
 from lightning_modules import _linear
 from lightning_modules._architecture import Architecture, Stack
 from lightning_modules._devices import autocast
-from lightning_modules._evidence import copies_at_once, document_evidence
+from lightning_modules._evidence import document_evidence
 from summarizers._stas import Ranking, StasScorer
+
+_PLAIN_COPIES = 2  # at once on a CPU: of 1, 2 and 4, the baseline's fastest
 
 
 def measure(request: BenchmarkRequest) -> list[Comparison]:
     settings = paper_settings(request, request.settings().size.ranking)
-    exact, ours = contend("exact", _rank, settings, "exact")
-    plain, theirs = contend("the authors' procedure, plain fp32", _rank, settings, "plain")
-    one_pass, _ = contend("one pass (an approximation)", _rank, settings, "one_pass")
-    timings = [exact, plain]
-    if _linear.PREFERS_ONEDNN:
-        timings.append(
-            contend("exact, with the baseline's matrix library", _rank, settings, "mkl")[0]
-        )
+    modes = {
+        "exact": "exact",
+        "the authors' procedure, plain fp32": "plain",
+        "exact, with stock allocator and matmul": "stock",
+        "one pass (an approximation)": "one_pass",
+    }
+    (exact, ours), (plain, theirs), (stock, _), (one_pass, _) = take_turns(
+        settings.size.rounds, _rank, {name: (settings, mode) for name, mode in modes.items()}
+    )
     _, peak = contend("the matmul peak", _matmul_peak, settings)
     rate = ours["flops"] / (exact.seconds or 1)
     exact.note = (
@@ -45,7 +49,7 @@ def measure(request: BenchmarkRequest) -> list[Comparison]:
     title = f"ranking of {len(ours['scores'])} articles, {ours['parameters'] / 1e6:.0f}M parameters"
     cost = "`python -m experiments.run one_pass` measures what it costs in ROUGE."
     return [
-        Comparison(f"Exact {title}", timings),
+        Comparison(f"Exact {title}", [exact, plain, stock]),
         Comparison(f"One-pass {title}", [one_pass, plain], [cost]),
     ]
 
@@ -56,11 +60,14 @@ def _rank(clock: Stopwatch, settings: BenchmarkSettings, mode: str) -> dict[str,
     network.eval()
     devices = resolve_devices(settings)
     documents = [tokens[i] for i in range(len(tokens))]
-    torch.backends.mkldnn.set_flags(mode != "mkl")
+    if mode == "stock":
+        _linear.PREFERS_ONEDNN = False
+    elif mode != "plain":
+        devices.prepare_for(network)
 
     def read(document: TokenDocument) -> Any:
         if mode == "plain":
-            at_once = copies_at_once(document, devices.accelerator)
+            at_once = _PLAIN_COPIES if devices.accelerator == "cpu" else len(document.sentences)
             return _plain.evidence(network, document, mask_id, at_once)
         with autocast(devices, settings.rank.precision):
             return document_evidence(network, document, mask_id, masked=mode != "one_pass")

@@ -10,7 +10,7 @@ from experiments._benchmarks._contest import (
     BenchmarkSettings,
     Comparison,
     Stopwatch,
-    contend,
+    take_turns,
 )
 from experiments._benchmarks._paper_model import load, paper_settings, wait_for_device
 from experiments._launch import resolve_devices
@@ -21,8 +21,11 @@ def measure(request: BenchmarkRequest) -> list[Comparison]:
     steps = request.settings().size.training
     size = paper_settings(request, 1).trainer.micro_batch_size
     settings = paper_settings(request, steps * size)
-    ours, parameters = contend("ours", _train, settings, False)
-    plain, _ = contend("padded, eager attention, plain Adam, fp32", _train, settings, True)
+    contenders = {
+        "ours": (settings, False),
+        "padded, eager attention, plain Adam, fp32": (settings, True),
+    }
+    (ours, parameters), (plain, _) = take_turns(settings.size.rounds, _train, contenders)
     title = f"Training {parameters / 1e6:.0f}M parameters, {size} articles a step (steps: {steps})"
     return [Comparison(title, [ours, plain])]
 
@@ -30,6 +33,8 @@ def measure(request: BenchmarkRequest) -> list[Comparison]:
 def _train(clock: Stopwatch, settings: BenchmarkSettings, is_plain: bool) -> int:
     network, tokens, mask_id = load(settings)
     devices, shuffling = resolve_devices(settings), settings.model.shuffling
+    if not is_plain:
+        devices.prepare_for(network)
     optimizer = torch.optim.AdamW(network.train().parameters(), 1e-5, fused=not is_plain or None)
 
     def run(steps: int, size: int) -> None:

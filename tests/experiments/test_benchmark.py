@@ -9,11 +9,20 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from experiments._benchmarks import _contest, _ranking
+from lightning_modules import _linear
 from lightning_modules._checkpoint import load_checkpoint
 from lightning_modules._evidence import document_evidence
 from tests.lightning_modules.test_parity import MASK, stored
 
-SIZES = {"pairs": 9, "sweep": 9, "trials": 25, "ranking": 2, "training": 1, "prepare": 3}
+SIZES = {
+    "pairs": 9,
+    "sweep": 9,
+    "trials": 25,
+    "ranking": 2,
+    "training": 1,
+    "prepare": 3,
+    "rounds": 1,
+}
 
 
 def measured(workspace, *words):
@@ -33,7 +42,8 @@ def test_contenders_get_processes_of_their_own(workspace):
 def test_every_benchmark_runs(workspace, tiny_bert, monkeypatch):
     from concurrent.futures import ThreadPoolExecutor
 
-    monkeypatch.setenv("RAYON_NUM_THREADS", "1")  # so that it is restored
+    monkeypatch.setattr(_linear, "PREFERS_ONEDNN", _linear.PREFERS_ONEDNN)
+    monkeypatch.setenv("RAYON_NUM_THREADS", "1")  # both so that they are restored
     monkeypatch.setattr(_contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
     small = [f"model.encoder={tiny_bert}", "model.decoder_width=16", "model.decoder_layers=1"]
     rouge, _, sweep, exact, one_pass, training = measured(
