@@ -92,4 +92,5 @@ def find_corpus(settings: Settings, splits: Sequence[Split]) -> Corpus:
             "the New York Times corpus is licensed, so it cannot be downloaded. Give as "
             "data.nyt=PATH a folder in the <S_SEP> layout (see docs/data.md)."
         )
-    return download_cnndm(splits, {})
+    articles = settings.data.train
+    return download_cnndm(splits, None if articles == "all" else articles)

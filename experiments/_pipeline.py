@@ -46,16 +46,16 @@ class Pipeline:
         self.settings: Settings = self.request.settings()
 
     def systems(self, row: Row) -> list[System] | Unavailable:
-        """One for each seed, where seeds make a difference."""
+        """One for each seed of a model that we train, and otherwise just one."""
         settings = self.request.settings(row.settings)
         if row.method == "lead":
             return [Lead(settings, self.data)]
-        seeds = range(settings.seed, settings.seed + settings.seeds)
-        each = [self.request.settings(row.settings | {"seed": seed}) for seed in seeds]
         if row.method == "random":
             reader = self.given.reader if self.given else reader_of(settings)
-            return [Random(one, self.data, reader) for one in each]
+            return [Random(settings, self.data, reader)]
         if not self.given:
+            seeds = range(settings.seed, settings.seed + settings.seeds)
+            each = [self.request.settings(row.settings | {"seed": seed}) for seed in seeds]
             return [Stas(one, self.data, TrainedModel(one, self.data)) for one in each]
         wanted = _PAPERS_SWITCHES | row.settings
         if all(wanted[key] == value for key, value in self.given.card.switches.items()):

@@ -3,13 +3,13 @@
 import math
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
 from pytorch_lightning import Callback
 
 from datamodules._corpora import Split
@@ -22,7 +22,7 @@ from experiments._launch import resolve_devices
 from experiments._models import GivenModel, Model, TrainedModel
 from experiments._training import set_up
 from lightning_modules._checkpoint import load_checkpoint
-from lightning_modules._devices import autocast, running_trainer
+from lightning_modules._devices import autocast, running_trainer, wait_for_device
 from lightning_modules._evidence import document_evidence
 from lightning_modules._frozen_encoders import write_vectors
 from lightning_modules._stas import Stas
@@ -77,16 +77,12 @@ class Probe:
 
     def training(self, model: TrainedModel, steps: int) -> Cost:
         trainer, validate = model.settings.trainer, model.settings.validate
-        key = _variant(model)
+        key = repr(model.settings.model)
         if key not in self._rates:
             self._rates[key] = self._time_training(model)
         per_article, per_update, parameters = self._rates[key]
-        turns = math.ceil(
-            math.ceil(trainer.batch_size / trainer.micro_batch_size) / self.devices.count
-        )
-        articles = min(
-            trainer.batch_size, turns * trainer.micro_batch_size
-        )  # on the busiest device
+        turns = math.ceil(trainer.batch_size / (trainer.micro_batch_size * self.devices.count))
+        articles = min(trainer.batch_size, turns * trainer.micro_batch_size)  # on one device
         seconds = steps * (articles * per_article + per_update)
         if validate.every:
             whole = self.evidence(model, "validation", validate.attention == "masked", 0).seconds
@@ -150,7 +146,7 @@ class Probe:
         with autocast(self.devices, self._real.settings.rank.precision):
             first = document_evidence(network, windows[0], mask_id, masked=False)  # warms up
             for window in windows:
-                seconds += _timed(lambda w=window: document_evidence(network, w, mask_id, masked))
+                seconds += _timed(partial(document_evidence, network, window, mask_id, masked))
                 work += _work(window, masked)
                 if seconds > _SECONDS:
                     break
@@ -163,7 +159,7 @@ class Probe:
         settings.validate.every = 0
         return set_up(TrainedModel(settings, self._few))[0].model
 
-    def _written(self, split: Split, write: Any) -> Cost:
+    def _written(self, split: Split, write: Callable[[], object]) -> Cost:
         for path in self._scratch.iterdir():
             path.unlink()
         scale = self._scale(split)
@@ -200,10 +196,6 @@ class _BatchClock(Callback):
         return self._since - before
 
 
-def _variant(model: TrainedModel) -> str:
-    return repr(model.settings.model)
-
-
 def _work(window: TokenDocument, masked: bool) -> int:
     """Rows through the encoder: tokens, or a frozen encoder's sentences, for each pass."""
     n = len(window.sentences)
@@ -212,12 +204,11 @@ def _work(window: TokenDocument, masked: bool) -> int:
 
 
 def _now() -> float:
-    if torch.cuda.is_initialized():
-        torch.cuda.synchronize()
+    wait_for_device()
     return time.perf_counter()
 
 
-def _timed(action: Any) -> float:
+def _timed(action: Callable[[], object]) -> float:
     start = _now()
     action()
     return _now() - start

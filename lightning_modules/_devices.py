@@ -154,6 +154,12 @@ def autocast(devices: Devices, precision: str) -> torch.autocast:
     return torch.autocast(devices.accelerator, kind, enabled=kind is not None)
 
 
+def wait_for_device() -> None:
+    """Before reading a clock: a GPU's work is only queued."""
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+
+
 def compile_layers(model: torch.nn.Module) -> None:
     """Layer by layer, so that one graph serves them all and packing stays outside it."""
     for module in model.modules():

@@ -20,6 +20,7 @@ from lightning_modules._tensors import REMEDY, assemble
 from stas_core import UserError
 
 _TOKENIZER = "FacebookAI/roberta-base"
+_MAGIC = (b"PK\x03\x04", b"\x80\x02\x8a\x0a")  # of today's torch.save, and of torch 1.2's
 _STAND_INS = [
     (type(name, (), {}), f"fairseq.meters.{name}")
     for name in ("AverageMeter", "TimeMeter", "StopwatchMeter")
@@ -60,10 +61,7 @@ _DECODER_PARTS = {
 
 def is_torch_pickle(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(4) in (
-            b"PK\x03\x04",
-            b"\x80\x02\x8a\x0a",
-        )  # today's zip; torch 1.2's magic
+        return file.read(4) in _MAGIC
 
 
 def load_fairseq(path: Path, heads: int | None) -> tuple[Stas, Card]:

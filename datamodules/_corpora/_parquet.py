@@ -19,9 +19,12 @@ _BUFFER_BYTES = 1 << 20  # without a buffer, a whole row group is read at once
 class ParquetCorpus(Corpus):
     layout = "parquet"
 
-    def __init__(self, folder: Path, files: Mapping[Split, Sequence[Path]]) -> None:
+    def __init__(
+        self, folder: Path, files: Mapping[Split, Sequence[Path]], *, chosen: bool = False
+    ) -> None:
+        """Files that were `chosen`, and not found, may leave shards out."""
         super().__init__(folder)
-        self._files = files
+        self._files, self._chosen = files, chosen
 
     @classmethod
     def find(cls, folder: Path) -> Self | None:
@@ -47,6 +50,8 @@ class ParquetCorpus(Corpus):
     def _shards(self, split: Split) -> Sequence[Path]:
         """A split's files, which must be one whole set."""
         files = self._files[split]
+        if self._chosen:
+            return files
         names = [match for path in files if (match := _NAME.fullmatch(path.name))]
         indices = [int(name["index"] or 0) for name in names]
         totals = {int(name["total"] or 1) for name in names}

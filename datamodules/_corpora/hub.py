@@ -2,7 +2,7 @@
 
 import errno
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -15,25 +15,27 @@ __all__ = ["download_cnndm"]
 _REPOSITORY = "abisee/cnn_dailymail"
 _REVISION = "96df5e686bee6baa90b8bee7c28b81fa3fa6223d"
 _SHARDS = {"train": 3, "validation": 1, "test": 1}
+_FEW_ARTICLES = 20_000
 _PATIENCE_SECONDS = 5.0
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.ENOTDIR)
 
 
-def download_cnndm(splits: Sequence[Split], sizes: Mapping[Split, int | None]) -> Corpus:
+def download_cnndm(splits: Sequence[Split], training_articles: int | None = None) -> Corpus:
     """A corpus of just these splits. Files in the Hugging Face cache need no network.
 
-    A sample of any size needs all of its split's shards, because they are in source order.
+    A few `training_articles` come from the last shard alone, which saves two thirds of the bytes.
     """
     names = {split: _file_names(split) for split in splits}
+    if "train" in names and training_articles and training_articles <= _FEW_ARTICLES:
+        names["train"] = names["train"][-1:]  # Daily Mail, like most of the other splits
     paths = {name: path for each in names.values() for name in each if (path := _cached(name))}
     if missing := [name for each in names.values() for name in each if name not in paths]:
         _check_reachable(missing)
         notice(f"Downloading {', '.join(missing)} from {_REPOSITORY}.")
-        if (size := sizes.get("train")) and set(missing) & set(names.get("train", ())):
-            notice(f"The shards are in source order, so a fair sample of {size:,} needs them all.")
         paths |= {name: _download(name) for name in missing}
     folder = next((path.parent for path in paths.values()), Path(_REPOSITORY))
-    return ParquetCorpus(folder, {split: [paths[n] for n in each] for split, each in names.items()})
+    files = {split: [paths[name] for name in each] for split, each in names.items()}
+    return ParquetCorpus(folder, files, chosen=True)
 
 
 def _file_names(split: Split) -> list[str]:

@@ -1,7 +1,5 @@
 """The paper's network before pre-training, and its input, for the benchmarks that time it."""
 
-import torch
-
 from datamodules._subwords import load_tokenizer
 from datamodules._token_file import TokenFile
 from experiments._benchmarks._contest import BenchmarkRequest, BenchmarkSettings, data_for
@@ -28,8 +26,3 @@ def load(settings: BenchmarkSettings) -> tuple[Stas, TokenFile, int]:
     network = initial_model(design, reader, tokens, settings.seed, vector_head=False)
     network.to(resolve_devices(settings).accelerator)
     return network, tokens, load_tokenizer(reader.encoder).vocabulary.mask
-
-
-def wait_for_device() -> None:
-    if torch.cuda.is_initialized():
-        torch.cuda.synchronize()

@@ -17,11 +17,11 @@ from experiments._benchmarks._contest import (
     contend,
     take_turns,
 )
-from experiments._benchmarks._paper_model import load, paper_settings, wait_for_device
+from experiments._benchmarks._paper_model import load, paper_settings
 from experiments._launch import resolve_devices
 from lightning_modules import _linear
 from lightning_modules._architecture import Architecture, Stack
-from lightning_modules._devices import autocast
+from lightning_modules._devices import autocast, wait_for_device
 from lightning_modules._evidence import document_evidence
 from summarizers._stas import Ranking, StasScorer
 

@@ -12,9 +12,9 @@ from experiments._benchmarks._contest import (
     Stopwatch,
     take_turns,
 )
-from experiments._benchmarks._paper_model import load, paper_settings, wait_for_device
+from experiments._benchmarks._paper_model import load, paper_settings
 from experiments._launch import resolve_devices
-from lightning_modules._devices import autocast
+from lightning_modules._devices import autocast, wait_for_device
 
 
 def measure(request: BenchmarkRequest) -> list[Comparison]:

@@ -13,6 +13,9 @@ from huggingface_hub import constants
 
 from datamodules._corpora import CorpusUnavailable, hub
 from datamodules._corpora.hub import download_cnndm
+from experiments._data import find_corpus
+from experiments._request import Request
+from experiments._settings import Settings
 from stas_core import UserError
 
 REVISION = "96df5e686bee6baa90b8bee7c28b81fa3fa6223d"
@@ -88,33 +91,35 @@ def requested(server):
 
 def unavailable():
     with pytest.raises(CorpusUnavailable, match=r"data\.cnndm=PATH") as caught:
-        download_cnndm(["validation", "test"], {})
+        download_cnndm(["validation", "test"])
     assert "\n" not in str(caught.value)
     return str(caught.value)
 
 
 def test_only_the_needed_files_are_requested_at_the_pinned_revision(server):
-    corpus = download_cnndm(["validation", "test"], {"train": 100, "test": 5})
+    corpus = download_cnndm(["validation", "test"], 100)
     assert requested(server) == {FOLDER + VALIDATION, FOLDER + TEST}
     assert [article.id for article in corpus.articles("test")] == [TEST]
     assert not corpus.has("train")
     assert not corpus.is_sample
 
 
-def test_a_sample_of_training_takes_every_shard_and_nothing_twice(server):
-    download_cnndm(["test"], {})
+@pytest.mark.parametrize(("profile", "shards"), [("quick", 1), ("laptop", 1), ("paper", 3)])
+def test_a_profile_takes_the_training_shards_it_needs_and_nothing_twice(server, profile, shards):
+    download_cnndm(["test"])
     server.requests.clear()
-    corpus = download_cnndm(["train", "test"], {"train": 1})
-    assert requested(server) == {FOLDER + name for name in TRAIN}
-    assert [article.id for article in corpus.articles("train")] == TRAIN
+    settings = Request.parse(Settings, [f"profile={profile}"]).settings()
+    corpus = find_corpus(settings, ["train", "test"])
+    assert requested(server) == {FOLDER + name for name in TRAIN[-shards:]}
+    assert [article.id for article in corpus.articles("train")] == TRAIN[-shards:]
 
 
 @pytest.mark.parametrize("offline", [False, True])
 def test_the_cache_needs_no_network(server, monkeypatch, offline):
-    first = download_cnndm(["test"], {}).fingerprint("test")
+    first = download_cnndm(["test"]).fingerprint("test")
     server.requests.clear()
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
-    assert download_cnndm(["test"], {}).fingerprint("test") == first
+    assert download_cnndm(["test"]).fingerprint("test") == first
     assert server.requests == []
 
 
@@ -140,7 +145,7 @@ def test_a_failed_download_is_finished_by_the_next_run(server):
     server.status = refuse_the_whole_test_file
     assert f"{TEST}: the server answered 403" in unavailable()
     server.status = lambda request: 200
-    assert len(list(download_cnndm(["test"], {}).articles("test"))) == 1
+    assert len(list(download_cnndm(["test"]).articles("test"))) == 1
 
 
 def test_offline_mode_sends_nothing(server, monkeypatch):
@@ -169,14 +174,14 @@ def test_a_full_disk_is_not_blamed_on_the_network(server, monkeypatch):
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", no_room)
     with pytest.raises(OSError, match="No space"):
-        download_cnndm(["test"], {})
+        download_cnndm(["test"])
 
 
 def test_the_remedy_for_a_damaged_cached_file_works(server):
-    blob = (download_cnndm(["test"], {}).folder / TEST).resolve()
+    blob = (download_cnndm(["test"]).folder / TEST).resolve()
     blob.write_bytes(blob.read_bytes()[:100])
     with pytest.raises(UserError) as caught:
-        list(download_cnndm(["test"], {}).articles("test"))
+        list(download_cnndm(["test"]).articles("test"))
     assert f"Delete {blob} " in str(caught.value)
     blob.unlink()
-    assert len(list(download_cnndm(["test"], {}).articles("test"))) == 1
+    assert len(list(download_cnndm(["test"]).articles("test"))) == 1

@@ -31,7 +31,9 @@ def test_each_figure_is_the_rouge_of_the_stored_selections(workspace):
             s for s in selections(workspace) if (s["row"], s["split"]) == (row["id"], row["split"])
         ]
         assert (
-            len(own) == row["documents"] * len(row["seeds"]) == (8 if row["id"] == "lead3" else 16)
+            len(own)
+            == row["documents"] * len(row["seeds"])
+            == (8 if row["id"] in ROWS[-2:] else 16)
         )
         texts = split_text([articles[each["id"]].text for each in own])
         summaries = [[text[i] for i in s["selected"]] for text, s in zip(texts, own, strict=True)]
