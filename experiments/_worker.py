@@ -37,7 +37,7 @@ def _end_with(parent_id: int) -> None:
     with suppress(psutil.NoSuchProcess):
         parent = psutil.Process(parent_id)
         while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.2)
+            time.sleep(0.05)
     os._exit(1)
 
 

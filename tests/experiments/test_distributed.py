@@ -57,13 +57,13 @@ def test_one_update_on_two_nodes_equals_one_process(workspace, other, tiny_bert,
 
 
 def test_two_devices_end_with_their_parent_and_one_device_resumes_their_work(workspace, other):
-    words = ["trainer.max_steps=40", "trainer.checkpoint_every=3"]
+    words = ["trainer.max_steps=60", "trainer.checkpoint_every=3"]
     process = workspace.start("train", *words, "trainer.devices=2")
     wait_until(lambda: saved_steps(workspace), process)
     workers = psutil.Process(process.pid).children(recursive=True)
     process.kill()
     process.communicate()  # returns once every process has closed the pipes
-    assert len(workers) == 2 and max(saved_steps(workspace)) < 39
+    assert len(workers) == 2 and max(saved_steps(workspace)) < 57
     assert_same_weights(workspace.train(*words), other.train(*words))
 
 

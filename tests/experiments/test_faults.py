@@ -9,7 +9,7 @@ from lightning_modules._resume import AtomicCheckpointIO
 from lightning_modules._resume_files import discard_damaged, resume_points
 from lightning_modules._stas import Stas
 
-LONG = ["trainer.max_steps=60", "trainer.checkpoint_every=7", "validate.every=25"]
+LONG = ["trainer.max_steps=100", "trainer.checkpoint_every=7", "validate.every=25"]
 SHORT = ["trainer.max_steps=9", "trainer.checkpoint_every=2"]
 
 

@@ -82,12 +82,13 @@ def test_micro_batches_add_up_to_the_gradient_of_the_whole_updates_loss(workspac
 
 
 def test_the_weights_kept_are_those_with_the_best_validation_rouge(workspace):
-    fast = ["optim.sentence_lr=0.1", "optim.warmup=2"]
-    kept = workspace.train(*fast, "trainer.max_steps=7", "validate.every=2")
-    scores = {
-        i: s["validation/rouge1"] for i, s in enumerate(history(kept), 1) if "validation/tied" in s
-    }
-    best = max(scores, key=scores.get)
+    for seed in range(8):  # until the best is not simply the last
+        fast = ["optim.sentence_lr=0.01", "optim.warmup=2", f"seed={seed}"]
+        kept = workspace.train(*fast, "trainer.max_steps=7", "validate.every=2")
+        steps = enumerate(history(kept), 1)
+        scores = {i: step["validation/rouge1"] for i, step in steps if "validation/tied" in step}
+        if (best := max(scores, key=scores.get)) != 7:
+            break
     assert list(scores) == [2, 4, 6, 7] and best != 7
     stopped_there = workspace.train(*fast, f"trainer.max_steps={best}")
     torch.testing.assert_close(load_file(kept), load_file(stopped_there), rtol=0, atol=0)
