@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evaluation import _exact, _google, _perl
 from evaluation._release import release_folder
@@ -63,6 +64,11 @@ def signature(backend: Backend = "exact") -> str:
         release = f"1.5.5-{_EXACT_VERSION}" if backend == "exact" else "1.5.5"
         stemmer, pooling = "wordnet+porter", "pooled"
     return f"backend:{backend}|version:{release}|stem:{stemmer}|refs:{pooling}|lcs:summary|f:1"
+
+
+def by_metric(values: ArrayLike) -> dict[str, Any]:
+    """Three scores, or three intervals, as JSON values under their metrics' names."""
+    return dict(zip(METRICS, np.asarray(values).tolist(), strict=True))
 
 
 def check_backend(backend: Backend) -> None:

@@ -14,6 +14,7 @@ from experiments._pipeline import Pipeline, Unavailable
 from experiments._systems import Random, Stas, System
 from experiments._tables import Row
 from reports._grid import Grid
+from reports._scale import PAPER_ARTICLES
 from stas_core._console import notice, printable
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ _LONG_TRAINING = {False: 200, True: 500_000}  # articles seen, by whether the en
 _PAPER_PARAMETERS = 345_000_000
 _LONG_EVIDENCE = 100 * _PAPER_PARAMETERS  # articles × parameters
 _LONG_FOR_STANZA = 20_000  # articles
-_LARGEST_SPLIT = {"train": 287_226, "validation": 13_368, "test": 11_490}
 _BUNDLED_ARTICLES = 24
 
 
@@ -39,9 +39,7 @@ class _Stage:
 class Plan:
     def __init__(self, data: Data) -> None:
         self._data = data
-        self._stages: dict[
-            object, _Stage
-        ] = {}  # by what they build, so that shared work counts once
+        self._stages: dict[object, _Stage] = {}  # by result, so shared work counts once
         self._splits: list[Split] = []
         self._notes: list[str] = []
 
@@ -145,7 +143,7 @@ class Plan:
         return self._most_articles(split, at_most) * parameters > _LONG_EVIDENCE
 
     def _most_articles(self, split: Split, at_most: int | str = "all") -> int:
-        whole = _BUNDLED_ARTICLES if self._data.corpus.is_sample else _LARGEST_SPLIT[split]
+        whole = _BUNDLED_ARTICLES if self._data.corpus.is_sample else PAPER_ARTICLES["cnndm"][split]
         return self._data.size(split, at_most) or whole
 
     def _add_scores(self, row: Row, systems: Sequence[System], reported: Sequence[Split]) -> None:

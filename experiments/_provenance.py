@@ -36,9 +36,7 @@ def provenance(pipeline: Pipeline, systems: Sequence[System]) -> dict[str, Any]:
         "seeds": sorted({system.settings.seed for system in systems}),
         "typed": {key: as_typed(value) for key, value in pipeline.request.typed.items()},
         "config": asdict(pipeline.settings),
-        "commit": commit(),
-        "versions": versions(),
-        "machine": {"platform": platform.platform(), "cores": os.cpu_count()},
+        **environment(),
         "timings": pipeline.store.seconds_by_kind(),
     }
 
@@ -55,7 +53,16 @@ def changed_settings(pipeline: Pipeline, table: Table) -> list[str]:
     ]
 
 
-def commit() -> str | None:
+def environment() -> dict[str, Any]:
+    packages = {name: _version(name) for name in _PACKAGES}
+    return {
+        "commit": _commit(),
+        "versions": {"python": platform.python_version(), **packages},
+        "machine": {"platform": platform.platform(), "cores": os.cpu_count()},
+    }
+
+
+def _commit() -> str | None:
     """The checkout's commit, ending in -dirty if a tracked file was edited. None if installed."""
     if not (_CHECKOUT / ".git").exists():
         return None
@@ -66,10 +73,6 @@ def commit() -> str | None:
         ).strip()
     except (OSError, subprocess.CalledProcessError):
         return None
-
-
-def versions() -> dict[str, str | None]:
-    return {"python": platform.python_version()} | {name: _version(name) for name in _PACKAGES}
 
 
 def _version(package: str) -> str | None:

@@ -8,7 +8,7 @@ import numpy as np
 from datamodules._corpora import Split
 from datamodules._text_form import TextForm
 from evaluation._bootstrap import bootstrap_interval
-from evaluation._rouge import METRICS, signature
+from evaluation._rouge import by_metric, signature
 from experiments._data import SAMPLE_WARNING
 from experiments._pipeline import Pipeline, Unavailable
 from experiments._provenance import changed_settings, provenance
@@ -107,7 +107,7 @@ def _identity(pipeline: Pipeline, table: Table, row: Row, split: Split) -> Recor
         "label": row.label,
         "dataset": pipeline.settings.dataset,
         "split": split,
-        "published": published and _named(published),
+        "published": published and by_metric(published),
         "command": pipeline.request.command("run", table.name, rows=[row.id]),
     }
 
@@ -121,9 +121,9 @@ def _figures(systems: list[System], runs: list[Scored], split: Split) -> Record:
         **_mean_and_interval(_per_document(runs), settings.data.seed),
         "signature": signature(settings.rouge),
         "tied": float(np.mean([run.tied for run in runs])),
-        "seed_deviation": _named(means.std(0, ddof=1)) if len(runs) > 1 else None,
+        "seed_deviation": by_metric(means.std(0, ddof=1)) if len(runs) > 1 else None,
         "seeds": [
-            {"seed": _seed(system), **_named(mean), "tied": float(run.tied.mean())}
+            {"seed": _seed(system), **by_metric(mean), "tied": float(run.tied.mean())}
             | _constants(system, split)
             for system, run, mean in zip(systems, runs, means, strict=True)
         ],
@@ -147,20 +147,16 @@ def _per_document(runs: list[Scored]) -> np.ndarray:
 
 def _mean_and_interval(values: np.ndarray, seed: int) -> Record:
     interval = bootstrap_interval(values, seed, _RESAMPLES, _CONFIDENCE)
-    return _named(values.mean(0)) | {"interval": _named(interval)}
+    return by_metric(values.mean(0)) | {"interval": by_metric(interval)}
 
 
 def _selections(common: Record, ids: list[str], run: Scored, is_sample: bool) -> list[Record]:
     flag = {"sample": True} if is_sample else {}
     return [
-        common | flag | {"id": name, "selected": picks, "tied": bool(tied)} | _named(scores)
+        common | flag | {"id": name, "selected": picks, "tied": bool(tied)} | by_metric(scores)
         for name, picks, tied, scores in zip(ids, run.picks, run.tied, run.rouge, strict=True)
     ]
 
 
 def _seed(system: System) -> int | None:
     return None if isinstance(system, Lead) else system.settings.seed
-
-
-def _named(values: Any) -> Record:
-    return dict(zip(METRICS, np.asarray(values).tolist(), strict=True))

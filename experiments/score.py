@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from evaluation._bootstrap import bootstrap_interval
-from evaluation._rouge import METRICS, Backend, check_backend, rouge, signature
+from evaluation._rouge import METRICS, Backend, by_metric, check_backend, rouge, signature
 from experiments._command import Parser, exit_status
 from experiments._overrides import apply, bounded, parse_pairs
 from experiments._pairs import read_pairs
@@ -42,17 +42,13 @@ def _main(argv: Sequence[str] | None = None) -> None:
 
     scores = rouge(*read_pairs(args.operands[0]), settings.rouge)
     report = {
-        **_by_metric(scores.mean(axis=0).tolist()),
-        "intervals": _by_metric(bootstrap_interval(scores, settings.seed).tolist()),
+        **by_metric(scores.mean(axis=0)),
+        "intervals": by_metric(bootstrap_interval(scores, settings.seed)),
         "seed": settings.seed,
         "signature": signature(settings.rouge),
-        "documents": [_by_metric(row) for row in scores.tolist()],
+        "documents": [by_metric(row) for row in scores],
     }
     print(json.dumps(report) if settings.format == "json" else _as_text(report))
-
-
-def _by_metric(values: list[Any]) -> dict[str, Any]:
-    return dict(zip(METRICS, values, strict=True))
 
 
 def _as_text(report: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 Record = Mapping[str, Any]
 _DATASETS = {"cnndm": "CNN/DailyMail", "nyt": "New York Times"}
-_PAPER_ARTICLES = {
+PAPER_ARTICLES = {
     "cnndm": {"train": 287_226, "validation": 13_368, "test": 11_490},
     "nyt": {"train": 36_745, "validation": 5_531, "test": 4_375},
 }
@@ -26,7 +26,7 @@ def scale_notes(results: Record) -> list[str]:
 
 def _data(results: Record) -> str:
     data = results["data"]
-    paper = _PAPER_ARTICLES[data["dataset"]]
+    paper = PAPER_ARTICLES[data["dataset"]]
     splits = {split: data["splits"][split] for split in paper if split in data["splits"]}
     counts = ", ".join(f"{_count(each)} {split}" for split, each in splits.items())
     if results["sample"]:

@@ -1,8 +1,6 @@
 """The benchmarks, one a module. Each has a `measure` that returns its comparisons."""
 
 import json
-import os
-import platform
 from collections.abc import Sequence
 from dataclasses import asdict
 from importlib import import_module
@@ -11,7 +9,7 @@ from datamodules._corpora import Split
 from experiments._benchmarks._contest import BenchmarkSettings, Comparison
 from experiments._data import SAMPLE_WARNING, open_data
 from experiments._overrides import suggestion
-from experiments._provenance import commit, versions
+from experiments._provenance import environment
 from experiments._request import Request
 from stas_core import UserError
 from stas_core._console import notice
@@ -47,9 +45,7 @@ def run_benchmarks(names: Sequence[str], pairs: Sequence[str]) -> None:
     record = {
         "format": 1,
         "warning": warning,
-        "machine": {"platform": platform.platform(), "cores": os.cpu_count()},
-        "commit": commit(),
-        "versions": versions(),
+        **environment(),
         "comparisons": [asdict(comparison) for comparison in comparisons],
     }
     if settings.format == "json":

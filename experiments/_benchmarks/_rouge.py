@@ -16,9 +16,8 @@ from experiments._benchmarks._contest import (
     rust_scorer,
 )
 from experiments._pairs import read_pairs
+from reports._scale import PAPER_ARTICLES
 from stas_core import UserError
-
-_TEST_ARTICLES = 11_490
 
 
 def measure(request: BenchmarkRequest) -> list[Comparison]:
@@ -29,7 +28,9 @@ def measure(request: BenchmarkRequest) -> list[Comparison]:
         texts = candidates[: settings.size.pairs], references[: settings.size.pairs]
         subject = f"{len(texts[0]):,} pairs"
     else:
-        documents, subject = articles(request, "test", settings.size.pairs or _TEST_ARTICLES)
+        documents, subject = articles(
+            request, "test", settings.size.pairs or PAPER_ARTICLES["cnndm"]["test"]
+        )
         texts = [d.sentences[:3] for d in documents], [d.references for d in documents]
     results = [
         contend("exact", _backend, "exact", *texts),
