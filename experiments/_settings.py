@@ -127,6 +127,8 @@ class Settings:
     output: str = "runs"
     cache: str | None = None
     checkpoint: str | None = None
+    systems: list[str] = field(default_factory=list)
+    examples: int = bounded(4, 1)
     text: Literal["builtin", "stanza"] = MISSING
     long: Literal["truncate", "windows"] = "truncate"
     rouge: Literal["exact", "rouge-score", "perl"] = "exact"

@@ -1,0 +1,1 @@
+"""Stories and their summaries, from files to tagged sentences."""
