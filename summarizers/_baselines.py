@@ -30,3 +30,14 @@ def random_scores(
         generator = np.random.default_rng(int(fingerprint([seed, document.id]), 16))
         scores[row, :n] = generator.permutation(n) + 1
     return scores
+
+
+def position_scores(learned_from: np.ndarray, candidates: Sequence[int]) -> np.ndarray:
+    """[documents, max n]: for every document, the mean of `learned_from` at each position.
+
+    `learned_from` holds other documents' scores, padded with NaN. A position that none has gets 0.
+    """
+    width = max(candidates, default=0)
+    means = np.zeros(max(width, learned_from.shape[1]))
+    means[: learned_from.shape[1]] = np.nanmean(learned_from, axis=0)
+    return np.where(np.arange(width) < np.array(candidates)[:, None], means[:width], np.nan)

@@ -24,7 +24,7 @@ class Selector:
 
     Scores are rounded to `decimals`, and ties fall to the earlier sentence. With `blocking`, a
     sentence that shares a trigram with a better pick is skipped, even if too few then remain, and
-    the picks are in score order. Without it they are in document order.
+    the picks are in score order. Without it they are in document order, unless `by_score`.
     """
 
     def __init__(
@@ -35,11 +35,13 @@ class Selector:
         count: int = 3,
         blocking: bool,
         decimals: int | None = 5,
+        by_score: bool = False,
     ) -> None:
         if count < 1:
             raise UserError(f"A summary cannot have {count} sentences. Ask for 1 or more.")
         self._count = count
         self._decimals = decimals
+        self._by_score = by_score or blocking
         sizes = np.asarray(candidates, dtype=np.int64)
         self._width = int(sizes.max(initial=0))
         self._is_candidate = np.arange(self._width) < sizes[:, None]
@@ -76,7 +78,7 @@ class Selector:
         picks = self._walk(keys.copy(), ties_to_later=False)
         chosen = _in_document_order(picks)
         rival = _in_document_order(self._walk(keys, ties_to_later=True))
-        return Selection(chosen if self._conflicts is None else picks, (chosen != rival).any(1))
+        return Selection(picks if self._by_score else chosen, (chosen != rival).any(1))
 
     def _walk(self, keys: np.ndarray, *, ties_to_later: bool) -> np.ndarray:
         """Take each document's best remaining sentence in turn, striking out keys on the way."""
