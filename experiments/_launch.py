@@ -8,6 +8,7 @@ import platform
 import shlex
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,7 +18,7 @@ from lightning_modules._devices import Devices
 from stas_core import RunError, UserError
 from stas_core._files import write_json
 
-Stage = Literal["train", "evidence"]
+Stage = Literal["train", "evidence", "encoder", "similarity"]
 
 
 def resolve_devices(settings: Settings) -> Devices:
@@ -61,10 +62,14 @@ def run_on_devices(
 def perform(
     stage: Stage, settings: Settings, data: Data, folder: Path, arguments: dict[str, Any]
 ) -> None:
+    from experiments._encoder_work import train_encoder, write_similarities
     from experiments._reading import write_evidence
     from experiments._training import train
 
-    if stage == "train":
-        train(settings, data, folder)
-    else:
-        write_evidence(settings, data, folder, **arguments)
+    work: dict[Stage, Callable[..., None]] = {
+        "train": train,
+        "evidence": write_evidence,
+        "encoder": train_encoder,
+        "similarity": write_similarities,
+    }
+    work[stage](settings, data, folder, **arguments)

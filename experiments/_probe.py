@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pytorch_lightning import Callback
+from pytorch_lightning import Callback, LightningDataModule, LightningModule
 
 from datamodules._corpora import Split
 from datamodules._subwords import Reader, load_tokenizer
@@ -29,7 +29,7 @@ from lightning_modules._stas import Stas
 from stas_core._store import Store
 
 _ARTICLES = 32
-_SECONDS = 2.0  # a measurement stops at the first article that ends after this
+PROBE_SECONDS = 2.0  # a measurement stops at the first article that ends after this
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Probe:
         settings = deepcopy(data.settings)
         for split in ("train", "validation", "test"):
             setattr(settings.data, split, data.size(split, _ARTICLES))
-        self._real, self._few = data, Data(settings, data.corpus, Store(folder / "cache"))
+        self._real, self.few = data, Data(settings, data.corpus, Store(folder / "cache"))
         self._scratch = folder / "scratch"
         self._scratch.mkdir()
         self.devices = resolve_devices(settings)
@@ -55,25 +55,25 @@ class Probe:
         self._rates: dict[Any, Any] = {}
 
     def documents(self, split: Split) -> Cost:
-        documents, entry = self._few.documents(split), self._few.entry(split)
+        documents, entry = self.few.documents(split), self.few.entry(split)
         seconds = 0.0
-        if not self._few.corpus.is_presplit:
+        if not self.few.corpus.is_presplit:
             texts = [" ".join(document.sentences) for document in documents]
-            seconds = _timed(lambda: text_processor(self._few.recipe).split(texts))
+            seconds = timed(lambda: text_processor(self.few.recipe).split(texts))
         scale = self._scale(split)
         return Cost(entry.seconds + seconds * scale, _size(entry.path) * scale)
 
     def tokens(self, split: Split, reader: Reader) -> Cost:
-        documents, tokenizer = self._few.documents(split), load_tokenizer(reader.encoder)
+        documents, tokenizer = self.few.documents(split), load_tokenizer(reader.encoder)
         whole = self._whole and split != "train"
-        return self._written(
-            split, lambda: write_tokens(self._scratch, documents, tokenizer, reader.limits, whole)
+        return self.written(
+            split, lambda to: write_tokens(to, documents, tokenizer, reader.limits, whole)
         )
 
     def vectors(self, split: Split, reader: Reader) -> Cost:
-        tokens = self._few.inputs(split, reader, whole=self._whole and split != "train").open()
+        tokens = self.few.inputs(split, reader, whole=self._whole and split != "train").open()
         device = self.devices.accelerator
-        return self._written(split, lambda: write_vectors(self._scratch, tokens, reader, device))
+        return self.written(split, lambda to: write_vectors(to, tokens, reader, device))
 
     def training(self, model: TrainedModel, steps: int) -> Cost:
         trainer, validate = model.settings.trainer, model.settings.validate
@@ -86,13 +86,13 @@ class Probe:
         seconds = steps * (articles * per_article + per_update)
         if validate.every:
             whole = self.evidence(model, "validation", validate.attention == "masked", 0).seconds
-            share = self._count("validation", validate.documents) / self._count("validation")
+            share = self.count("validation", validate.documents) / self.count("validation")
             seconds += math.ceil(steps / validate.every) * whole * share
         # Up to three resume points at once, each with the weights and Adam's two moments.
         return Cost(seconds, 4 * parameters, 3 * 12 * parameters)
 
     def evidence(self, model: Model, split: Split, masked: bool, windows_done: int) -> Cost:
-        tokens = self._few.inputs(split, model.reader, whole=self._whole).open()
+        tokens = self.few.inputs(split, model.reader, whole=self._whole).open()
         windows = [tokens[i] for i in range(len(tokens))]
         key = (model.reader, masked)  # the variants of one request rank at one speed
         if key not in self._rates:
@@ -105,13 +105,24 @@ class Probe:
 
     def scores(self, trials: int, seeds: int, splits: Sequence[Split]) -> Cost:
         """A trial costs far less than scoring texts afresh, and is put at a fifth of that."""
-        documents = list(self._few.documents(splits[0]))
+        documents = list(self.few.documents(splits[0]))
         leads, references = [d.sentences[:3] for d in documents], [d.references for d in documents]
         rouge(leads, references)
-        each = _timed(lambda: rouge(leads, references)) / len(documents)
+        each = timed(lambda: rouge(leads, references)) / len(documents)
         scored = seeds * sum(map(self._count, splits))
-        tried = trials and trials * self._count("validation") / 5
+        tried = trials and trials * self.count("validation") / 5
         return Cost(each * (scored + tried), 300 * scored + 1000 * trials)
+
+    def time_updates(
+        self, module: LightningModule, datamodule: LightningDataModule, updates: int
+    ) -> tuple[float, float]:
+        """Seconds for a micro-batch, of which an update must have two, and for its own work."""
+        clock, precision = _BatchClock(), self._real.settings.trainer.precision
+        with running_trainer(
+            self._one_device, precision, [clock], max_steps=updates, accumulate_grad_batches=2
+        ) as running:
+            running.fit(module, datamodule=datamodule)
+        return statistics.mean(clock.batches[1:]), min(clock.steps)
 
     def _time_training(self, model: TrainedModel) -> tuple[float, float, int]:
         """Seconds for an article, and for an update's own work, and the number of parameters."""
@@ -123,18 +134,9 @@ class Probe:
         updates = 2 if articles == 1 else 6
         trainer.micro_batch_size, trainer.batch_size = articles, 2 * articles
         trainer.max_steps, settings.validate.every = updates, 0
-        module, datamodule = set_up(TrainedModel(settings, self._few))
-        clock = _BatchClock()
-        with running_trainer(
-            self._one_device,
-            trainer.precision,
-            [clock],
-            max_steps=updates,
-            accumulate_grad_batches=2,
-        ) as running:
-            running.fit(module, datamodule=datamodule)
-        per_batch = statistics.mean(clock.batches[1:])
-        return per_batch / articles, min(clock.steps), module.model.parameter_count
+        module, datamodule = set_up(TrainedModel(settings, self.few))
+        per_batch, per_update = self.time_updates(module, datamodule, updates)
+        return per_batch / articles, per_update, module.model.parameter_count
 
     def _time_evidence(
         self, model: Model, windows: Sequence[TokenDocument], masked: bool
@@ -146,9 +148,9 @@ class Probe:
         with autocast(self.devices, self._real.settings.rank.precision):
             first = document_evidence(network, windows[0], mask_id, masked=False)  # warms up
             for window in windows:
-                seconds += _timed(partial(document_evidence, network, window, mask_id, masked))
+                seconds += timed(partial(document_evidence, network, window, mask_id, masked))
                 work += _work(window, masked)
-                if seconds > _SECONDS:
+                if seconds > PROBE_SECONDS:
                     break
         return seconds / work, first.attention_logits.nbytes / first.candidates**2
 
@@ -157,21 +159,21 @@ class Probe:
             return load_checkpoint(model.path, model.heads)[0]
         settings = deepcopy(model.settings)
         settings.validate.every = 0
-        return set_up(TrainedModel(settings, self._few))[0].model
+        return set_up(TrainedModel(settings, self.few))[0].model
 
-    def _written(self, split: Split, write: Callable[[], object]) -> Cost:
+    def written(self, split: Split, write: Callable[[Path], object]) -> Cost:
         for path in self._scratch.iterdir():
             path.unlink()
         scale = self._scale(split)
-        return Cost(_timed(write) * scale, _size(self._scratch) * scale)
+        return Cost(timed(partial(write, self._scratch)) * scale, _size(self._scratch) * scale)
 
-    def _count(self, split: Split, at_most: int | str = "all") -> int:
-        documents = self._few.documents(split)
+    def count(self, split: Split, at_most: int | str = "all") -> int:
+        documents = self.few.documents(split)
         usable = documents.available - documents.skipped
         return min(usable, self._real.size(split, at_most) or usable)
 
     def _scale(self, split: Split) -> float:
-        return self._count(split) / len(self._few.documents(split))
+        return self.count(split) / len(self.few.documents(split))
 
 
 class _BatchClock(Callback):
@@ -208,7 +210,7 @@ def _now() -> float:
     return time.perf_counter()
 
 
-def _timed(action: Callable[[], object]) -> float:
+def timed(action: Callable[[], object]) -> float:
     start = _now()
     action()
     return _now() - start

@@ -41,6 +41,8 @@ class Request(Generic[S]):
         layers = [profile["settings"], profile.get(str(chosen.get("dataset")), {})]
         if chosen.get("data.bundled"):
             layers.append(profile.get("bundled", {}))
+        if chosen.get("model.encoder") == HASHING:
+            layers.append(profile.get(HASHING, {}))
         settings = apply(self.schema, *layers, chosen)
         _check(settings)
         return settings
@@ -73,7 +75,7 @@ def _profile(name: str) -> dict[str, dict[str, Any]]:
 
 
 def _check(settings: Settings) -> None:
-    model = settings.model
+    model, pacsum = settings.model, settings.pacsum
     refusals = {
         "splits must name validation, test or both, as in splits=validation,test.": (
             not settings.splits or not set(settings.splits) <= {"validation", "test"}
@@ -83,6 +85,9 @@ def _check(settings: Settings) -> None:
         ),
         "model.encoder=hashing has no weights to fine-tune. Set model.frozen=true.": (
             model.encoder == HASHING and not model.frozen
+        ),
+        "hashing has no weights for PacSum to fine-tune. Set pacsum.frozen=true.": (
+            HASHING in (pacsum.bert, pacsum.roberta) and not pacsum.frozen
         ),
         "a sentence and its two markers must fit in model.document_tokens. Raise that, or lower "
         "model.sentence_tokens.": model.sentence_tokens + 2 > model.document_tokens,

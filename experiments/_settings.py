@@ -110,6 +110,29 @@ class SweepSettings:
 
 
 @dataclass
+class PacSumSettings:
+    bert: str = MISSING
+    roberta: str = MISSING
+    roberta_layers: int | None = bounded(None, 1)
+    roberta_articles: int | Literal["all"] = bounded("all", 1)
+    frozen: bool = MISSING
+    steps: int = bounded(MISSING, 1)
+    batch_size: int = bounded(MISSING, 1)
+    micro_batch_size: int = bounded(MISSING, 1)
+    lr: float = bounded(MISSING, 0)
+
+
+@dataclass
+class SkipThoughtSettings:
+    width: int = bounded(MISSING, 4)
+    word_width: int = bounded(MISSING, 1)
+    steps: int = bounded(MISSING, 1)
+    batch_size: int = bounded(MISSING, 1)
+    micro_batch_size: int = bounded(MISSING, 1)
+    lr: float = bounded(MISSING, 0)
+
+
+@dataclass
 class WandbSettings:
     mode: Literal["offline", "online", "disabled"] = "offline"
     project: str = "stas-suite"
@@ -140,6 +163,8 @@ class Settings:
     validate: ValidateSettings = field(default_factory=ValidateSettings)
     rank: RankSettings = field(default_factory=RankSettings)
     sweep: SweepSettings = field(default_factory=SweepSettings)
+    pacsum: PacSumSettings = field(default_factory=PacSumSettings)
+    skipthought: SkipThoughtSettings = field(default_factory=SkipThoughtSettings)
     wandb: WandbSettings = field(default_factory=WandbSettings)
 
     def flat(self) -> dict[str, Any]:

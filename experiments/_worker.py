@@ -27,7 +27,8 @@ def _work(path: Path) -> None:
     from stas_core._store import Store
 
     settings, arguments = apply(Settings, job["settings"]), job["arguments"]
-    splits = training_splits(settings) if job["stage"] == "train" else [arguments["split"]]
+    is_stas = job["stage"] == "train"
+    splits = training_splits(settings) if is_stas else [arguments.get("split", "train")]
     data = Data(settings, find_corpus(settings, splits), Store(settings.cache_folder))
     perform(job["stage"], settings, data, path.parent, arguments)
 

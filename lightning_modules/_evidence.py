@@ -50,23 +50,21 @@ def _copies_at_once(document: TokenDocument, device_type: str) -> int:
     return len(document.sentences)
 
 
-class EvidenceWriter(LightningModule):
+class ShardWriter(LightningModule):
     """Under `Trainer.predict`, writes these shards. Each goes to exactly one device."""
 
+    remedy: str  # for an output that is not finite
+
     def __init__(
-        self,
-        model: Stas,
-        documents: TokenFile,
-        mask_id: int,
-        masked: bool,
-        folder: Path,
-        shards: Sequence[int],
-        description: str,
+        self, documents: TokenFile, folder: Path, shards: Sequence[int], description: str
     ) -> None:
         super().__init__()
         self.allow_zero_length_dataloader_with_multiple_devices = True
-        self.model, self.documents, self.mask_id, self.masked = model, documents, mask_id, masked
+        self.documents = documents
         self.folder, self.shards, self.description = folder, shards, description
+
+    def evidence(self, document: TokenDocument) -> Evidence:
+        raise NotImplementedError
 
     def predict_dataloader(self) -> DataLoader[int]:
         own = self.shards[self.global_rank :: self.trainer.world_size]
@@ -79,11 +77,10 @@ class EvidenceWriter(LightningModule):
     def predict_step(self, shard: int) -> None:
         evidence = []
         for row in shard_rows(shard, len(self.documents)):
-            each = document_evidence(self.model, self.documents[row], self.mask_id, self.masked)
+            each = self.evidence(self.documents[row])
             if not each.is_finite():
                 raise RunError(
-                    f"the model's output for document {row + 1} is not finite. "
-                    "Set rank.precision=32-true, or give another checkpoint."
+                    f"the model's output for document {row + 1} is not finite. {self.remedy}"
                 )
             evidence.append(each)
             self._bar.update()
@@ -91,3 +88,23 @@ class EvidenceWriter(LightningModule):
 
     def on_predict_end(self) -> None:
         self._bar.close()
+
+
+class EvidenceWriter(ShardWriter):
+    remedy = "Set rank.precision=32-true, or give another checkpoint."
+
+    def __init__(
+        self,
+        model: Stas,
+        documents: TokenFile,
+        mask_id: int,
+        masked: bool,
+        folder: Path,
+        shards: Sequence[int],
+        description: str,
+    ) -> None:
+        super().__init__(documents, folder, shards, description)
+        self.model, self.mask_id, self.masked = model, mask_id, masked
+
+    def evidence(self, document: TokenDocument) -> Evidence:
+        return document_evidence(self.model, document, self.mask_id, self.masked)

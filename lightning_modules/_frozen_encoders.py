@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol
 
@@ -10,7 +11,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from datamodules._subwords import HASHING, Reader, load_tokenizer
-from datamodules._token_file import VECTORS_FILE, TokenFile
+from datamodules._token_file import VECTORS_FILE, TokenDocument, TokenFile
 from lightning_modules import _linear
 from lightning_modules._hugging_face import load_encoder
 from stas_core._console import progress
@@ -66,7 +67,10 @@ def encoder_probe(reader: Reader, device: str) -> list[float]:
     return load_frozen_encoder(reader, device)([np.arange(8)])[0, :16].tolist()
 
 
-def write_vectors(folder: Path, documents: TokenFile, reader: Reader, device: str) -> None:
+def write_vectors(
+    folder: Path, documents: TokenFile, reader: Reader, device: str, known: TokenFile | None = None
+) -> None:
+    """`known` has the vectors of each document's first sentences, which are then only copied."""
     encoder = load_frozen_encoder(reader, device)
     with (
         (folder / VECTORS_FILE).open("wb") as file,
@@ -74,5 +78,21 @@ def write_vectors(folder: Path, documents: TokenFile, reader: Reader, device: st
     ):
         for first in range(0, len(documents), _DOCUMENTS_AT_ONCE):
             chunk = range(first, min(first + _DOCUMENTS_AT_ONCE, len(documents)))
-            file.write(encoder([s for i in chunk for s in documents[i].sentences]).tobytes())
+            if known is None:
+                vectors = encoder([s for i in chunk for s in documents[i].sentences])
+            else:
+                vectors = _completed(encoder, [(documents[i], known[i]) for i in chunk])
+            file.write(vectors.tobytes())
             bar.update(len(chunk))
+
+
+def _completed(
+    encoder: FrozenEncoder, pairs: Sequence[tuple[TokenDocument, TokenDocument]]
+) -> np.ndarray:
+    later = [s for whole, opening in pairs for s in whole.sentences[len(opening.sentences) :]]
+    new = iter(encoder(later) if later else ())
+    rows: list[np.ndarray] = []
+    for whole, opening in pairs:
+        assert opening.vectors is not None
+        rows += islice(chain(opening.vectors, new), len(whole.sentences))
+    return np.stack(rows)

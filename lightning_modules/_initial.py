@@ -45,12 +45,10 @@ def initial_model(
     design: Design, reader: Reader, documents: TokenFile, seed: int, vector_head: bool
 ) -> Stas:
     pretrained = None if reader.frozen else _hugging_face.load_encoder(reader)
-    input_width = pretrained.config.hidden_size if pretrained else _vectors(documents).shape[1]
+    input_width = pretrained.config.hidden_size if pretrained else vector_sample(documents).shape[1]
     width = design.width or input_width
     decoder = _stack(design.decoder_layers, design.decoder_width or width, design, None)
     words = load_tokenizer(reader.encoder).vocabulary.size
-    # Each band is half as wide as the last, and none may vanish.
-    bands = tuple(b for i, b in enumerate(_BANDS, 1) if b < words - 1 and decoder.width >= 2**i)
     architecture = Architecture(
         words,
         None,
@@ -61,7 +59,7 @@ def initial_model(
         max_sentences=reader.limits.sentences,
         sentence_positions=design.sentence_positions,
         restart_token_positions=design.restart_positions,
-        softmax_bands=bands if design.adaptive_softmax else (),
+        softmax_bands=softmax_bands(words, decoder.width) if design.adaptive_softmax else (),
         vector_head=vector_head,
         dropout=design.dropout,
     )
@@ -70,17 +68,24 @@ def initial_model(
     torch.manual_seed(seed)
     model = Stas(architecture)
     if isinstance(model.encoder.tokens, FrozenTokenEncoder):
-        model.encoder.tokens.fit(_vectors(documents))
+        model.encoder.tokens.fit(vector_sample(documents))
     else:
         _hugging_face.copy_weights(pretrained, model.encoder.tokens)
     if isinstance(model.decoder.softmax, AdaptiveSoftmax):
-        tokens = documents.tokens[:_TOKENS_FOR_STATISTICS]
-        counts = np.bincount(tokens, minlength=architecture.vocabulary_size)
-        model.decoder.softmax.fit(torch.from_numpy(counts))
+        model.decoder.softmax.fit(token_counts(documents, architecture.vocabulary_size))
     return model
 
 
-def _vectors(documents: TokenFile) -> torch.Tensor:
+def softmax_bands(words: int, width: int) -> tuple[int, ...]:
+    """Each band is half as wide as the last, and none may vanish."""
+    return tuple(b for i, b in enumerate(_BANDS, 1) if b < words - 1 and width >= 2**i)
+
+
+def token_counts(documents: TokenFile, words: int) -> torch.Tensor:
+    return torch.from_numpy(np.bincount(documents.tokens[:_TOKENS_FOR_STATISTICS], minlength=words))
+
+
+def vector_sample(documents: TokenFile) -> torch.Tensor:
     assert documents.vectors is not None
     step = 1 + len(documents.vectors) // _SENTENCES_FOR_STATISTICS
     return torch.from_numpy(documents.vectors[::step].astype(np.float32))

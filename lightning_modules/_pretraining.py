@@ -2,17 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import torch
-from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torch.optim import Optimizer
 
 from datamodules._batches import MicroBatch
+from lightning_modules._recorded import RecordedTraining
 from lightning_modules._stas import LossSums, Stas
-from stas_core import RunError
 
 
 @dataclass(frozen=True)
@@ -42,13 +40,12 @@ def rate_factor(update: int, warmup: int) -> float:
     return min(update / warmup, math.sqrt(warmup / update))
 
 
-class Pretraining(LightningModule):
-    """`history` holds each update's losses, over all devices."""
+class Pretraining(RecordedTraining):
+    lower_rates = "lower optim.*_lr rates"
 
     def __init__(self, model: Stas, optimisation: Optimisation, weights: LossWeights) -> None:
         super().__init__()
         self.model, self.optimisation, self.weights = model.train(), optimisation, weights
-        self.history: list[dict[str, float]] = []
         self._sums: list[Tensor] = []  # of this update's micro-batches
         self._totals = (1, 1)
 
@@ -71,13 +68,7 @@ class Pretraining(LightningModule):
         clip = self.optimisation.clip or math.inf
         norms = [torch.nn.utils.clip_grad_norm_(g["params"], clip) for g in optimizer.param_groups]
         norm = math.hypot(*map(float, norms))
-        if not math.isfinite(loss) or not (math.isfinite(norm) or self._scales_loss):
-            raise RunError(
-                f"the {'gradient' if math.isfinite(loss) else 'loss'} is not finite at step "
-                f"{self.global_step + 1}. Training stopped before that update, and its last "
-                "checkpoint is intact. If it happens again, train anew with lower optim.*_lr "
-                "rates or trainer.precision=32-true."
-            )
+        self.check_finite(loss, norm)
         values = {"loss": loss, "msp": float(losses.msp) / tokens}
         if self.model.pointer is not None:
             values["shuffling"] = float(losses.pointer / slots)
@@ -89,12 +80,6 @@ class Pretraining(LightningModule):
         self.history.append({})
         self.record({f"train/{name}": value for name, value in values.items()})
 
-    def record(self, values: dict[str, float]) -> None:
-        """Add to the latest update's history, and log."""
-        self.history[-1] |= values
-        for logger in self.loggers:
-            logger.log_metrics(values, len(self.history))
-
     def configure_optimizers(self) -> OptimizerLRScheduler:
         settings, encoder = self.optimisation, self.model.encoder
         decoders = [p for n, p in self.model.named_parameters() if not n.startswith("encoder.")]
@@ -105,20 +90,9 @@ class Pretraining(LightningModule):
         ]
         # The authors decay every parameter, norms and biases too.
         optimizer = torch.optim.AdamW(
-            groups, weight_decay=settings.weight_decay, fused=not self._scales_loss
+            groups, weight_decay=settings.weight_decay, fused=not self.scales_loss
         )
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda done: rate_factor(done + 1, settings.warmup)
         )
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["history"] = self.history
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.history = checkpoint["history"]
-
-    @property
-    def _scales_loss(self) -> bool:
-        """In fp16 an overflow only skips an update, and a fused Adam hides the true gradients."""
-        return self.trainer.precision == "16-mixed"

@@ -12,6 +12,7 @@ from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
+from lightning_modules._recorded import RecordedTraining
 from lightning_modules._resume_files import resume_path, resume_points
 from lightning_modules._updates import AfterUpdate
 from stas_core import RunError
@@ -36,7 +37,7 @@ class ResumePoints(AfterUpdate, Checkpoint):
     def __init__(self, folder: Path, every: int) -> None:
         self.folder, self.every = folder, every
 
-    def after_update(self, trainer: Trainer, module: LightningModule) -> None:
+    def after_update(self, trainer: Trainer, module: RecordedTraining) -> None:
         step = trainer.global_step
         if step == trainer.max_steps or step % self.every == 0:
             check_weights(module, step)
@@ -55,9 +56,9 @@ class ResumePoints(AfterUpdate, Checkpoint):
             counters[span] = dict.fromkeys(counters[span], 0)
 
 
-def check_weights(module: torch.nn.Module, step: int) -> None:
+def check_weights(module: RecordedTraining, step: int) -> None:
     if not all(parameter.isfinite().all() for parameter in module.parameters()):
         raise RunError(
             f"the weights are not finite after step {step}. They were not saved, and the last "
-            "checkpoint is intact. If it happens again, train anew with lower optim.*_lr rates."
+            f"checkpoint is intact. If it happens again, train anew with {module.lower_rates}."
         )

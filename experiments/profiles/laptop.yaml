@@ -5,3 +5,5 @@ settings:
   data: {train: 6000, validation: 1000, test: 3000}
   trainer: {max_steps: 1000}
   sweep: {trials: 100}
+  pacsum: {roberta_articles: 1500, steps: 1000}
+  skipthought: {steps: 1500}

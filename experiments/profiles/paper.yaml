@@ -23,6 +23,16 @@ settings:
   validate: {every: 561}
   # Scores are flat and rounded to five decimals, so a few true ties are expected.
   sweep: {trials: 100, max_tied: 0.05}
+  # Neither fine-tuning's length was published. docs/encoders.md says which values are ours.
+  pacsum:
+    bert: google-bert/bert-base-uncased
+    roberta: FacebookAI/roberta-base
+    frozen: false
+    steps: 100000
+    batch_size: 20
+    micro_batch_size: 20
+    lr: 4.0e-6
+  skipthought: {width: 2400, word_width: 620, steps: 100000, batch_size: 128, micro_batch_size: 32, lr: 2.0e-4}
 
 nyt:
   model: {sentence_tokens: 40}

@@ -18,6 +18,17 @@ settings:
   trainer: {max_steps: 400, batch_size: 32, micro_batch_size: 32, checkpoint_every: 100}
   validate: {every: 0}
   sweep: {trials: 60, max_tied: 0.0099}
+  pacsum:
+    bert: sentence-transformers/all-MiniLM-L6-v2
+    roberta: distilbert/distilroberta-base
+    roberta_layers: 1
+    roberta_articles: 400
+    frozen: true
+    steps: 300
+    batch_size: 128
+    micro_batch_size: 128
+    lr: 1.0e-3
+  skipthought: {width: 128, word_width: 64, steps: 300, batch_size: 64, micro_batch_size: 64, lr: 3.0e-3}
 
 nyt:
   model: {sentence_tokens: 40}
@@ -29,3 +40,9 @@ nyt:
 bundled:
   model: {encoder: hashing, width: 128, decoder_width: 64}
   trainer: {max_steps: 100, batch_size: 8, micro_batch_size: 8}
+  pacsum: {bert: hashing, roberta: hashing, steps: 50}
+  skipthought: {width: 32, word_width: 32, steps: 50, batch_size: 16}
+
+# For model.encoder=hashing, which promises the same.
+hashing:
+  pacsum: {bert: hashing, roberta: hashing}

@@ -1,0 +1,143 @@
+"""Training a sentence encoder, and running it over a split. Every device's process runs these."""
+
+import statistics
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import nn
+
+from datamodules._corpora import Split
+from datamodules._neighbours import NeighbourDataModule, both_neighbours, neighbour_then_negatives
+from datamodules._schedule import Schedule
+from datamodules._subwords import load_tokenizer
+from datamodules._token_file import TokenFile
+from experiments._data import Data
+from experiments._encoders import ComparedSentences, EncoderName, TrainedEncoder
+from experiments._launch import resolve_devices
+from experiments._models import CARD, HISTORY, WEIGHTS
+from experiments._settings import Settings
+from lightning_modules._devices import running_trainer
+from lightning_modules._initial import softmax_bands, token_counts, vector_sample
+from lightning_modules._neighbour_training import NeighbourTraining
+from lightning_modules._pacsum import Head, PacSumFineTuning, PooledEncoder
+from lightning_modules._resume import ResumePoints
+from lightning_modules._resume_files import resume_points
+from lightning_modules._sentence_decoder import AdaptiveSoftmax
+from lightning_modules._similarity import SimilarityWriter
+from lightning_modules._skip_thought import SkipThoughtEncoder, SkipThoughtTraining
+from lightning_modules._updates import UpdateBar
+from reports._wandb import wandb_run
+from stas_core._console import notice
+from stas_core._files import atomic_file, write_json
+
+_MOST_RESUME_POINTS = 200  # in one training: these steps are far shorter than STAS's
+
+
+def initial_encoder(encoder: TrainedEncoder, documents: TokenFile) -> nn.Module:
+    torch.manual_seed(encoder.settings.seed)
+    if documents.vectors is not None:
+        return Head(documents.vectors.shape[1])
+    with encoder.naming_its_settings():
+        if encoder.name != "skipthought":
+            return PooledEncoder(encoder.reader)
+        words = load_tokenizer(encoder.reader.encoder).vocabulary.size
+    sizes = encoder.settings.skipthought
+    return SkipThoughtEncoder(words, sizes.word_width, sizes.width)
+
+
+def set_up(encoder: TrainedEncoder) -> tuple[NeighbourTraining, NeighbourDataModule]:
+    settings, recipe, documents = encoder.settings, encoder.recipe, encoder.inputs.open()
+    network = initial_encoder(encoder, documents)
+    vocabulary = load_tokenizer(encoder.reader.encoder).vocabulary
+    module: NeighbourTraining
+    if isinstance(network, SkipThoughtEncoder):
+        width, words = settings.skipthought.width, vocabulary.size
+        softmax = AdaptiveSoftmax(width, words, softmax_bands(words, width) or [words // 2])
+        softmax.fit(token_counts(documents, words))
+        module, companions = SkipThoughtTraining(network, softmax, recipe.lr), both_neighbours
+    else:
+        if isinstance(network, Head):
+            network.fit(vector_sample(documents))
+        module, companions = PacSumFineTuning(network, recipe.lr), neighbour_then_negatives
+    sizes = recipe.steps, recipe.batch_size, recipe.micro_batch_size
+    schedule = Schedule(settings.seed, *sizes, vocabulary.mask, shuffling=False)
+    workers = settings.trainer.workers
+    return module, NeighbourDataModule(encoder.inputs, schedule, companions, workers)
+
+
+def train_encoder(settings: Settings, data: Data, folder: Path, *, name: EncoderName) -> None:
+    encoder, devices = TrainedEncoder(name, settings, data), resolve_devices(settings)
+    module, datamodule = set_up(encoder)
+    recipe, done = encoder.recipe, encoder.steps_done()
+    every = max(settings.trainer.checkpoint_every, recipe.steps // _MOST_RESUME_POINTS)
+    section = "skipthought" if name == "skipthought" else "pacsum"
+    title = f"{encoder.title}, seed {settings.seed}"
+    with (
+        wandb_run(settings.flat(), f"train {title}", "train", encoder.entry.fingerprint) as logger,
+        running_trainer(
+            devices,
+            settings.trainer.precision,
+            [UpdateBar(f"Training {title}"), ResumePoints(folder, every)],
+            memory_remedy=f"Lower {section}.micro_batch_size, which starts a new training",
+            logger=logger,
+            max_steps=recipe.steps,
+            max_epochs=1,
+            accumulate_grad_batches=datamodule.schedule.accumulation(devices.count),
+            deterministic=settings.trainer.deterministic,
+            log_every_n_steps=1,
+            default_root_dir=folder,
+        ) as trainer,
+    ):
+        if done and trainer.is_global_zero:
+            notice(f"Resuming {title} after step {done:,}.")
+        resume_from = resume_points(folder).get(done)
+        trainer.fit(module, datamodule=datamodule, ckpt_path=resume_from, weights_only=True)
+        if trainer.is_global_zero:
+            _save(encoder, module, folder)
+
+
+def write_similarities(
+    settings: Settings,
+    data: Data,
+    folder: Path,
+    *,
+    name: EncoderName,
+    weights: str,
+    split: Split,
+    shards: list[int],
+) -> None:
+    encoder = TrainedEncoder(name, settings, data)
+    documents = ComparedSentences(encoder, split).open()
+    network = initial_encoder(encoder, documents)
+    network.load_state_dict(safetensors.torch.load_file(weights))
+    description = f"Comparing {split} sentences: {encoder.title}"
+    writer = SimilarityWriter(network.eval(), documents, folder, shards, description)
+    # PacSum thresholds small differences between large products, which half precision would lose.
+    with running_trainer(resolve_devices(settings), "32-true") as trainer:
+        trainer.predict(writer, return_predictions=False)
+        trainer.strategy.barrier()  # the first process's end is taken for the end of all
+
+
+def _save(encoder: TrainedEncoder, module: NeighbourTraining, folder: Path) -> None:
+    settings, recipe, devices = encoder.settings, encoder.recipe, resolve_devices(encoder.settings)
+    tensors = {key: value.cpu().clone() for key, value in module.encoder.state_dict().items()}
+    with atomic_file(folder / WEIGHTS) as file:
+        file.write(safetensors.torch.save(tensors))
+    write_json(folder / HISTORY, {"format": 1, "steps": module.history})
+    losses = [step["train/loss"] for step in module.history]
+    card = {
+        "format": 1,
+        "frozen": encoder.reader.frozen,
+        "parameters": sum(parameter.numel() for parameter in module.encoder.parameters()),
+        "steps": recipe.steps,
+        "batch_size": recipe.batch_size,
+        "lr": recipe.lr,
+        "articles": len(encoder.inputs.open_tokens()),
+        "seed": settings.seed,
+        "precision": devices.precision(settings.trainer.precision),
+        "devices": f"{devices.count} × {devices.accelerator}",
+        "first_loss": losses[0],
+        "last_loss": statistics.fmean(losses[-1 - len(losses) // 20 :]),  # over the last twentieth
+    }
+    write_json(folder / CARD, card)
