@@ -1,12 +1,12 @@
 """Sentence splitting by stanza's neural tokenizer."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from datamodules._text._stanza_download import LANGUAGE, PROCESSORS, download_tokenizer
+from datamodules._text._stanza_download import LANGUAGE, PROCESSORS, download_models
 from stas_core import UserError
 from stas_core._files import user_path
 
@@ -15,23 +15,7 @@ _BATCH_CHARACTERS = 500_000
 
 class StanzaSplitter:
     def __init__(self) -> None:
-        from stanza.resources.common import DEFAULT_MODEL_DIR
-
-        folder = user_path(os.environ.get("STANZA_RESOURCES_DIR") or DEFAULT_MODEL_DIR)
-        # A missing or damaged file surfaces as almost any exception, from torch, json or stanza.
-        try:
-            self._pipeline = _load(folder)
-        except Exception:
-            try:
-                download_tokenizer(folder)
-                self._pipeline = _load(folder)
-            except Exception as error:
-                cause = str(error).strip().partition("\n")[0] or type(error).__name__
-                raise UserError(
-                    f"text=stanza found no usable English tokenizer in {folder} and could not "
-                    f"get one ({cause}). Check the network, set STANZA_RESOURCES_DIR to a folder "
-                    "with stanza's models, or use text=builtin."
-                ) from error
+        self._pipeline = load_pipeline("tokenizer", PROCESSORS)
 
     def split(self, lines: Sequence[str]) -> list[list[str]]:
         """The sentences of each non-empty line, which must have single spaces."""
@@ -42,16 +26,38 @@ class StanzaSplitter:
         ]
 
 
-def _load(folder: Path) -> Any:
+def load_pipeline(purpose: str, processors: Mapping[str, Any], **options: Any) -> Any:
+    """A pipeline from the models on disk, which are downloaded only if they do not load."""
+    from stanza.resources.common import DEFAULT_MODEL_DIR
+
+    folder = user_path(os.environ.get("STANZA_RESOURCES_DIR") or DEFAULT_MODEL_DIR)
+    # A missing or damaged file surfaces as almost any exception, from torch, json or stanza.
+    try:
+        return _load(folder, processors, options)
+    except Exception:
+        try:
+            download_models(folder, processors)
+            return _load(folder, processors, options)
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise UserError(
+                f"text=stanza found no usable English {purpose} in {folder} and could not "
+                f"get one ({cause}). Check the network, set STANZA_RESOURCES_DIR to a folder "
+                "with stanza's models, or use text=builtin."
+            ) from error
+
+
+def _load(folder: Path, processors: Mapping[str, Any], options: Mapping[str, Any]) -> Any:
     import stanza
 
     return stanza.Pipeline(
         LANGUAGE,
         dir=str(folder),
         package=None,
-        processors=PROCESSORS,
+        processors=dict(processors),
         download_method=None,
         logging_level="CRITICAL",
+        **options,
     )
 
 

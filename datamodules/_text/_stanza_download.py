@@ -1,4 +1,4 @@
-"""Fetches stanza's English tokenizer into stanza's own folder layout.
+"""Fetches stanza's English models into stanza's own folder layout.
 
 `stanza.download` does not serve: it waits for ever on a silent network, and it stores an error
 page under the model's name.
@@ -7,6 +7,7 @@ page under the model's name.
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ PROCESSORS = {"tokenize": "default", "mwt": []}
 _TIMEOUT_SECONDS = 5
 
 
-def download_tokenizer(folder: Path) -> None:
+def download_models(folder: Path, processors: Mapping[str, Any]) -> None:
     """Fetch the files that `folder` lacks or holds damaged, from where stanza would."""
     from stanza.resources import common
 
@@ -28,7 +29,7 @@ def download_tokenizer(folder: Path) -> None:
     index_url = os.environ.get("STANZA_RESOURCES_URL") or common.DEFAULT_RESOURCES_URL
     index = _index(folder / "resources.json", f"{index_url}/resources_{release}.json")
     model_url = common.expand_model_url(index, os.environ.get("STANZA_MODEL_URL") or "default")
-    models = common.maintain_processor_list(index, LANGUAGE, None, PROCESSORS)
+    models = common.maintain_processor_list(index, LANGUAGE, None, dict(processors))
     models = common.add_dependencies(index, LANGUAGE, models)
     for kind, package in common.flatten_processor_list(models):
         name, entry = f"{kind}/{package}.pt", index[LANGUAGE][kind][package]
