@@ -1,0 +1,1 @@
+"""The fiction paper's scorers and selectors. Section numbers are that paper's."""

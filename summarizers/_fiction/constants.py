@@ -1,0 +1,146 @@
+"""Every free constant and reconstruction of the fiction paper, and who reads which."""
+
+import math
+import typing
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from stas_core import UserError
+
+
+def _within(default: Any, least: float, most: float) -> Any:
+    return field(default=default, metadata={"range": (least, most)})
+
+
+@dataclass(frozen=True)
+class Constants:
+    """docs/fiction-method.md says what each one does. Angles are in radians."""
+
+    seed: int = _within(0, 0, math.inf)
+    terms: Literal["words", "lemmas"] = "words"
+    auxiliaries: bool = True
+
+    # §4.1
+    window: int = _within(2, 1, 100)
+    damping: float = _within(0.85, 0, 0.99)
+    keywords: int = _within(20, 1, math.inf)
+    lone_keywords: bool = True
+
+    # §4.2 and §4.3
+    variance_floor: float = _within(1.0, 1e-6, 1e9)
+    noun_smoothing: float = _within(1.0, 1e-6, 1e6)
+    verb_smoothing: float = _within(1.0, 1e-6, 1e6)
+
+    # §4.4
+    cluster_size: int = _within(5, 1, math.inf)
+    kmeans_rounds: int = _within(20, 1, math.inf)
+    sgd_passes: int = _within(25, 0, math.inf)
+    sgd_step: float = _within(1.0, 1e-6, 1e3)
+    sgd_decay: float = _within(0.5, 0, 2)
+
+    # §4.5
+    svr_c: float = _within(1.0, 1e-6, 1e4)
+    svr_epsilon: float = _within(0.1, 0, 1e3)
+    svr_gamma: float = _within(1.0, 1e-6, 1e3)
+    svr_sentences: int = _within(2000, 1, math.inf)
+    svr_min_angle: float = _within(0.1, 1e-6, 1.5)
+    svr_unseen_words: bool = True
+
+    # §4.6 and §4.7
+    rare_verb: float = _within(1e-4, 0, 1)
+    bayes_smoothing: float = _within(1.0, 1e-6, 1e6)
+    absent_features: bool = True
+    prior: Literal["counts", "even"] = "counts"
+    ensemble_clusters: Literal["kmeans", "kmeans_angular"] = "kmeans"
+    lognormal_floor: float = _within(1e-4, 1e-300, 1e3)
+    outside_density: float = _within(1e-3, 1e-300, 1)
+    spread_floor: float = _within(1e-6, 1e-12, 1e3)
+
+    # §5
+    word_limit: int = _within(500, 2, math.inf)
+    repeats: bool = False
+    similarity: Literal["angular", "cosine"] = "angular"
+    redundancy_smoothing: float = _within(1.0, 1e-12, 1e6)
+    redundancy_exponent: float = _within(1.0, 0, 100)
+    length_exponent: float = _within(1.0, -10, 10)
+    csp_epsilon: float = _within(1e-6, 1e-300, 1e6)
+    csp_min_angle: float = _within(0.01, 1e-6, 1.5)
+    candidates: int = _within(60, 1, 2000)
+    spare_candidates: int = _within(20, 0, 2000)
+    beam_width: int = _within(10, 1, 10_000)
+    node_budget: int = _within(10_000, 1, math.inf)
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if remedy := _remedy(value, each.type, each.metadata.get("range")):
+                raise UserError(f"fiction.{each.name}={value} is not valid. Give {remedy}.")
+
+
+def _remedy(value: Any, kind: Any, limits: Any) -> str | None:
+    if kind is bool:
+        return None if isinstance(value, bool) else "true or false"
+    if choices := typing.get_args(kind):
+        return None if value in choices else " or ".join(choices)
+    least, most = limits
+    is_number = isinstance(value, int | kind) and not isinstance(value, bool)
+    if is_number and least <= value <= most:
+        return None
+    span = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:g}"
+    return f"a {'whole ' * (kind is int)}number {span}"
+
+
+def _union(*groups: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for group in groups for name in group))
+
+
+_TEXTRANK = ("terms", "window", "damping", "keywords", "lone_keywords")
+_NOUNS = ("variance_floor", "noun_smoothing")
+_VERBS = ("auxiliaries", "verb_smoothing")
+_KMEANS = ("seed", "terms", "cluster_size", "kmeans_rounds")
+_SGD = ("sgd_passes", "sgd_step", "sgd_decay")
+_SVR = ("svr_c", "svr_epsilon", "svr_gamma", "svr_sentences", "svr_min_angle", "svr_unseen_words")
+_FEATURES = ("auxiliaries", "rare_verb")
+_BAYES = (*_FEATURES, "bayes_smoothing", "absent_features", "prior")
+_ENSEMBLE = ("ensemble_clusters", "lognormal_floor", "outside_density", "spread_floor")
+_LIMIT = ("word_limit", "repeats")
+_GAIN = ("similarity", "redundancy_smoothing", "redundancy_exponent", "length_exponent")
+_GREEDY = ("seed", "terms", *_LIMIT, *_GAIN, "csp_epsilon", "csp_min_angle")  # for its objective
+_CSP = (*_GREEDY, "candidates", "spare_candidates")
+
+# A constant that is not listed has no effect. The ensemble reads the SGD's only when
+# ensemble_clusters=kmeans_angular.
+USES: dict[str, tuple[str, ...]] = {
+    "textrank": _TEXTRANK,
+    "noun_adjective": _NOUNS,
+    "verb": _VERBS,
+    "kmeans": _KMEANS,
+    "kmeans_angular": (*_KMEANS, *_SGD),
+    "svr": ("seed", "terms", *_FEATURES, *_SVR),
+    "multinomial_nb": _BAYES,
+    "ensemble": _union(_TEXTRANK, _NOUNS, _VERBS, _KMEANS, _SGD, _BAYES, _ENSEMBLE),
+    "greedy": _GREEDY,
+    "backtracking": (*_CSP, "node_budget"),
+    "beam": (*_CSP, "beam_width"),
+    "paragraph_first": _LIMIT,
+    "random": _LIMIT,
+}
+
+# (low, high, is_log) for those worth tuning. Whole-number ends mark a whole-number constant.
+RANGES: dict[str, tuple[float, float, bool]] = {
+    "window": (1, 8, False),
+    "damping": (0.5, 0.95, False),
+    "keywords": (5, 200, True),
+    "variance_floor": (0.25, 1e5, True),
+    "noun_smoothing": (0.01, 10.0, True),
+    "verb_smoothing": (0.1, 100.0, True),
+    "cluster_size": (2, 20, True),
+    "sgd_step": (0.01, 10.0, True),
+    "svr_c": (0.001, 3.0, True),
+    "svr_epsilon": (0.003, 0.3, True),
+    "svr_gamma": (0.03, 3.0, True),
+    "rare_verb": (1e-6, 1e-3, True),
+    "redundancy_smoothing": (0.001, 10.0, True),
+    "redundancy_exponent": (0.0, 3.0, False),
+    "length_exponent": (-0.5, 1.5, False),
+}
