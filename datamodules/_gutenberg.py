@@ -58,6 +58,13 @@ def strip_licence(text: str) -> str:
     return text if body == text else body.strip("\n").rstrip() + "\n"
 
 
+def is_whole_ebook(text: str) -> bool:
+    """False for an error page, and for a file cut short, if its era has an end marker."""
+    if start := _START.search(text):
+        return bool(_END.search(text, start.end()) or _SMALL_PRINT_END.search(text, start.end()))
+    return bool(_END.search(text) or _SMALL_PRINT_END.search(text))
+
+
 def _wide_encoding(data: bytes) -> str | None:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"

@@ -1,0 +1,1 @@
+"""Builds a fiction corpus from the pages that a manifest lists."""
