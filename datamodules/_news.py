@@ -1,4 +1,4 @@
-"""The LightningDataModule for CNN/DailyMail, and for any news corpus in one of its layouts."""
+"""The LightningDataModule for CNN/DailyMail and the New York Times, in any of their layouts."""
 
 from typing import Any
 

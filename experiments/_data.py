@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from datamodules._corpora import Corpus, CorpusUnavailable, Split, open_corpus
+from datamodules._corpora import (
+    NYT_LAYOUTS,
+    Corpus,
+    CorpusUnavailable,
+    Split,
+    open_corpus,
+    open_nyt,
+)
 from datamodules._corpora.hub import download_cnndm
 from datamodules._corpora.sample import bundled_sample
 from datamodules._documents import DocumentFile, document_entry, load_documents
@@ -13,19 +20,27 @@ from datamodules._text import TextRecipe
 from datamodules._token_file import TokenFile
 from experiments._request import Request, S
 from experiments._settings import Settings
+from reports._scale import PAPER_ARTICLES
 from stas_core import UserError
 from stas_core._console import notice
+from stas_core._files import user_path
 from stas_core._store import Entry, Store
 
 SAMPLE_WARNING = (
     "This ran on the bundled sample of invented, model-written articles. "
     "It shows the pipeline, not the paper."
 )
+_NAMES = {"cnndm": "CNN/DailyMail", "nyt": "New York Times"}
+_HUB_TRAINING_ARTICLES = 287_113  # the paper's CNN/DailyMail, less the stories with no text
+_counted: set[tuple[Path, str, str]] = set()  # the tables of one run each open the corpus
 
 
 class Data:
-    def __init__(self, settings: Settings, corpus: Corpus, store: Store) -> None:
-        self.settings, self.corpus, self.store = settings, corpus, store
+    def __init__(
+        self, settings: Settings, corpus: Corpus, store: Store, *, warns: bool = False
+    ) -> None:
+        """`warns` is for a command's own data, so that its workers and probes do not repeat it."""
+        self.settings, self.corpus, self.store, self._warns = settings, corpus, store, warns
         self.recipe = TextRecipe(settings.text, settings.data.ptb)
         self._loaded: dict[tuple[Split, int | None], DocumentFile] = {}
 
@@ -43,6 +58,8 @@ class Data:
         if (split, size) not in self._loaded:
             documents = load_documents(self.store, self.corpus, split, size, seed, self.recipe)
             self._loaded[split, size] = documents
+            if self._warns:
+                self._warn_of_count(split, documents.available)
         return self._loaded[split, size]
 
     def inputs(
@@ -62,15 +79,37 @@ class Data:
             self.store, source, reader, embed, training=training, whole=whole, skip_bylines=skip
         )
 
+    def _warn_of_count(self, split: Split, count: int) -> None:
+        dataset = self.settings.dataset
+        key = (self.store.root, dataset, self.corpus.fingerprint(split))
+        if self.corpus.is_sample or count == PAPER_ARTICLES[dataset][split] or key in _counted:
+            return
+        is_downloaded = self.settings.data.cnndm is None  # then a profile may want just one shard
+        is_from_hub = is_downloaded or count == _HUB_TRAINING_ARTICLES
+        if (dataset, split) == ("cnndm", "train") and is_from_hub:
+            return
+        _counted.add(key)
+        twins = [_NAMES[name] for name, counts in PAPER_ARTICLES.items() if counts[split] == count]
+        notice(
+            f"warning: the {_NAMES[dataset]} {split} split in {self.corpus.folder} has {count:,} "
+            f"articles, and the paper's has {PAPER_ARTICLES[dataset][split]:,}. "
+            + (
+                f"That is the count of the {twins[0]} corpus: check data.{dataset}."
+                if twins
+                else "Scores may differ from the published ones for that reason alone."
+            )
+        )
+
 
 def open_data(
     request: Request[S], splits: Sequence[Split], store: Store
 ) -> tuple[Request[S], Data]:
-    """The request comes back changed if `quick` had to fall back on the bundled sample."""
+    """The request comes back changed if `quick` had to replace CNN/DailyMail with the sample."""
+    settings = request.settings()
     try:
-        corpus = find_corpus(request.settings(), splits)
+        corpus = _find_corpus(settings, splits, store)
     except CorpusUnavailable as error:
-        if request.settings().profile != "quick":
+        if settings.profile != "quick" or settings.dataset != "cnndm":
             raise
         notice(
             f"{error}\nGoing on with the bundled sample, which shows the pipeline, not the paper."
@@ -78,19 +117,37 @@ def open_data(
         request, corpus = request.implying({"data.bundled": True}), bundled_sample()
     for split in splits:
         corpus.fingerprint(split)  # a missing split is reported before any long work
-    return request, Data(request.settings(), corpus, store)
+    return request, Data(request.settings(), corpus, store, warns=True)
 
 
 def find_corpus(settings: Settings, splits: Sequence[Split]) -> Corpus:
+    return _find_corpus(settings, splits, Store(settings.cache_folder))
+
+
+def _find_corpus(settings: Settings, splits: Sequence[Split], store: Store) -> Corpus:
     path = getattr(settings.data, settings.dataset)
     if settings.data.bundled:
         return bundled_sample()
     if path is not None:
-        return open_corpus(Path(path))
+        is_nyt = settings.dataset == "nyt"
+        corpus = open_nyt(Path(path), store) if is_nyt else open_corpus(Path(path))
+        _check_not_both(settings, corpus)
+        return corpus
     if settings.dataset == "nyt":
-        raise UserError(
+        raise CorpusUnavailable(
             "the New York Times corpus is licensed, so it cannot be downloaded. Give as "
-            "data.nyt=PATH a folder in the <S_SEP> layout (see docs/data.md)."
+            f"data.nyt=PATH a folder with {NYT_LAYOUTS}."
         )
     articles = settings.data.train
     return download_cnndm(splits, None if articles == "all" else articles)
+
+
+def _check_not_both(settings: Settings, corpus: Corpus) -> None:
+    """Nothing in an <S_SEP> folder says which corpus it holds, but it holds only one."""
+    paths = (settings.data.cnndm, settings.data.nyt)
+    folder = corpus.folder.resolve()
+    if corpus.layout == "stas" and all(p and user_path(p).resolve() == folder for p in paths):
+        raise UserError(
+            f"data.cnndm and data.nyt both name {corpus.folder}, which holds one corpus. Leave "
+            "out the one that it is not."
+        )

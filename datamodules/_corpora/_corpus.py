@@ -62,9 +62,10 @@ class Corpus(ABC):
 
     def _require(self, split: Split) -> None:
         if not self.has(split):
+            without = " A run needs none with checkpoint=PATH, or with rows= that train nothing."
             raise UserError(
                 f"{self.folder} has no {split} split. Add {self._expected(split)}, or give "
-                "another folder."
+                f"another folder.{without if split == 'train' else ''}"
             )
 
 
