@@ -20,18 +20,21 @@ _NOTE = r"transcriber(?:['’]?s['’]?)?\s+notes?"
 _INSIDE_BRACKETS = r"(?:[^\[\]]|\[[^\[\]]{0,80}\]){0,2000}"
 _BRACKETED_NOTE = re.compile(rf"\[\s*{_NOTE}{_INSIDE_BRACKETS}\]", re.IGNORECASE)
 _INSERT = re.compile(rf"\[(?:Illustration\b{_INSIDE_BRACKETS}|(?:Pg |Page )?\d{{1,3}})\]")
+_INSERT_APART = re.compile(r"\n *\n *\0\0 *(?=\n *\n)")
 _NOTE_START = re.compile(rf"[\W_]{{0,8}}{_NOTE}[ _*|]*(?:$|[:.—-]+(?P<body>.*))", re.IGNORECASE)
-_NOTE_WORDS = re.compile(
-    r"\be-?text\b|typograph|copyright|\bspelling|punctuation|hyphenat|printer['’]?s? errors?"
-    r"|\b(?:changed|corrected|amended) to\b|^\W*(?:page|p\.) \d",
+_NOTE_SUBJECT = re.compile(
+    r"\be-?text\b|typograph|copyright|\bspelling|punctuation|hyphenat|printer|\b(?:page|p\.) \d",
     re.IGNORECASE,
+)
+_NOTE_ACTION = re.compile(
+    r"produced|renewed|corrected|retained|preserved|changed|amended|(?:normal|standard)i[sz]ed"
 )
 _SOURCE_NOTE = re.compile(r"e-?text\s+was\s+produced|copyright", re.IGNORECASE)
 _SOURCE_MARK = "\0source note"  # stands in for such a note, which ends a magazine's heading
 
 _NAME = r"(?:[A-Z][\w.'’-]*,?|and|&|de|del|van|von|la|le)"
 _NAMES = rf"(?=\S*[A-Z]|\S+ [A-Z]){_NAME}(?: {_NAME}){{0,6}}"
-_BYLINE = re.compile(rf"[_*]*(?i:by) (?:\.\.\. )?{_NAMES}(?<![a-z]{{3}}\.)(?<!,)[_*]*")
+_BYLINE = re.compile(rf"[_*]*(?i:by) (?:\.\.\. )?{_NAMES}(?:(?<![a-z]\.)|(?<=[JS]r\.))(?<!,)[_*]*")
 _ILLUSTRATOR = re.compile(rf"[(_ ]*(?i:illustrat(?:ed by|ions? by|or:?)) {_NAMES}[)_ ]*")
 _IMPRINT = re.compile(
     r"(?:Produced|(?:This )?[Ee]-?text (?:was )?(?:prepared|produced)) by [A-Z]"
@@ -69,7 +72,8 @@ def _replace_note(note: re.Match[str]) -> str:
 
 def _without_inserts(text: str) -> str:
     """Captions and page numbers, with any line that they fill, so as to leave no blank one."""
-    lines = _INSERT.sub("\0\0", text).splitlines()
+    text = _INSERT.sub("\0\0", "\n".join(text.splitlines()))
+    lines = _INSERT_APART.sub("", text).split("\n")
     return "\n".join(line.replace("\0\0", "") for line in lines if line.strip() != "\0\0")
 
 
@@ -77,7 +81,8 @@ def _without_notes(lines: list[Line]) -> list[Line]:
     """An unbracketed note is one paragraph, and those after it that talk of transcribing."""
     kept, index = [], 0
     while index < len(lines):
-        if not (note := _NOTE_START.match(lines[index].text)):
+        opens = not kept or lines[index].gap or _RULE.fullmatch(kept[-1].text)
+        if not (opens and (note := _NOTE_START.match(lines[index].text))):
             kept.append(lines[index])
             index += 1
             continue
@@ -86,11 +91,15 @@ def _without_notes(lines: list[Line]) -> list[Line]:
         start, index = index, _paragraph_end(lines, index)
         if index == start + 1 and not re.search(r"[^\W_]", note["body"] or ""):
             index = _paragraph_end(lines, index)  # a heading, with the note below it
-        while _NOTE_WORDS.search(_text(lines[index : _paragraph_end(lines, index)])):
+        while _is_about_transcribing(_text(lines[index : _paragraph_end(lines, index)])):
             index = _paragraph_end(lines, index)
         if _SOURCE_NOTE.search(_text(lines[start:index])):
             kept.append(Line(_SOURCE_MARK, lines[start].gap))
     return kept
+
+
+def _is_about_transcribing(text: str) -> bool:
+    return bool(_NOTE_SUBJECT.search(text) and _NOTE_ACTION.search(text))
 
 
 def _without_ending(lines: list[Line]) -> list[Line]:
@@ -117,8 +126,9 @@ def _end_of_heading(lines: list[Line]) -> tuple[int, bool]:
         if words > _HEAD_WORDS:
             break
         is_byline = not has_byline and _is_byline(lines, index)
-        is_source = line.text == _SOURCE_MARK and (end > 0 or words < 15)
-        is_imprint = (end > 0 or index == 0) and _IMPRINT.match(line.text)
+        in_heading = end > 0 or all(_is_title(above.text) for above in lines[:index])
+        is_source = in_heading and line.text == _SOURCE_MARK
+        is_imprint = in_heading and _IMPRINT.match(line.text)
         is_illustrator = _ILLUSTRATOR.fullmatch(line.text)
         if is_byline or is_source or is_imprint or is_illustrator:
             has_blurb |= has_byline and words > 5
@@ -138,7 +148,8 @@ def _is_byline(lines: list[Line], index: int) -> bool:
     if above.lower() == "by":
         return _BYLINE.fullmatch(f"by {line.text}") is not None
     stands_apart = index == 0 or line.gap > 0 or _is_title(above)
-    return stands_apart and _BYLINE.fullmatch(line.text) is not None
+    runs_on = not lines[index + 1].gap and continues(lines[index + 1].text)
+    return stands_apart and not runs_on and _BYLINE.fullmatch(line.text) is not None
 
 
 def _chapter_after_cast(lines: list[Line], start: int) -> int | None:
@@ -166,17 +177,14 @@ def _without_blurb(lines: list[Line]) -> list[Line]:
 
 
 def _without_title(lines: list[Line]) -> list[Line]:
-    """For a text with no credits: its title, and the number and title of its first chapter."""
+    is_title = _is_heading(lines, 0) and not _NUMBERING.fullmatch(lines[0].text)
+    return lines[is_title:]
 
-    def is_heading(index: int) -> bool:
-        below = lines[index + 1 : index + 2]
-        is_apart = bool(below) and below[0].gap > 0 and not continues(below[0].text)
-        return is_apart and _is_title(lines[index].text)
 
-    start = int(is_heading(0) and not _NUMBERING.fullmatch(lines[0].text))
-    if is_heading(start) and _NUMBERING.fullmatch(lines[start].text) and is_heading(start + 1):
-        start += 2
-    return lines[start:]
+def _is_heading(lines: list[Line], index: int) -> bool:
+    below = lines[index + 1 : index + 2]
+    is_apart = bool(below) and below[0].gap > 0 and not continues(below[0].text)
+    return is_apart and _is_title(lines[index].text) and not lines[index].text.startswith("Dear ")
 
 
 def _is_title(text: str) -> bool:
@@ -186,14 +194,16 @@ def _is_title(text: str) -> bool:
 
 
 def _without_numbering(lines: list[Line]) -> list[Line]:
-    """Bare chapter and page numbers, and the rules between scenes. Each leaves a break."""
+    """Chapter headings, bare page numbers and the rules between scenes. Each leaves a break."""
     kept: list[Line] = []
     dropped = False
     for index, line in enumerate(lines):
         below = lines[index + 1] if index + 1 < len(lines) else Line("", 1)
         after_sentence = not kept or ends_sentence(kept[-1].text) or line.gap > 1
-        is_number = after_sentence and below.gap and not continues(below.text)
-        if _RULE.fullmatch(line.text) or (is_number and _NUMBERING.fullmatch(line.text)):
+        is_apart = after_sentence and below.gap and not continues(below.text)
+        is_number = is_apart and _NUMBERING.fullmatch(line.text)
+        names_chapter = dropped and lines[index - 1].text.lower().startswith("chapter")
+        if is_number or _RULE.fullmatch(line.text) or (names_chapter and _is_heading(lines, index)):
             dropped = True
         else:
             kept.append(line._replace(gap=max(line.gap, dropped)))

@@ -17,7 +17,7 @@ _STAGES: dict[str | None, tuple[Split, ...]] = {
 
 
 class FictionDataModule(LightningDataModule):
-    """Batches are lists of `Story`, in the corpus's own order. `sizes` samples a split by `seed`."""
+    """Batches are lists of `Story`, in the corpus's order. `sizes` samples a split by `seed`."""
 
     def __init__(
         self,
@@ -64,7 +64,9 @@ class FictionDataModule(LightningDataModule):
     def _file(self, split: Split) -> StoryFile:
         if split not in self._files:
             size = self.sizes.get(split)
-            self._files[split] = open_stories(self.store, self.corpus, split, self.text, size, self.seed)
+            self._files[split] = open_stories(
+                self.store, self.corpus, split, self.text, size, self.seed
+            )
         return self._files[split]
 
     def _loader(self, split: Split) -> DataLoader[Story]:

@@ -9,6 +9,7 @@ _WIDEST_WRAP = 100  # characters
 _SENTENCE_END = re.compile(r"""[.!?…:—–-]["'’”)\]_*]*$|["”]$""")
 _CONTINUES = re.compile(r"[a-z]|[,;:!?)]|\.(?! ?\.)|['’]s\b")
 _SPACE_BEFORE_MARK = re.compile(r"(?<=\w) (?=[,;:!?](?!\w)|\.(?! ?\.|\w)|['’]s\b)")
+_WRAPPED_AT_HYPHEN = re.compile(r"(?<=[^\W\d]-)\n(?=[a-z])")
 _STRAIGHT_QUOTE = re.compile(r'( ?)"( ?)')
 
 
@@ -65,20 +66,22 @@ def join_lines(lines: list[Line]) -> list[Line]:
             groups[-1].append(line)
         else:
             groups.append([line])
-    return [Line(_tidy(" ".join(line.text for line in group)), group[0].gap) for group in groups]
+    texts = ("\n".join(line.text for line in group) for group in groups)
+    return [Line(_tidy(text), group[0].gap) for text, group in zip(texts, groups, strict=True)]
 
 
 def _is_false_break(lines: list[Line], index: int) -> bool:
     above, line = lines[index - 1].text, lines[index]
-    if line.gap > 1 or ends_sentence(above):
+    if ends_sentence(above):
         return above.endswith(' "') or above == '"' or line.text[0] in ",;"
     below = lines[index + 1].text if index + 1 < len(lines) else ""
     is_italic = not ends_sentence(line.text) and continues(below) and len(line.text) < 40
-    return continues(line.text) or is_italic
+    return continues(line.text) or (is_italic and line.gap == 1)
 
 
 def _tidy(text: str) -> str:
-    """Close the spaces that lost italics leave, as in `" Go ! "`."""
+    """Join lines, and close the spaces that lost italics leave, as in `" Go ! "`."""
+    text = _WRAPPED_AT_HYPHEN.sub("", text).replace("\n", " ")
     text = _SPACE_BEFORE_MARK.sub("", text)
     seen = 0
 
