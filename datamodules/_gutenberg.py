@@ -109,8 +109,10 @@ def _without_credits(text: str, marked: bool) -> str:
     while paragraph := _PARAGRAPH.match(text, begin):
         words = paragraph[1]
         marked = marked or begin > 0
-        is_credit = _NAMES_THE_PROJECT.search(words) and (marked or _opens_a_file(words))
-        is_credit = is_credit or (marked and (_CREDIT.match(words) or _FIELD.match(words)))
+        if _NAMES_THE_PROJECT.search(words):
+            is_credit = marked or _opens_a_file(words)
+        else:
+            is_credit = marked and bool(_CREDIT.match(words) or _FIELD.match(words))
         if not is_credit or len(words) > _LONGEST_CREDIT:
             break
         begin = paragraph.end()

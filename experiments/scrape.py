@@ -98,9 +98,10 @@ def _check(settings: _Settings) -> None:
 
 
 def _build(manifest: Path, settings: _Settings, clock: "Clock | None") -> None:
+    from datamodules._corpora._corpus import SPLITS
     from datamodules._scraping._client import Clock, Manners
     from datamodules._scraping._corpus import earlier_records, split_of, write_corpus
-    from datamodules._scraping._manifest import SPLITS, read_manifest
+    from datamodules._scraping._manifest import read_manifest
     from datamodules._scraping._scraper import scrape
 
     stories = read_manifest(manifest)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from datamodules._scraping._manifest import SPLITS
+from datamodules._corpora._corpus import SPLITS
 from stas_core import UserError
 from stas_core._files import atomic_path, fingerprint, flush_to_disk, read_json
 

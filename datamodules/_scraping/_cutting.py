@@ -1,4 +1,4 @@
-"""Finds one story in a book by its title. Where the end is in doubt it fails, and never guesses."""
+"""Finds one story in a book by its title. It fails where the book does not show the end."""
 
 import difflib
 import re
@@ -111,6 +111,7 @@ def _end(book: Book, start: int, others: set[str], book_key: str) -> int:
         listed = _listed(block.key, book.contents)
         if own:
             is_next = listed in book.contents[book.contents.index(own) + 1 :]
+            is_next = is_next or (listed not in (None, own) and block.key != book_key)
         else:
             is_next = is_numbered(block.text) == is_numbered(heading.text)
             is_next = is_next and not _is_running_title(block, {book_key})

@@ -8,13 +8,13 @@ from typing import Any
 import soupsieve
 import yaml
 
+from datamodules._corpora._corpus import SPLITS
 from datamodules._gutenberg import decode
 from datamodules._scraping._page import PageError
 from datamodules._scraping._titles import words_of
 from datamodules._scraping._web import checked_url
 from stas_core import UserError
 
-SPLITS = ("train", "validation", "test")
 _FORMAT = 1
 _KINDS = {str: "text (in quotes if need be)", int: "a positive whole number", list: "a list"}
 
@@ -144,7 +144,7 @@ def _check(entry: Any, place: str, required: dict[str, type], optional: dict[str
             raise UserError(f"{place}: `{key}` is missing. Add it.")
 
 
-def _is_filled(value: str | int | list[Any]) -> bool:
+def _is_filled(value: object) -> bool:
     if isinstance(value, str):
         return bool(value.strip()) and not any("\ud800" <= c <= "\udfff" for c in value)
     return value > 0 if isinstance(value, int) else bool(value)
