@@ -20,7 +20,10 @@ _END = _line(
 _SMALL_PRINT_START = _line(r"\*+ *start\W*the +small +print", r"\W*information +about +" + _PROJECT)
 _SMALL_PRINT_END = _line(r"\*+ *end\W*the +small +print", r"\*+ *small +print!.*\*end\*")
 
-_PARAGRAPH = re.compile(r"\s*(\S.*?)(?:\n[^\S\n]*\n|\Z)", re.DOTALL)
+# Text taken from HTML may have no blank line after the proofreaders' credit.
+_PARAGRAPH = re.compile(
+    r"\s*(\S.*?)(?:\n[^\S\n]*\n|\Z|(?<=pgdp\.net)\n(?=[^\S\n]*[^\s(a-z]))", re.DOTALL
+)
 _NAMES_THE_PROJECT = re.compile(
     r"project\s+gutenberg(?:['’]s|-tm|\s+(?:e-?text|e-?book|license|also|volunteer))"
     r"|gutenberg\.(?:org|net)|distributed\s+proofread|pgdp(?:canada)?\.net",

@@ -60,7 +60,9 @@ class Web:
             if reply.status == 200:
                 return Page(str(url), reply.body, reply.charset)
             if not (target := _target(url, reply)):
-                raise PageError(f"{url} gave HTTP {reply.status}. Check the address.", reply.status)
+                place = url.copy_with(query=None) if exempt else url
+                message = f"{place} gave HTTP {reply.status}. Check the address."
+                raise PageError(message, reply.status)
             url = target
         raise PageError(f"{first} redirects more than {_MOST_REDIRECTS} times. Check the address.")
 

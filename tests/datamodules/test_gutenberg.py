@@ -41,6 +41,7 @@ def test_any_bytes_decode_to_text_that_can_be_stored(data):
         (f"Header\n{SMALL_PRINT}\nScanned by Ann\n\n", "\nEnd of Project Gutenberg Etext Mill\n"),
         ("The Project Gutenberg Etext of The Mill\n\nTitle: The Mill\n\n", SMALL_PRINT),
         ("Produced by Ann and the Online\nDistributed Proofreading Team\n\n", ""),
+        ("Produced by Ann and the Online\nDistributed Proofreading Team at www.pgdp.net\n", ""),
     ],
 )
 def test_each_era_is_stripped(before, after):
