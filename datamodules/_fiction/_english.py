@@ -1,6 +1,6 @@
 """How often each lemma occurs in English: by the Brown Corpus, or else by wordfreq's list."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -46,9 +46,9 @@ def _entry(store: Store, path: Path | None, text: str) -> Entry:
 
 
 def _count(words: Mapping[tuple[str, str], float], text: str) -> dict[str, int]:
-    counts: dict[str, float] = {}
+    counts: dict[str, float] = defaultdict(float)
     for lemma, count in zip(tagger(text).lemmas(list(words)), words.values(), strict=True):
-        counts[lemma] = counts.get(lemma, 0) + count
+        counts[lemma] += count
     return {lemma: round(count) for lemma, count in sorted(counts.items()) if round(count)}
 
 
@@ -56,12 +56,12 @@ def _wordfreq_words() -> dict[tuple[str, str], float]:
     """Expected counts in a corpus of Brown's size, each shared among the word's likely tags."""
     from wordfreq import get_frequency_dict
 
-    expected: Counter[str] = Counter()
+    expected: dict[str, float] = defaultdict(float)
     for item, frequency in get_frequency_dict("en").items():
         # Rarer forms add too little to a lemma, and wordfreq writes most numbers as zeros.
         if frequency * _BROWN_WORDS >= 0.25 and item[0].isalpha():
             for word in tokenise(item) if "'" in item or item == "cannot" else [item]:
-                expected[word] += frequency * _BROWN_WORDS  # type: ignore[assignment]
+                expected[word] += frequency * _BROWN_WORDS
     return {
         (word, tag): count * share
         for word, count in expected.items()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
 
+from datamodules._fiction._lemmas import checked_lemma
 from stas_core._story import Tagged, Token
 
 _LONGEST_WORD = 30  # HanTa's time grows with the square of a word's length
@@ -19,8 +20,13 @@ _UNIVERSAL = {
     "CJ": "SCONJ", "CJC": "CCONJ", "CR": "NUM", "IT": "INTJ", "TO": "PART", "XX": "PART",
     "PO": "PART",
 }  # fmt: skip
-INFLECTED = {"NN2", "VVD", "VVG", "VVN", "VVZ", "AJC", "AJS"}
-_CLOSED = ("VB", "VH", "VD", "VM", "XX")
+_INFLECTED = {"NN2", "VVD", "VVG", "VVN", "VVZ", "AJC", "AJS"}
+_FORMS = {
+    "VB": ("be", "am", "is", "are", "was", "were", "been", "being", "'s", "'m", "'re", "ai"),
+    "VH": ("have", "has", "had", "having", "'s", "'d", "'ve"),
+    "VD": ("do", "does", "did", "done", "doing"),
+}
+_CONTRACTIONS = {"n't": "not", "ca": "can", "wo": "will", "'ll": "will", "'d": "would"}
 _BEFORE_MAIN_VERB = ("AV0", "XX", "PN", "NP", "DT0", "EX")
 
 
@@ -64,19 +70,14 @@ class HantaTagger:
         )
 
     def _analyse(self, word: str, tag: str) -> str:
-        if tag.startswith(("VB", "VH", "VD")) and word in _FORMS[tag[1]]:
-            return _FORMS[tag[1]][0]
-        if len(word) > _LONGEST_WORD or not (tag in INFLECTED or tag.startswith(_CLOSED)):
+        if word in _FORMS.get(tag[:2], ()):
+            return _FORMS[tag[:2]][0]
+        if tag in ("VM0", "XX0"):
+            return _CONTRACTIONS.get(word, word)
+        start, hyphen, last = word.rpartition("-")
+        if tag not in _INFLECTED or not last.isalpha() or len(last) > _LONGEST_WORD:
             return word
-        stem, hyphen, last = word.rpartition("-")
-        return stem + hyphen + ((last and self._model.analyze(last, pos=tag)[0].lower()) or last)
-
-
-_FORMS = {
-    "B": ("be", "am", "is", "are", "was", "were", "been", "being", "'s", "'m", "'re", "ai"),
-    "H": ("have", "has", "had", "having", "'s", "'d", "'ve"),
-    "D": ("do", "does", "did", "done", "doing"),
-}
+        return start + hyphen + checked_lemma(last, self._model.analyze(last, pos=tag)[0].lower())
 
 
 @cache

@@ -53,8 +53,8 @@ def tagger(text: str) -> HantaTagger | StanzaTagger:
 
 def text_identity(text: str) -> dict[str, Any]:
     """What decides the result, for cache fingerprints."""
-    library = {"HanTa": version("HanTa")} if text == "builtin" else {}
-    return {**_recipe(text).identity(), "fiction_rules": _RULES, **library}
+    libraries = {name: version(name) for name in ("HanTa", "wordfreq") if text == "builtin"}
+    return {**_recipe(text).identity(), "fiction_rules": _RULES, **libraries}
 
 
 @cache
