@@ -22,8 +22,11 @@ def passes(rank: RankSettings) -> list[bool]:
 
 
 class SplitEvidence:
-    def __init__(self, settings: Settings, data: Data, model: Model, split: Split) -> None:
-        self._settings, self._data, self._model, self._split = settings, data, model, split
+    def __init__(
+        self, settings: Settings, data: Data, model: Model, split: Split, shuffled: bool = False
+    ) -> None:
+        self._settings, self._data, self.model, self.split = settings, data, model, split
+        self.shuffled, self.passes = shuffled, passes(settings.rank)
         self.inputs = data.inputs(split, model.reader, whole=settings.long == "windows")
 
     def entry(self, masked: bool) -> Entry:
@@ -31,15 +34,16 @@ class SplitEvidence:
         return self._data.store.entry(
             "evidence",
             version=1,
-            model=self._model.identity,
+            model=self.model.identity,
             inputs=self.inputs.fingerprint,
             masked=masked,
             precision=self._settings.rank.precision,
+            **({"shuffled": self._settings.data.seed} if self.shuffled else {}),
         )
 
     @property
     def fingerprints(self) -> list[str]:
-        return [self.entry(masked).fingerprint for masked in passes(self._settings.rank)]
+        return [self.entry(masked).fingerprint for masked in self.passes]
 
     def windows_done(self, masked: bool) -> int:
         """Roughly how far an interrupted run got."""
@@ -48,11 +52,11 @@ class SplitEvidence:
     @property
     def precision(self) -> str | None:
         """What `auto` meant where the evidence was made. None if it has left the cache."""
-        entry = self.entry(passes(self._settings.rank)[0])
+        entry = self.entry(self.passes[0])
         return read_json(entry.path / _PRECISION) if entry.is_ready() else None
 
     def open(self) -> EvidenceFile:
-        folders = [self._ensure(masked) for masked in passes(self._settings.rank)]
+        folders = [self._ensure(masked) for masked in self.passes]
         return EvidenceFile(folders[0], len(self.inputs.open_tokens()), folders[-1])
 
     def _ensure(self, masked: bool) -> Path:
@@ -72,11 +76,12 @@ class SplitEvidence:
             self._settings,
             self._data,
             folder,
-            checkpoint=str(self._model.path.resolve()),
-            heads=self._model.heads,
-            reader=asdict(self._model.reader),
-            split=self._split,
+            checkpoint=str(self.model.path.resolve()),
+            heads=self.model.heads,
+            reader=asdict(self.model.reader),
+            split=self.split,
             masked=masked,
+            shuffled=self.shuffled,
             shards=missing_shards(folder, windows),
         )
         if missing := missing_shards(folder, windows):

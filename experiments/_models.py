@@ -104,6 +104,24 @@ class TrainedModel:
         discard_all(folder)
 
 
+class UntrainedModel(TrainedModel):
+    """The weights that the same training would start from."""
+
+    def __init__(self, settings: Settings, data: Data) -> None:
+        super().__init__(settings, data)
+        recipe = {key: self.entry.recipe[key] for key in ("version", "inputs", "model", "seed")}
+        self.entry = data.store.entry("untrained", vector_head=settings.loss.vector > 0, **recipe)
+
+    @property
+    def name(self) -> str:
+        return f"untrained {super().name}"
+
+    def _train(self, folder: Path) -> None:
+        from experiments._training import save_untrained
+
+        save_untrained(self, self._data, folder)
+
+
 class GivenModel:
     """`checkpoint=FILE`: ours or the authors'."""
 

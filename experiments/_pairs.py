@@ -12,7 +12,7 @@ from stas_core._console import notice
 
 _SHAPE = '{"candidate": TEXT, "references": [TEXT, ...]}'
 _SENTENCE_BREAK = re.compile(r"""(?:[a-z]{3}| )[.!?]['"”’]? +['"“‘]?\w""")
-_UNSPLIT = (
+UNSPLIT = (
     "a string seems to hold several sentences on one line. They count as one, which changes "
     "ROUGE-L. Give a list of sentences, or put each on its own line."
 )
@@ -34,10 +34,10 @@ def read_pairs(source: str) -> tuple[list[list[str]], list[list[list[str]]]]:
         texts = given if isinstance(given, list) else [given]
         if given is None or not texts:
             raise UserError(f'{place} has no reference. Give "references" at least one text.')
-        candidate = _sentences(record["candidate"], f"{place}: the candidate")
+        candidate = sentences_of(record["candidate"], f"{place}: the candidate")
         references = []
         for number, text in enumerate(texts, start=1):
-            references.append(_sentences(text, f"{place}: reference {number}"))
+            references.append(sentences_of(text, f"{place}: reference {number}"))
             if not "".join(references[-1]).strip():
                 raise UserError(f"{place}: reference {number} is empty. Fill it in or remove it.")
         for doubt in _doubts(record["candidate"], texts):
@@ -51,7 +51,7 @@ def read_pairs(source: str) -> tuple[list[list[str]], list[list[list[str]]]]:
     return candidates, all_references
 
 
-def _sentences(text: Any, subject: str) -> list[str]:
+def sentences_of(text: Any, subject: str) -> list[str]:
     if isinstance(text, str):
         return text.split("\n")
     if isinstance(text, list) and all(isinstance(sentence, str) for sentence in text):
@@ -59,13 +59,15 @@ def _sentences(text: Any, subject: str) -> list[str]:
     raise UserError(f"{subject} is not a text. Give a string, or a list of sentences as strings.")
 
 
+def seems_unsplit(text: Any) -> bool:
+    return isinstance(text, str) and "\n" not in text.strip() and bool(_SENTENCE_BREAK.search(text))
+
+
 def _doubts(candidate: str | list[str], references: list[str | list[str]]) -> Iterator[str]:
     """What is valid, but may not give the score that its author meant."""
     texts = [candidate, *references]
-    if any(
-        isinstance(t, str) and "\n" not in t.strip() and _SENTENCE_BREAK.search(t) for t in texts
-    ):
-        yield _UNSPLIT
+    if any(map(seems_unsplit, texts)):
+        yield UNSPLIT
     if len(references) > 1 and all(isinstance(t, str) and "\n" not in t for t in references):
         yield _FLAT
     if not all(map(has_words, texts)):

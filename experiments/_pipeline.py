@@ -1,17 +1,29 @@
 """From a request and some rows to the systems that serve them. Nothing is computed here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from datamodules._corpora import Split
+from datamodules._corpora import CorpusUnavailable, Split
 from evaluation._rouge import check_backend
-from experiments._data import open_data
-from experiments._models import GivenModel, TrainedModel, reader_of, training_splits
+from experiments._data import find_corpus, open_data
+from experiments._models import (
+    GivenModel,
+    TrainedModel,
+    UntrainedModel,
+    reader_of,
+    training_splits,
+)
 from experiments._request import Request
 from experiments._settings import Settings
-from experiments._systems import Lead, Random, Stas, System, search_of
-from experiments._tables import Row
+from experiments._similarity import neural_similarity
+from experiments._systems.base import System
+from experiments._systems.baselines import BlockedLead, Lead, Oracle, Random
+from experiments._systems.candidates import Candidates
+from experiments._systems.graphs import Combination, GraphSystem
+from experiments._systems.outside import Outside
+from experiments._systems.stas import PositionOnly, ShuffledStas, Stas, search_of
+from experiments._tables import Row, Table
 from stas_core._store import Store
 
 _PAPERS_SWITCHES = {
@@ -19,6 +31,8 @@ _PAPERS_SWITCHES = {
     "model.sentence_positions": True,
     "model.restart_positions": False,
 }
+WITH_STAS = ("stas", "position_only", "shuffled", "combination")  # methods that rank with its model
+_ALWAYS_TUNED = ("position_only", "combination", "pacsum", "textrank")
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,8 @@ class Unavailable:
 
 
 class Pipeline:
+    """For one corpus."""
+
     def __init__(self, request: Request[Any], rows: Sequence[Row]) -> None:
         settings = request.settings()
         check_backend(settings.rouge)
@@ -34,36 +50,130 @@ class Pipeline:
         self.given = GivenModel(request, self.store) if settings.checkpoint else None
         if self.given:  # a model ranks text in the form that it learned from
             request = request.implying({"data.ptb": self.given.card.text.ptb})
-        self.reported = cast(list[Split], sorted(set(settings.splits), reverse=True))
-        needed = list(self.reported)
-        for row in (row for row in rows if row.method == "stas"):
-            if search_of(request.settings(row.settings)).space:
-                needed.append("validation")
-            if not self.given:
-                needed += training_splits(settings)
-        self.splits = list(dict.fromkeys(needed))
+        self.rows = [row for row in rows if row.method != "quoted"]
+        self.reported = reported_splits(settings)
+        self.request = request
+        # The usual copy of NYT has no training articles, and a checkpoint is there to need none.
+        path = getattr(settings.data, settings.dataset)
+        is_optional = path is not None and (self.given is not None or settings.dataset == "nyt")
+        self._can_train = not is_optional or find_corpus(settings, []).has("train")
+        needed = [split for row in self.rows for split in self._splits_for(row)]
+        readable = (split for split in needed if split != "train" or self._can_train)
+        self.splits = list(dict.fromkeys([*self.reported, *readable]))
         self.request, self.data = open_data(request, self.splits, self.store)
         self.settings: Settings = self.request.settings()
 
     def systems(self, row: Row) -> list[System] | Unavailable:
-        """One for each seed of a model that we train, and otherwise just one."""
-        settings = self.request.settings(row.settings)
-        if row.method == "lead":
-            return [Lead(settings, self.data)]
-        if row.method == "random":
-            reader = self.given.reader if self.given else reader_of(settings)
-            return [Random(settings, self.data, reader)]
-        if not self.given:
-            seeds = range(settings.seed, settings.seed + settings.seeds)
-            each = [self.request.settings(row.settings | {"seed": seed}) for seed in seeds]
-            return [Stas(one, self.data, TrainedModel(one, self.data)) for one in each]
+        """One for each seed where a claim rests on a training of ours, and otherwise just one."""
+        if reason := self._obstacle(row):
+            return Unavailable(reason)
+        trains_stas = row.method in WITH_STAS and not self.given
+        trains_pacsum = row.method in ("pacsum", "combination") and "similarity" in row.options
+        count = self.settings.seeds if trains_stas or trains_pacsum else 1
+        seeds = range(self.settings.seed, self.settings.seed + count)
+        return [self._system(row, self.request.settings(row.settings | {"seed": s})) for s in seeds]
+
+    def _system(self, row: Row, settings: Settings) -> System:
+        data, options = self.data, row.options
+        reader = self.given.reader if self.given else reader_of(settings)
+        candidates = Candidates(settings, data, reader)
+
+        def stas() -> Stas:
+            own = self.request.settings(row.settings) if self.given else settings
+            return Stas(own, data, self.given or TrainedModel(own, data), options.get("space"))
+
+        def graph(method: str) -> GraphSystem:
+            name, like_stas = options.get("similarity"), options.get("like_stas")
+            similarity = neural_similarity(name, settings, data) if name else None
+            at_most, borrowed = options.get("sentences"), candidates if like_stas else None
+            return GraphSystem(settings, data, method, similarity, at_most, borrowed)
+
+        makers = {
+            "lead": lambda: Lead(settings, data),
+            "blocked_lead": lambda: BlockedLead(settings, data, candidates),
+            "random": lambda: Random(settings, data, candidates),
+            "oracle": lambda: Oracle(settings, data),
+            "outside": lambda: Outside(settings, data, options["outputs"]),
+            "textrank": lambda: graph("textrank"),
+            "pacsum": lambda: graph("pacsum"),
+            "stas": stas,
+            "untrained": lambda: Stas(settings, data, UntrainedModel(settings, data)),
+            "position_only": lambda: PositionOnly(stas()),
+            "shuffled": lambda: ShuffledStas(stas()),
+            "combination": lambda: Combination(stas(), graph("pacsum")),
+        }
+        return makers[row.method]()
+
+    def _splits_for(self, row: Row) -> list[Split]:
+        """Those that a row reads besides the reported ones."""
+        settings, splits = self.request.settings(row.settings), []
+        has_model = row.method in (*WITH_STAS, "untrained")
+        is_tuned = has_model and search_of(settings, row.options.get("space")).space
+        if is_tuned or row.method in _ALWAYS_TUNED:
+            splits.append("validation")
+        if has_model and not self.given:
+            splits += training_splits(settings)
+        return cast(list[Split], splits + ["train"] * ("similarity" in row.options))
+
+    def _obstacle(self, row: Row) -> str | None:
+        if not self._can_train and "train" in self._splits_for(row):
+            return (
+                f"It needs training articles, and data.{self.settings.dataset} has none. Give a "
+                "copy that has them" + ", or a checkpoint=" * (row.method == "stas") + "."
+            )
+        if row.method == "outside" and row.options["dataset"] != self.settings.dataset:
+            return f"To score outputs for this corpus, set dataset={self.settings.dataset}."
+        if self.given and row.method == "untrained":
+            return "It is the profile's model before training. Leave checkpoint out to measure it."
+        if not self.given or row.method not in WITH_STAS:
+            return None
         wanted = _PAPERS_SWITCHES | row.settings
         if all(wanted[key] == value for key, value in self.given.card.switches.items()):
-            return [Stas(settings, self.data, self.given)]
+            return None
         profile = self.request.typed.get("profile", self.given.card.training["profile"])
         switches = {key: value for key, value in row.settings.items() if key in _PAPERS_SWITCHES}
-        changes = {"profile": profile, "checkpoint": None, "model.heads": None, "rows": None}
-        return Unavailable(
+        changes = dict.fromkeys(["checkpoint", "model.heads", "rows", "systems"])
+        command = self.request.command("train", profile=profile, **changes, **switches)
+        return (
             "It needs another variant than the checkpoint. This command trains one, to give as "
-            f"checkpoint=: {self.request.command('train', **changes, **switches)}"
+            f"checkpoint=: {command}"
         )
+
+
+Pipelines = dict[str, Pipeline | Unavailable]  # by dataset; the first is always a Pipeline
+
+
+def reported_splits(settings: Settings) -> list[Split]:
+    return cast(list[Split], sorted(set(settings.splits), reverse=True))
+
+
+def datasets_of(table: Table, request: Request[Any]) -> list[str]:
+    return [request.typed["dataset"]] if "dataset" in request.typed else table.datasets
+
+
+def open_pipelines(request: Request[Any], tables: Sequence[Table]) -> Pipelines:
+    rows: dict[str, list[Row]] = {}
+    for table in tables:
+        for dataset in datasets_of(table, request):
+            rows.setdefault(dataset, []).extend(table.rows)
+    first = request.settings().dataset
+    pipelines: Pipelines = {first: Pipeline(request, rows.pop(first))}
+    for dataset, own_rows in rows.items():
+        pipelines[dataset] = _second_pipeline(request, dataset, own_rows)
+    return pipelines
+
+
+def _second_pipeline(
+    request: Request[Any], dataset: str, rows: list[Row]
+) -> Pipeline | Unavailable:
+    typed = {key: value for key, value in request.typed.items() if key != "data.bundled"}
+    request = replace(request, typed=typed | {"dataset": dataset})
+    try:
+        find_corpus(request.settings(), [])
+    except CorpusUnavailable as error:
+        return Unavailable(str(error)[0].upper() + str(error)[1:])
+    if request.settings().checkpoint:
+        return Unavailable(
+            f"A checkpoint serves one corpus. Give this one's, with dataset={dataset}."
+        )
+    return Pipeline(request, rows)

@@ -3,6 +3,7 @@
 import os
 import platform
 import subprocess
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
@@ -11,44 +12,57 @@ from typing import Any
 
 from datamodules._corpora import Split
 from experiments._models import FIXED_BY_CHECKPOINT
-from experiments._pipeline import Pipeline
+from experiments._pipeline import WITH_STAS, Pipeline
 from experiments._request import as_typed
-from experiments._systems import Stas, System
 from experiments._tables import Table
 
 _PACKAGES = ("stas-suite", "torch", "pytorch-lightning", "transformers", "optuna", "numpy")
-_NO_SAY = ("profile", "output", "cache", "wandb.", "data.cnndm", "data.nyt", "checkpoint")
+_NO_SAY = (
+    "profile",
+    "output",
+    "cache",
+    "wandb.",
+    "data.cnndm",
+    "data.nyt",
+    "checkpoint",
+    "dataset",
+)
 _CHECKOUT = Path(__file__).resolve().parents[1]
 
 
-def provenance(pipeline: Pipeline, systems: Sequence[System]) -> dict[str, Any]:
-    models = [system.model for system in systems if isinstance(system, Stas)]
+def provenance(pipelines: Sequence[Pipeline]) -> dict[str, Any]:
+    first = pipelines[0]
+    seconds: Counter[str] = Counter()
+    for pipeline in pipelines:
+        seconds.update(pipeline.store.seconds_by_kind())
     return {
-        "data": {
-            "dataset": pipeline.settings.dataset,
-            "layout": pipeline.data.corpus.layout,
-            "splits": {split: _split(pipeline, split) for split in pipeline.splits},
-        },
-        "models": {
-            model.identity["weights"]: {"name": model.name, **model.card.to_json()}
-            for model in models
-        },
-        "seeds": sorted({system.settings.seed for system in systems}),
-        "typed": {key: as_typed(value) for key, value in pipeline.request.typed.items()},
-        "config": asdict(pipeline.settings),
+        "typed": {key: as_typed(value) for key, value in first.request.typed.items()},
+        "config": asdict(first.settings),
         **environment(),
-        "timings": pipeline.store.seconds_by_kind(),
+        "timings": dict(seconds),
+    }
+
+
+def data_record(pipeline: Pipeline, first: Pipeline) -> dict[str, Any]:
+    """`config` holds the settings that differ for this corpus."""
+    own, common = pipeline.settings.flat(), first.settings.flat()
+    return {
+        "layout": pipeline.data.corpus.layout,
+        "sample": pipeline.data.corpus.is_sample,
+        "splits": {split: _split(pipeline, split) for split in pipeline.splits},
+        "config": {key: value for key, value in own.items() if value != common[key]},
     }
 
 
 def changed_settings(pipeline: Pipeline, table: Table) -> list[str]:
     """The typed settings that had a say in this table's figures."""
+    ranked = [row for row in table.rows if row.method in WITH_STAS]
+    trains = not pipeline.given or any("similarity" in row.options for row in table.rows)
     ignored = _NO_SAY + (FIXED_BY_CHECKPOINT if pipeline.given else ())
-    ranked = [row for row in table.rows if row.method == "stas"]
     return [
         f"{key}={as_typed(value)}"
         for key, value in pipeline.request.typed.items()
-        if (key == "model.heads" or not key.startswith(ignored))
+        if (key == "model.heads" or (trains and key == "data.train") or not key.startswith(ignored))
         and not (ranked and all(key in row.settings for row in ranked))
     ]
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from datamodules._corpora import Split
+from datamodules._shuffled import ShuffledTokens
 from datamodules._subwords import Reader, load_tokenizer
 from experiments._data import Data
 from experiments._launch import resolve_devices
@@ -29,6 +30,7 @@ def write_evidence(
     split: Split,
     masked: bool,
     shards: list[int],
+    shuffled: bool,
 ) -> None:
     network, card = load_checkpoint(Path(checkpoint), heads)
     if settings.trainer.compile:
@@ -38,6 +40,8 @@ def write_evidence(
     check_reader(card, own_reader, devices.accelerator)
     mask_id = load_tokenizer(own_reader.encoder).vocabulary.mask
     tokens = data.inputs(split, own_reader, whole=settings.long == "windows").open()
+    if shuffled:
+        tokens = ShuffledTokens(tokens, settings.data.seed)
     writer = EvidenceWriter(network, tokens, mask_id, masked, folder, shards, f"Reading {split}")
     with running_trainer(devices, settings.rank.precision) as trainer:
         trainer.predict(writer, return_predictions=False)

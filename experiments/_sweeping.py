@@ -11,7 +11,7 @@ from experiments._pipeline import Pipeline
 from experiments._plan import Plan
 from experiments._request import Request
 from experiments._settings import Settings, SweepSettings
-from experiments._systems import Stas, search_of
+from experiments._systems.stas import Stas, search_of
 from experiments._tables import Row
 from reports._grid import Grid
 from stas_core._files import fingerprint
@@ -50,7 +50,7 @@ def sweep(pairs: Sequence[str]) -> str:
     pipeline = Pipeline(request, [Row("stas", "STAS", "stas")])
     settings, data = pipeline.settings, pipeline.data
     system = Stas(settings, data, pipeline.given or TrainedModel(settings, data))
-    Plan.of_system(data, system).announce(dry_run=False)
+    Plan.of_system(pipeline, system).announce(dry_run=False)
 
     identity = system.objective_identity()
     name = asked.sweep.name or f"stas-{fingerprint([identity, search.identity(), settings.seed])}"

@@ -1,7 +1,8 @@
-"""Tables are data: one YAML file each, in experiments/tables."""
+"""Tables are data: one YAML file each, in experiments/tables, with shared rows in `_rows.yaml`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,15 +12,35 @@ from experiments._overrides import suggestion
 from stas_core import UserError
 
 _FOLDER = Path(__file__).parent / "tables"
+_LAST_ROWS = ["lead3", "random"]  # of every news table
+GROUPS = {
+    "all": ["table1", "table2", "table3", "table4", "table5", "figure4", "controls", "examples"]
+}
 
 
 @dataclass(frozen=True)
 class Row:
     id: str
     label: str
-    method: Literal["stas", "lead", "random"]
+    method: str  # `quoted`, or one that experiments/_pipeline.py knows
     settings: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)  # the method's own
     published: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # dataset, split
+    published_kl: float | None = None  # on CNN/DailyMail's test split
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That the `measure` of row `first` is, beside that of row `second`, as expected."""
+
+    id: str
+    text: str
+    first: str
+    second: str
+    expect: Literal["higher", "lower", "same", "not_higher"] = "higher"
+    measure: Literal["rouge1", "rouge2", "kl"] = "rouge1"
+    datasets: list[str] = field(default_factory=lambda: ["cnndm"])
+    by: Literal["paper", "user"] = "paper"
 
 
 @dataclass(frozen=True)
@@ -28,35 +49,62 @@ class Table:
     title: str
     source: str  # of the published figures
     rows: list[Row]
+    claims: list[Claim]
+    kind: Literal["scores", "positions", "examples"] = "scores"
+    datasets: list[str] = field(default_factory=lambda: ["cnndm"])
     baseline: str = "lead3"  # the row that paired differences are taken from
+    ours: str = "stas"  # the row that stands for the paper's system
+    notes: list[str] = field(default_factory=list)
 
 
 def table_names() -> list[str]:
-    return sorted(path.stem for path in _FOLDER.glob("[!_]*.yaml"))
+    names = sorted(path.stem for path in _FOLDER.glob("[!_]*.yaml"))
+    return list(dict.fromkeys([*GROUPS["all"], *names]))
 
 
-def load_tables(names: Sequence[str], only_rows: Sequence[str] | None = None) -> list[Table]:
-    tables = [_load(name) for name in dict.fromkeys(names)]
-    if only_rows is None:
-        return tables
+def load_tables(names: Sequence[str]) -> list[Table]:
+    members = (member for name in names for member in GROUPS.get(name, [name]))
+    return [_load(name) for name in dict.fromkeys(members)]
+
+
+def only_rows(tables: Sequence[Table], wanted: Sequence[str] | None) -> list[Table]:
+    if wanted is None:
+        return list(tables)
     known = list(dict.fromkeys(row.id for table in tables for row in table.rows))
-    for wanted in only_rows or [""]:
-        if wanted not in known:
-            hint = suggestion(wanted, known) or f" Choose among {', '.join(known)}."
-            raise UserError(f"there is no row '{wanted}' in {' or '.join(names)}.{hint}")
-    kept = [replace(t, rows=[row for row in t.rows if row.id in only_rows]) for t in tables]
+    for name in wanted or [""]:
+        if name not in known:
+            hint = suggestion(name, known) or f" Choose among {', '.join(known)}."
+            places = " or ".join(table.name for table in tables)
+            raise UserError(f"there is no row '{name}' in {places}.{hint}")
+    kept = [
+        replace(
+            table,
+            rows=[row for row in table.rows if row.id in wanted],
+            claims=[claim for claim in table.claims if {claim.first, claim.second} <= {*wanted}],
+        )
+        for table in tables
+    ]
     return [table for table in kept if table.rows]
 
 
+def claims_made(dataset: str) -> int:
+    """By the paper, in all its tables: a verdict must not depend on which of them are run."""
+    tables = load_tables(table_names())
+    return sum(dataset in claim.datasets for table in tables for claim in table.claims)
+
+
+@cache
 def _load(name: str) -> Table:
     if name not in table_names():
         raise UserError(
-            f"there is no experiment '{name}'.{suggestion(name, table_names())} "
+            f"there is no experiment '{name}'.{suggestion(name, [*table_names(), *GROUPS])} "
             "`python -m experiments.run --list` shows them."
         )
-    content = _read(name)
-    rows = [Row(**row) for row in content.pop("rows") + _read("_controls")["rows"]]
-    return Table(name, rows=rows, **content)
+    content, shared = _read(name), _read("_rows")
+    given = [{"id": row} if isinstance(row, str) else row for row in content["rows"] + _LAST_ROWS]
+    rows = [Row(**shared.get(row.pop("like", row["id"]), {}) | row) for row in given]
+    claims = [Claim(**claim) for claim in content.get("claims", [])]
+    return Table(name, **content | {"rows": rows, "claims": claims})
 
 
 def _read(name: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from experiments._models import checkpoint_path, checkpoint_reader
 from experiments._reading import check_reader
 from experiments._request import Request
 from experiments._settings import Settings
-from experiments._systems import fixed_constants
+from experiments._systems.stas import fixed_constants
 from lightning_modules._checkpoint import load_checkpoint
 from lightning_modules._devices import autocast
 from lightning_modules._evidence import joint_evidence

@@ -54,23 +54,8 @@ def train(settings: Settings, data: Data, folder: Path) -> None:
     model, devices = TrainedModel(settings, data), resolve_devices(settings)
     devices.precision(settings.rank.precision)  # refused now, not after the training
     module, datamodule = set_up(model)
-    facts = {
-        "source": "stas-suite",
-        "profile": settings.profile,
-        "dataset": settings.dataset,
-        "sample": data.corpus.is_sample,
-        "articles": len(data.documents("train")),
-        "steps": settings.trainer.max_steps,
-        "batch_size": settings.trainer.batch_size,
-        "seed": settings.seed,
-        "precision": devices.precision(settings.trainer.precision),
-        "devices": f"{devices.count} × {devices.accelerator}",
-    }
     network = module.model
-    probe = encoder_probe(model.reader, devices.accelerator)
-    card = Card(
-        network.architecture, model.reader, _text(data), network.parameter_count, facts, probe
-    )
+    card = _card(model, data, module, settings.trainer.max_steps)
     callbacks: list[Callback] = [UpdateBar(f"Training {model.name}")]
     if settings.validate.every:
         callbacks.append(KeepBest(model, data, card, folder / WEIGHTS))
@@ -103,6 +88,33 @@ def train(settings: Settings, data: Data, folder: Path) -> None:
             save_checkpoint(folder / WEIGHTS, network, card)
         write_json(folder / HISTORY, {"format": 1, "steps": module.history})
         write_json(folder / CARD, read_card(folder / WEIGHTS).to_json())
+
+
+def save_untrained(model: TrainedModel, data: Data, folder: Path) -> None:
+    module, _ = set_up(model)
+    card = _card(model, data, module, steps=0)
+    save_checkpoint(folder / WEIGHTS, module.model, card)
+    write_json(folder / CARD, card.to_json())
+
+
+def _card(model: TrainedModel, data: Data, module: Pretraining, steps: int) -> Card:
+    settings, network, devices = model.settings, module.model, resolve_devices(model.settings)
+    facts = {
+        "source": "stas-suite",
+        "profile": settings.profile,
+        "dataset": settings.dataset,
+        "sample": data.corpus.is_sample,
+        "articles": len(data.documents("train")),
+        "steps": steps,
+        "batch_size": settings.trainer.batch_size,
+        "seed": settings.seed,
+        "precision": devices.precision(settings.trainer.precision),
+        "devices": f"{devices.count} × {devices.accelerator}",
+    }
+    probe = encoder_probe(model.reader, devices.accelerator)
+    return Card(
+        network.architecture, model.reader, _text(data), network.parameter_count, facts, probe
+    )
 
 
 def _text(data: Data) -> TrainingText:

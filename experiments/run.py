@@ -2,7 +2,8 @@
 
 examples:
   python -m experiments.run table2
-  python -m experiments.run table2 table3 profile=laptop data.cnndm=PATH
+  python -m experiments.run all profile=laptop data.cnndm=PATH data.nyt=PATH
+  python -m experiments.run table1 systems=my_outputs.jsonl
   python -m experiments.run table3 profile=paper checkpoint=FILE --dry-run
 
 common settings (docs/settings.md has them all):
@@ -23,28 +24,29 @@ def _main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--dry-run", action="store_true", help="list the stages and their cost")
     args = parser.split(argv)
 
-    from experiments._tables import load_tables, table_names
+    from experiments._tables import GROUPS, load_tables, only_rows, table_names
 
     if args.list:
         for table in load_tables(table_names()):
             print(f"{table.name:<10}{table.title}")
+        for name, members in GROUPS.items():
+            print(f"{name:<10}{', '.join(members)}")
         return
     if not args.operands:
-        parser.error(f"name an experiment: {', '.join(table_names())}")
+        parser.error(f"name an experiment: {', '.join([*table_names(), *GROUPS])}")
 
-    from experiments._pipeline import Pipeline
-    from experiments._plan import Plan
-    from experiments._publish import publish
+    from experiments._news_run import run_news
     from experiments._request import Request
     from experiments._settings import Settings
+    from experiments._user_rows import with_user_rows
+    from reports._pages import verdicts_page
 
     request = Request.parse(Settings, args.settings)
-    tables = load_tables(args.operands, request.settings().rows)
-    rows = [row for table in tables for row in table.rows]
-    pipeline = Pipeline(request, rows)
-    if Plan.of_rows(pipeline, rows).announce(args.dry_run):
-        for table in tables:
-            publish(pipeline, table)
+    settings = request.settings()
+    tables = with_user_rows(load_tables(args.operands), settings.systems, settings.dataset)
+    results = run_news(request, only_rows(tables, settings.rows), args.dry_run)
+    if sum(bool(each["claims"]) for each in results) > 1:
+        print(verdicts_page(results).as_text())
 
 
 if __name__ == "__main__":

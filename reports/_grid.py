@@ -20,11 +20,11 @@ class Grid:
         lines.insert(1, ["-" * width for width in widths])
         return "\n".join([printable(self.title), *(self._line(row, widths) for row in lines)])
 
-    def as_markdown(self) -> str:
+    def as_markdown(self, level: int = 2) -> str:
         rule = [":--" if i < self.text_columns else "--:" for i in range(len(self.header))]
         header, *rows = ([escaped(cell) for cell in row] for row in [self.header, *self.rows])
         lines = [f"| {' | '.join(row)} |" for row in [header, rule, *rows]]
-        return "\n".join([f"## {escaped(self.title)}", "", *lines])
+        return "\n".join([f"{'#' * level} {escaped(self.title)}", "", *lines])
 
     def _line(self, row: list[str], widths: list[int]) -> str:
         gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]

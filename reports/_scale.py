@@ -1,44 +1,75 @@
 """In words, what a result was measured with and on. No figure is shown without them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 Record = Mapping[str, Any]
-_DATASETS = {"cnndm": "CNN/DailyMail", "nyt": "New York Times"}
+DATASETS = {"cnndm": "CNN/DailyMail", "nyt": "New York Times"}
 PAPER_ARTICLES = {
     "cnndm": {"train": 287_226, "validation": 13_368, "test": 11_490},
     "nyt": {"train": 36_745, "validation": 5_531, "test": 4_375},
 }
-_PAPER_PARAMETERS = range(280_000_000, 350_000_000)  # without the pointer decoder, and with it
+PAPER_PARAMETERS = range(280_000_000, 350_000_000)  # without the pointer decoder, and with it
 
 
-def scale_notes(results: Record) -> list[str]:
-    notes = [f"Profile: {results['profile']}.", _data(results)]
+def is_papers_count(dataset: str, split: str, documents: int) -> bool:
+    return abs(documents / PAPER_ARTICLES[dataset][split] - 1) < 0.001
+
+
+def scale_notes(results: Sequence[Record]) -> list[str]:
+    """Of one experiment or several. What only some of them rest on says which."""
+    holders: dict[str, list[str]] = {}
+    for each in results:
+        lines = [f"Profile: {each['profile']}."]
+        lines += [f"Changed from the profile: {' '.join(each['changed'])}"] * bool(each["changed"])
+        lines += [_data(name, data) for name, data in each["data"].items()] + each["cautions"]
+        for line in lines:
+            holders.setdefault(line, []).append(each["experiment"])
+    notes = [
+        line if len(names) == len(results) else f"{line} ({', '.join(names)})"
+        for line, names in holders.items()
+    ]
+    models = [model for each in results for model in each["models"].values()]
     by_description: dict[str, list[str]] = {}
-    for model in results["models"].values():
+    for model in (model for model in models if model["kind"] == "stas"):
         by_description.setdefault(_model(model), []).append(_size(model))
     for description, sizes in by_description.items():
         notes.append(f"{description} Parameters: {', '.join(dict.fromkeys(sizes))}.")
-    if results["changed"]:
-        notes.append(f"Changed from the profile: {' '.join(results['changed'])}")
-    return notes + results["cautions"]
+    stand_ins = [m["encoder"] for m in models if m["kind"] == "similarity" and not m["published"]]
+    if stand_ins:
+        names = "; ".join(dict.fromkeys(stand_ins))
+        notes.append(f"Stand-ins for the published encoders or their training: {names}.")
+    return notes
 
 
-def _data(results: Record) -> str:
-    data = results["data"]
-    paper = PAPER_ARTICLES[data["dataset"]]
+def short_scale(results: Record) -> str:
+    """For a figure's caption."""
+    is_small = any(m["kind"] == "stas" and not _is_full(m) for m in results["models"].values())
+    parts = [
+        f"Profile: {results['profile']}.",
+        "STAS is a small model, not the paper's." * is_small,
+    ]
+    return " ".join(filter(None, [*parts, results["warning"]]))
+
+
+def _data(dataset: str, data: Record) -> str:
+    paper = PAPER_ARTICLES[dataset]
     splits = {split: data["splits"][split] for split in paper if split in data["splits"]}
     counts = ", ".join(f"{_count(each)} {split}" for split, each in splits.items())
-    if results["sample"]:
+    if data["sample"]:
         return f"Data: the bundled sample, {counts} articles."
-    text = f"Data: {_DATASETS[data['dataset']]}, {counts} articles."
-    if all(abs(each["documents"] / paper[split] - 1) < 0.001 for split, each in splits.items()):
+    text = f"Data: {DATASETS[dataset]}, {counts} articles."
+    if all(is_papers_count(dataset, split, each["documents"]) for split, each in splits.items()):
         return text
     whole = " / ".join(f"{paper[split]:,}" for split in splits)
     return (
         f"{text} A subset or another copy: the paper used {whole}, so compare gains over LEAD-3 "
         "with the paper's, not raw scores."
     )
+
+
+def _is_full(model: Record) -> bool:
+    return not model["reader"]["frozen"] and model["parameters"] in PAPER_PARAMETERS
 
 
 def _count(split: Record) -> str:
@@ -55,18 +86,17 @@ def _model(model: Record) -> str:
         encoder = f"a frozen stand-in encoder ({reader['encoder']}{depth})"
     else:
         encoder = f"a fine-tuned, {sizes['token_encoder']['layers']}-layer token encoder"
-    is_full = not reader["frozen"] and model["parameters"] in _PAPER_PARAMETERS
     parts = [encoder, f"a {stack['layers']}-layer, {stack['width']}-wide sentence encoder"]
     parts += ["an auxiliary loss"] * sizes["vector_head"]
     if training.get("source") == "fairseq":
         origin = "read from a checkpoint in the authors' format"
     else:
-        corpus = "bundled" if training["sample"] else _DATASETS[training["dataset"]]
+        corpus = "bundled" if training["sample"] else DATASETS[training["dataset"]]
         origin = (
             f"trained for {training['steps']:,} steps of {training['batch_size']:,} on "
             f"{training['articles']:,} {corpus} articles"
         )
-    size = "Model of the paper's size" if is_full else "Small model, not the paper's"
+    size = "Model of the paper's size" if _is_full(model) else "Small model, not the paper's"
     return f"{size}: {', '.join(parts)}; {origin}."
 
 

@@ -40,8 +40,8 @@ class GuardedRun(Logger):
         self._attempt(lambda logger: logger.log_metrics(metrics, step))
 
     def log_table(self, key: str, records: Sequence[Record]) -> None:
-        columns = list(records[0])
-        cells = [[record[column] for column in columns] for record in records]
+        columns = list(dict.fromkeys(column for record in records for column in record))
+        cells = [[record.get(column) for column in columns] for record in records]
         self._attempt(lambda logger: logger.log_table(key, columns, cells))
 
     def finish(self, exit_code: int) -> None:
@@ -106,13 +106,17 @@ def log_results(config: Record, results: Record, trials: Sequence[Record]) -> bo
     measured = [row for row in results["rows"] if row["status"] == "measured"]
     with wandb_run(config, f"{name} {results['profile']}", "results", name) as run:
         for trial in trials:
-            curve = f"sweep/{trial['row']}/seed-{trial['seed']}"
+            curve = f"sweep/{trial['dataset']}/{trial['row']}/seed-{trial['seed']}"
             run.log_metrics({curve: trial["value"]}, trial["number"])
         if trials:
-            run.log_table("trials", [{**t, "iterations": str(t["iterations"])} for t in trials])
+            run.log_table(
+                "trials", [{**t, "iterations": str(t.get("iterations", ""))} for t in trials]
+            )
         if measured:
             run.log_table("results", list(map(_flat_row, measured)))
-        run.log_metrics({f"{r['split']}/{r['id']}/{m}": r[m] for r in measured for m in METRICS})
+        for row in measured:
+            place = f"{row['dataset']}/{row['split']}/{row['id']}"
+            run.log_metrics({f"{place}/{metric}": row[metric] for metric in METRICS})
     return not run.is_off
 
 

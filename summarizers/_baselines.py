@@ -41,3 +41,12 @@ def position_scores(learned_from: np.ndarray, candidates: Sequence[int]) -> np.n
     means = np.zeros(max(width, learned_from.shape[1]))
     means[: learned_from.shape[1]] = np.nanmean(learned_from, axis=0)
     return np.where(np.arange(width) < np.array(candidates)[:, None], means[:width], np.nan)
+
+
+def with_ties_drawn(scores: np.ndarray, lots: np.ndarray) -> np.ndarray:
+    """Each sentence's place from the bottom, where `lots` decide between equal scores.
+
+    Both are [documents, max n], padded with NaN.
+    """
+    places = np.lexsort((lots, scores), axis=1).argsort(axis=1)
+    return np.where(np.isfinite(scores), places, scores)

@@ -1,19 +1,9 @@
 title: "Table 2: the two pre-training tasks and the two ranking criteria"
-source: Xu et al. (2020), Tables 1 and 2
+source: Xu et al. (2020), Tables 1, 2 and 5
+ours: msp_ss
 rows:
-  - id: msp
-    label: MSP
-    method: stas
-    settings: {model.shuffling: false}
-    published:
-      cnndm: {validation: [41.61, 18.30, 37.92], test: [40.76, 17.78, 37.03]}
-  - id: msp_ss
-    label: MSP+SS (STAS)
-    method: stas
-    settings: {model.shuffling: true}
-    published:
-      cnndm: {validation: [41.67, 18.47, 38.00], test: [40.90, 18.02, 37.21]}
-      nyt: {test: [41.46, 21.80, 37.57]}
+  - msp
+  - {id: msp_ss, like: stas, label: MSP+SS (STAS)}
   - id: uniform_r
     label: uniform r̃
     method: stas
@@ -26,3 +16,7 @@ rows:
     settings: {model.shuffling: true, rank.prior: recovery, rank.gamma1: 1, rank.gamma2: 0}
     published:
       cnndm: {validation: [33.92, 12.93, 30.99], test: [33.30, 12.61, 30.33]}
+claims:
+  - {id: shuffling_helps, text: MSP+SS beats MSP, first: msp_ss, second: msp}
+  - {id: recovery_helps, text: r̃ helps, first: msp_ss, second: uniform_r}
+  - {id: attention_is_essential, text: Attention is essential, first: msp_ss, second: no_attention}

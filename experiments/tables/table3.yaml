@@ -1,5 +1,6 @@
 title: "Table 3: the direction of attention"
-source: Xu et al. (2020), Tables 1 and 3
+source: Xu et al. (2020), Tables 1, 3 and 5
+ours: a_ji
 rows:
   - id: a_ij
     label: with A_ij
@@ -8,9 +9,8 @@ rows:
     published:
       cnndm: {validation: [33.66, 12.78, 30.75], test: [33.02, 12.48, 30.08]}
   - id: a_ji
+    like: stas
     label: with A_ji (STAS)
-    method: stas
     settings: {model.shuffling: true, rank.direction: ji}
-    published:
-      cnndm: {validation: [41.67, 18.47, 38.00], test: [40.90, 18.02, 37.21]}
-      nyt: {test: [41.46, 21.80, 37.57]}
+claims:
+  - {id: direction_matters, text: A_ji beats A_ij, first: a_ji, second: a_ij}

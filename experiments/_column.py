@@ -1,0 +1,115 @@
+"""One table on one corpus and split: its rows' records, its claims, and each document's picks."""
+
+from collections.abc import Iterator
+
+from datamodules._corpora import Split
+from evaluation._rouge import METRICS, by_metric, signature
+from experiments._figures import (
+    Record,
+    paired_difference,
+    position_figures,
+    rouge_figures,
+    selection_lines,
+)
+from experiments._grading import grade, why_ungraded
+from experiments._pipeline import Pipeline, Unavailable
+from experiments._systems.base import System
+from experiments._tables import Claim, Row, Table, claims_made
+from experiments._verdicts import Measured, judge
+
+
+class Column:
+    def __init__(
+        self, table: Table, dataset: str, split: Split, pipeline: Pipeline | Unavailable
+    ) -> None:
+        self.table, self.dataset, self.split = table, dataset, split
+        self.pipeline = pipeline if isinstance(pipeline, Pipeline) else None
+        self.systems: dict[str, list[System]] = {}
+        self.measured: dict[str, Measured] = {}
+        self._reasons: dict[str, str] = {}
+        for row in (row for row in table.rows if row.method != "quoted"):
+            systems = pipeline.systems(row) if isinstance(pipeline, Pipeline) else pipeline
+            if isinstance(systems, Unavailable):
+                self._reasons[row.id] = systems.reason
+            elif reason := systems[0].lack(split):
+                self._reasons[row.id] = reason
+            else:
+                runs = [system.scored(split) for system in systems]
+                if table.kind == "positions" and None in runs[0].picks:
+                    self._reasons[row.id] = 'Positions need outputs given as "selected".'
+                    continue
+                trainings = frozenset(key for system in systems for key in system.trainings())
+                self.systems[row.id], self.measured[row.id] = systems, Measured(runs, trainings)
+
+    def rows(self) -> Iterator[Record]:
+        for row in self.table.rows:
+            published = self._published(row)
+            record = {"id": row.id, "label": row.label, "dataset": self.dataset}
+            record |= {"split": self.split, "published": published and by_metric(published)}
+            if self.table.kind == "positions":
+                record["published_kl"] = self._published_kl(row)
+            if row.id in self.measured:
+                yield record | self._figures(row)
+            elif row.method != "quoted":
+                yield record | {"status": "unavailable", "reason": self._reasons[row.id]}
+            elif published:
+                yield record | {"status": "quoted"}
+
+    def claims(self) -> Iterator[Record]:
+        own = [claim for claim in self.table.claims if self.dataset in claim.datasets]
+        families = {"paper": claims_made(self.dataset), "user": sum(c.by == "user" for c in own)}
+        seed = self.pipeline.settings.data.seed if self.pipeline else 0
+        is_sample = self.pipeline is not None and self.pipeline.data.corpus.is_sample
+        for claim in own:
+            family = families[claim.by]
+            record = judge(claim, self.measured, family=family, seed=seed, is_sample=is_sample)
+            place = {"dataset": self.dataset, "split": self.split}
+            yield record | place | {"published": self._published_difference(claim)}
+
+    def selections(self) -> Iterator[Record]:
+        if self.pipeline is None:
+            return
+        ids = [document.id for document in self.pipeline.data.documents(self.split)]
+        flag = {"sample": True} if self.pipeline.data.corpus.is_sample else {}
+        for name, systems in self.systems.items():
+            for system, run in zip(systems, self.measured[name].runs, strict=True):
+                place = {"row": name, "dataset": self.dataset, "split": self.split}
+                yield from selection_lines(place | {"seed": system.seed} | flag, ids, run)
+
+    def _figures(self, row: Row) -> Record:
+        assert self.pipeline is not None
+        systems, own, table = self.systems[row.id], self.measured[row.id], self.table
+        settings, seed = self.pipeline.settings, self.pipeline.settings.data.seed
+        facts = [{"seed": system.seed} | system.facts(self.split) for system in systems]
+        needs = ["oracle"] * (table.kind == "positions" and row.id != "oracle")
+        record = rouge_figures(own.runs, facts, seed) | {
+            "signature": signature(settings.rouge),
+            "command": self.pipeline.request.command("run", table.name, rows=[*needs, row.id]),
+        }
+        if encoder := systems[0].encoder:
+            record["label"] = f"{row.label} [{encoder}]"
+        if row.id != table.baseline and table.baseline in self.measured:
+            difference = paired_difference(own.runs, self.measured[table.baseline].runs, seed)
+            record["difference"] = {"from": table.baseline, **difference}
+        if table.kind == "positions":
+            record |= position_figures(own, self.measured.get("oracle"), seed)
+        if (published := self._published(row)) and not why_ungraded(self.pipeline):
+            record["grade"] = grade([record[metric] for metric in METRICS], published)
+        return record
+
+    def _published(self, row: Row) -> list[float] | None:
+        return row.published.get(self.dataset, {}).get(self.split)
+
+    def _published_kl(self, row: Row) -> float | None:
+        return row.published_kl if (self.dataset, self.split) == ("cnndm", "test") else None
+
+    def _published_difference(self, claim: Claim) -> float | None:
+        def value(name: str) -> float | None:
+            row = next(row for row in self.table.rows if row.id == name)
+            if claim.measure == "kl":
+                return self._published_kl(row)
+            published = self._published(row)
+            return published[METRICS.index(claim.measure)] if published else None
+
+        first, second = value(claim.first), value(claim.second)
+        return None if first is None or second is None else round(first - second, 6)

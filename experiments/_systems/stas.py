@@ -1,0 +1,136 @@
+"""STAS, and the two controls that are made from a tuned STAS."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from datamodules._corpora import Split
+from datamodules._shuffled import shuffled_order
+from experiments._data import Data
+from experiments._evidence import SplitEvidence
+from experiments._models import Model, UntrainedModel
+from experiments._settings import Settings
+from experiments._stage import Stage
+from experiments._stas_stages import evidence_stages, model_stages
+from experiments._systems.base import Extractive, Record, Scorer, Tuned
+from experiments._systems.candidates import Candidates
+from summarizers._baselines import position_scores
+from summarizers._selection import Selection, Selector
+from summarizers._stas import Ranking, StasScorer
+from sweeps._space import Params, Search, stas_search
+
+_RANKING_FIELDS = ("gamma1", "gamma2", "iterations", "temperature", "direction", "prior")
+
+
+class Stas(Tuned):
+    def __init__(
+        self, settings: Settings, data: Data, model: Model, space: dict[str, str] | None = None
+    ) -> None:
+        super().__init__(settings, data)
+        self.model, self.search = model, search_of(settings, space)
+        self.candidates = Candidates(settings, data, model.reader)
+
+    def evidence(self, split: Split, *, shuffled: bool = False) -> SplitEvidence:
+        return SplitEvidence(self.settings, self.data, self.model, split, shuffled)
+
+    def basis(self, split: Split) -> Record:
+        evidence, blocking = self.evidence(split).fingerprints, self.settings.rank.blocking
+        return {"method": "stas", "evidence": evidence, "blocking": blocking}
+
+    def knows_basis(self) -> bool:
+        return self.model.is_ready()
+
+    def constants_of(self, search: Search, params: Mapping[str, Any]) -> Params:
+        return asdict(search.ranking(params))
+
+    def scorer(self, split: Split) -> tuple[Scorer, list[int]]:
+        stas, windows = StasScorer(self.evidence(split).open()), self.candidates.windows(split)
+        return lambda constants: windows.join(stas.scores(Ranking(**constants))), windows.candidates
+
+    def selector(self, split: Split, candidates: Sequence[int]) -> Selector:
+        return self.candidates.selector(split, rounded=True)
+
+    def trainings(self) -> dict[str, Record]:
+        if isinstance(self.model, UntrainedModel):
+            return {}
+        card = {"kind": "stas", "name": self.model.name, **self.model.card.to_json()}
+        return {self.model.identity["weights"]: card}
+
+    def facts(self, split: Split) -> Record:
+        return super().facts(split) | {
+            "model": self.model.identity["weights"],
+            "ranking": self.constants() | {"attention": self.settings.rank.attention},
+            "precision": self.evidence(split).precision,
+        }
+
+    def stages(self, reported: Sequence[Split]) -> list[Stage]:
+        evidence = [self.evidence(split) for split in self.splits_read(reported)]
+        later = [stage for each in evidence for stage in evidence_stages(self.data, each)]
+        return model_stages(self.data, self.model) + later
+
+
+class _FromStas(Extractive):
+    def __init__(self, stas: Stas) -> None:
+        super().__init__(stas.settings, stas.data)
+        self._stas = stas
+
+    def trainings(self) -> dict[str, Record]:
+        return self._stas.trainings()
+
+    def facts(self, split: Split) -> Record:
+        return {"model": self._stas.model.identity["weights"]}
+
+    def is_scored(self, split: Split) -> bool:
+        return self._stas.is_tuned() and super().is_scored(split)
+
+
+class PositionOnly(_FromStas):
+    """Gives every article the mean score that STAS gives each position on validation."""
+
+    def recipe(self, split: Split) -> Record:
+        learned = {"method": "position only", "stas": self._stas.recipe("validation")}
+        return learned | self._stas.candidates.identity(split)
+
+    def select(self, split: Split) -> Selection:
+        candidates = self._stas.candidates
+        scores = position_scores(self._stas.scores("validation"), candidates.counts(split))
+        return candidates.selector(split).select(scores)
+
+    def stages(self, reported: Sequence[Split]) -> list[Stage]:
+        return self._stas.stages(["validation"]) + self._stas.candidates.stages(reported)
+
+
+class ShuffledStas(_FromStas):
+    """The model reads the same candidates in a random order. The constants stay as tuned."""
+
+    def recipe(self, split: Split) -> Record:
+        return {
+            "method": "shuffled stas",
+            "evidence": self._stas.evidence(split, shuffled=True).fingerprints,
+            "constants": self._stas.constants(),
+            "blocking": self.settings.rank.blocking,
+        }
+
+    def select(self, split: Split) -> Selection:
+        stas = self._stas
+        evidence = stas.evidence(split, shuffled=True)
+        scores = StasScorer(evidence.open()).scores(Ranking(**stas.constants()))
+        for window, n in enumerate(evidence.inputs.open_tokens().sentence_counts):
+            order = shuffled_order(self.settings.data.seed, window, n)
+            scores[window, order] = scores[window, :n].copy()
+        # Unrounded, as a tie would fall to the sentence that came first before the shuffling.
+        return stas.candidates.selector(split).select(stas.candidates.windows(split).join(scores))
+
+    def stages(self, reported: Sequence[Split]) -> list[Stage]:
+        evidence = [self._stas.evidence(split, shuffled=True) for split in reported]
+        later = [stage for each in evidence for stage in evidence_stages(self.data, each)]
+        return self._stas.stages([]) + later
+
+
+def fixed_constants(settings: Settings) -> dict[str, Any]:
+    values = {name: getattr(settings.rank, name) for name in _RANKING_FIELDS}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def search_of(settings: Settings, custom: dict[str, str] | None = None) -> Search:
+    return stas_search(fixed_constants(settings), settings.sweep.temperatures, custom or {})

@@ -1,0 +1,43 @@
+# Rows that several tables share. A table names one by its id, or starts from it with `like`.
+stas:
+  label: STAS
+  method: stas
+  settings: {model.shuffling: true}
+  published:
+    cnndm: {validation: [41.67, 18.47, 38.00], test: [40.90, 18.02, 37.21]}
+    nyt: {validation: [40.36, 20.20, 36.00], test: [41.46, 21.80, 37.57]}
+msp:
+  label: MSP
+  method: stas
+  settings: {model.shuffling: false}
+  published:
+    cnndm: {validation: [41.61, 18.30, 37.92], test: [40.76, 17.78, 37.03]}
+stas_pacsum:
+  label: STAS + PacSum
+  method: combination
+  settings: {model.shuffling: true}
+  options: {similarity: bert, sentences: 30}
+  published:
+    cnndm: {validation: [42.20, 18.84, 38.44], test: [41.26, 18.18, 37.48]}
+    nyt: {validation: [41.46, 21.22, 37.05], test: [42.42, 22.66, 38.50]}
+pacsum_bert:
+  label: PacSum, BERT
+  method: pacsum
+  options: {similarity: bert, sentences: 30}
+  published:
+    cnndm: {test: [40.69, 17.82, 36.91]}
+    nyt: {test: [40.67, 21.09, 36.76]}
+pacsum_original:
+  label: PacSum, by Zheng and Lapata
+  method: quoted
+  published:
+    cnndm: {test: [40.70, 17.80, 36.90]}
+    nyt: {test: [41.40, 21.70, 37.50]}
+oracle: {label: ORACLE, method: oracle}
+lead3:
+  label: LEAD-3
+  method: lead
+  published:
+    cnndm: {test: [40.50, 17.70, 36.70]}
+    nyt: {test: [35.50, 17.20, 32.00]}
+random: {label: random, method: random}

@@ -1,0 +1,58 @@
+"""Claims and their verdicts as grids."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from reports._grid import Grid
+from reports._page import Block, Notes
+from reports._scale import DATASETS
+
+Record = Mapping[str, Any]
+_MEASURES = {"rouge1": "R-1", "rouge2": "R-2", "kl": "KL"}
+
+
+def claim_blocks(results: Sequence[Record]) -> list[Block]:
+    """A grid for each dataset, and what the verdicts mean."""
+    groups: dict[tuple[str, str], list[Record]] = {}
+    for claim in (claim for each in results for claim in each["claims"]):
+        groups.setdefault((claim["dataset"], claim["split"]), []).append(claim)
+    if not groups:
+        return []
+    grids: list[Block] = [
+        Grid(
+            f"Claims on {DATASETS[dataset]} {split}",
+            ["Claim", "Verdict", "Measure", "Measured difference", "Published difference"],
+            [_cells(claim) for claim in claims],
+            text_columns=3,
+        )
+        for (dataset, split), claims in groups.items()
+    ]
+    families = dict.fromkeys(
+        f"{claim['family']} {'claims of yours' if claim['by'] == 'user' else 'claims'} on "
+        + DATASETS[dataset]
+        for (dataset, _), claims in groups.items()
+        for claim in claims
+        if "interval" in claim
+    )
+    method = next(each["verdicts"] for each in results if each["claims"])
+    note = (
+        "A claim is supported if its whole interval lies where it says, and contradicted if none "
+        f"does. Within {method['margin']} counts as the same. These intervals cover documents and "
+        f"seeds, and allow a {method['error_rate']:.0%} chance of any wrong verdict among the "
+        f"{', or the '.join(families)}."
+    )
+    return grids + [Notes([note])] * bool(families)
+
+
+def _cells(claim: Record) -> list[str]:
+    digits, measured = 3 if claim["measure"] == "kl" else 2, "–"
+    if "interval" in claim:
+        values = (claim["difference"], *claim["interval"])
+        measured = "{} [{}, {}]".format(*(f"{value:+.{digits}f}" for value in values))
+    return [
+        claim["text"],
+        claim["verdict"] + (f" ({claim['reason']})" if claim["reason"] else ""),
+        _MEASURES[claim["measure"]],
+        measured,
+        "–" if claim["published"] is None else f"{claim['published']:+.{digits}f}",
+    ]
