@@ -79,7 +79,8 @@ def _without_inserts(text: str) -> str:
 
 def _without_notes(lines: list[Line]) -> list[Line]:
     """An unbracketed note is one paragraph, and those after it that talk of transcribing."""
-    kept, index = [], 0
+    kept: list[Line] = []
+    index = 0
     while index < len(lines):
         opens = not kept or lines[index].gap or _RULE.fullmatch(kept[-1].text)
         if not (opens and (note := _NOTE_START.match(lines[index].text))):

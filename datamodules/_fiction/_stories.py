@@ -132,7 +132,7 @@ def _build(
     chosen = set(sorted((raw.id for raw in usable), key=lambda i: seeded_place(seed, i))[:size])
     sample = [raw for raw in usable if raw.id in chosen]
     bar = progress(sample, f"Tagging {split} stories", unit="story")
-    _write(folder, [make_story(*raw, text=text) for raw in bar])
+    _write(folder, [make_story(raw.id, raw.text, raw.summaries, text) for raw in bar])
     counts = {"stories": len(sample), "available": len(every), "skipped": len(every) - len(usable)}
     write_json(folder / _COUNTS, counts)
 
