@@ -106,8 +106,13 @@ def _unavailable(results: Record) -> list[str]:
 
 def _footnotes(results: Sequence[Record], *, with_sources: bool = True) -> list[str]:
     first = results[0]
+    kinds = {each["kind"] for each in results}
+    if kinds == {"examples"}:
+        return [f"F1 × 100, from each system's first seed. ROUGE signature: {first['signature']}"]
     notes = [
-        f"F1 × 100. Brackets in the tables are {first['interval']['confidence']:.0%} bootstrap "
+        "ROUGE is F1 × 100. "
+        * ("scores" in kinds)
+        + f"Brackets in the tables are {first['interval']['confidence']:.0%} bootstrap "
         "intervals over articles." + f" Published figures: {first['source']}." * with_sources
     ]
     if any(each["models"] for each in results):
@@ -115,11 +120,13 @@ def _footnotes(results: Sequence[Record], *, with_sources: bool = True) -> list[
         notes.append(
             "They leave out how trainings differ from seed to seed"
             + (
-                f"; a row with a seed SD is a mean of {seeds} seeds."
+                f"; trained rows are means of {seeds} seeds."
                 if seeds > 1
                 else ", and this is one seed."
             )
         )
+    if "scores" not in kinds:
+        return notes
     if with_sources and any("ranking" in row.get("seeds", [{}])[0] for row in first["rows"]):
         notes.append(
             "Validation figures of tuned rows are optimistic. Ties is the share of summaries that "

@@ -90,7 +90,12 @@ class Workspace:
 
     def figures(self, name="table2"):
         rows = self.results(name)["rows"]
-        return {(r["id"], r["split"]): (r["rouge1"], r["rouge2"], r["rougeL"]) for r in rows}
+        measured = (row for row in rows if row["status"] == "measured")
+        return {(r["id"], r["split"]): (r["rouge1"], r["rouge2"], r["rougeL"]) for r in measured}
+
+    def selections(self, name="table2"):
+        lines = (self.folder / name / "selections.jsonl").read_text().splitlines()
+        return list(map(json.loads, lines))
 
     def entries(self):
         return {path.parent for path in self.folder.glob("cache/*/*/manifest.json")}

@@ -1,4 +1,3 @@
-import json
 import shutil
 import socket
 
@@ -12,12 +11,7 @@ from evaluation import rouge
 ROWS = ["msp", "msp_ss", "uniform_r", "no_attention", "lead3", "random"]
 
 
-def selections(workspace, name="table2"):
-    lines = (workspace.folder / name / "selections.jsonl").read_text().splitlines()
-    return list(map(json.loads, lines))
-
-
-def test_each_figure_is_the_rouge_of_the_stored_selections(workspace):
+def test_each_figure_is_the_rouge_of_the_stored_workspace.selections():
     out = workspace.ok("run", "table2", "seeds=2").out
     results, markdown = workspace.results(), (workspace.folder / "table2/results.md").read_text()
     assert (results["format"], results["experiment"], results["profile"]) == (1, "table2", "quick")
@@ -28,7 +22,7 @@ def test_each_figure_is_the_rouge_of_the_stored_selections(workspace):
     for row in results["rows"]:
         articles = {article.id: article for article in bundled_sample().articles(row["split"])}
         own = [
-            s for s in selections(workspace) if (s["row"], s["split"]) == (row["id"], row["split"])
+            s for s in workspace.selections() if (s["row"], s["split"]) == (row["id"], row["split"])
         ]
         assert (
             len(own)
@@ -105,9 +99,9 @@ def test_empty_articles_are_counted_and_one_sentence_is_enough(workspace, on_cor
     lengths = iter([0, 1, 2, 9, 9, 9, 9, 9] * 5)
     words = on_corpus(edit=lambda split, article, summary: (article[: next(lengths)], summary))
     assert "(1 empty skipped)" in " ".join(workspace.ok("run", "table2", *words).out.split())
-    assert workspace.results()["data"]["splits"]["train"]["skipped"] == 3
+    assert workspace.results()["data"]["cnndm"]["splits"]["train"]["skipped"] == 3
     assert {row["documents"] for row in workspace.results()["rows"]} == {7}
-    assert [s["selected"] for s in selections(workspace) if s["id"] == "test-2"] == [[0]] * 6
+    assert [s["selected"] for s in workspace.selections() if s["id"] == "test-2"] == [[0]] * 6
 
 
 def test_a_fault_in_the_test_split_is_found_before_training(workspace, on_corpus, tmp_path):
@@ -121,7 +115,7 @@ def test_windows_let_late_sentences_be_chosen(workspace):
     latest = {}
     for long in ("truncate", "windows"):
         workspace.ok("run", "table3", "rows=a_ji,random", "model.sentences=4", f"long={long}")
-        latest[long] = max(max(each["selected"]) for each in selections(workspace, "table3"))
+        latest[long] = max(max(each["selected"]) for each in workspace.selections("table3"))
     assert latest["truncate"] == 3 < latest["windows"]
 
 
@@ -131,7 +125,7 @@ def test_nyt_runs_with_its_own_settings(workspace, corpus):
     row = workspace.results("table3")["rows"][-1]
     assert (row["dataset"], row["published"]["rouge1"]) == ("nyt", 41.46)
     assert row["seeds"][0]["tuned"] == ["gamma1", "iterations", "temperature"]
-    assert all(np.all(np.diff(each["selected"]) > 0) for each in selections(workspace, "table3"))
+    assert all(np.all(np.diff(each["selected"]) > 0) for each in workspace.selections("table3"))
 
 
 def test_offline_with_no_models_quick_runs_on_the_sample_and_says_so(workspace, tmp_path):
@@ -157,9 +151,9 @@ def test_offline_with_no_models_quick_runs_on_the_sample_and_says_so(workspace, 
     logs = [path.read_bytes().decode(errors="replace") for path in runs]
     for text in (out, err, markdown, workspace.results()["warning"], *logs):
         assert "the pipeline, not the paper" in " ".join(text.split())
-    assert all(each["sample"] for each in selections(workspace))
+    assert all(each["sample"] for each in workspace.selections())
     assert len(runs) == 3  # two trainings, and the results
-    for key in ("train/msp", "train/shuffling", "sweep/msp_ss/seed-1", "test/lead3/rouge1"):
+    for key in ("train/msp", "train/shuffling", "cnndm/msp_ss/seed-1", "cnndm/test/lead3/rouge1"):
         assert any(key in log for log in logs)
 
     assert again == out
