@@ -104,10 +104,12 @@ class ComparedSentences:
         sentences = PACSUM_SENTENCES if encoder.name == "roberta" else _NO_LIMIT
         self.reader = replace(reader, frozen=False, limits=Limits(pieces, sentences, _NO_LIMIT))
         self.inputs = data.inputs(split, self.reader)
-        self.openings = data.inputs(split, reader) if reader.frozen else None  # what STAS reads
-        self.vectors = self.openings and data.store.entry(
-            "vectors", version=1, tokens=self.inputs.fingerprint, openings=self.openings.fingerprint
-        )
+        self.openings: ModelInputs | None = None  # what STAS reads, and may have embedded
+        self.vectors: Entry | None = None
+        if reader.frozen:
+            self.openings = data.inputs(split, reader)
+            parts = {"tokens": self.inputs.fingerprint, "openings": self.openings.fingerprint}
+            self.vectors = data.store.entry("vectors", version=1, **parts)
         self.fingerprint = (self.vectors or self.inputs).fingerprint
 
     def open(self) -> TokenFile:

@@ -109,7 +109,7 @@ class Probe:
         leads, references = [d.sentences[:3] for d in documents], [d.references for d in documents]
         rouge(leads, references)
         each = timed(lambda: rouge(leads, references)) / len(documents)
-        scored = seeds * sum(map(self._count, splits))
+        scored = seeds * sum(map(self.count, splits))
         tried = trials and trials * self.count("validation") / 5
         return Cost(each * (scored + tried), 300 * scored + 1000 * trials)
 
