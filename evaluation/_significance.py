@@ -16,7 +16,7 @@ ERROR_RATE = 0.05  # the chance of any wrong verdict among a family of claims
 FEWEST_DOCUMENTS = 20
 _AT_ONCE = 100
 
-Expectation = Literal["higher", "lower", "same", "not_higher"]
+Expectation = Literal["higher", "far_higher", "lower", "same", "not_higher"]
 Verdict = Literal["supported", "contradicted", "inconclusive"]
 Statistic = Callable[[np.ndarray], np.ndarray]  # documents' weights [R, documents] to [R, seeds]
 
@@ -62,10 +62,11 @@ def estimate(
 def verdict(difference: Difference, expected: Expectation, margin: float) -> Verdict:
     """Supported if the whole interval lies where the claim says, and contradicted if none does.
 
-    `same` and `not_higher` allow a difference of up to `margin`.
+    `same` and `not_higher` allow a difference of up to `margin`, and `far_higher` needs more.
     """
     least, most = {
         "higher": (0.0, math.inf),
+        "far_higher": (margin, math.inf),
         "lower": (-math.inf, 0.0),
         "same": (-margin, margin),
         "not_higher": (-math.inf, margin),

@@ -12,59 +12,54 @@ from experiments._figures import (
     selection_lines,
 )
 from experiments._grading import grade, why_ungraded
-from experiments._pipeline import Pipeline, Unavailable
+from experiments._pipeline import RowSource, Unavailable
 from experiments._systems.base import System
 from experiments._tables import Claim, Row, Table, claims_made
-from experiments._verdicts import Measured, judge
+from experiments._verdicts import Comparisons, Measured, comparisons, judge
 
 
 class Column:
     def __init__(
-        self, table: Table, dataset: str, split: Split, pipeline: Pipeline | Unavailable
+        self, table: Table, dataset: str, split: Split, pipeline: RowSource | Unavailable
     ) -> None:
         self.table, self.dataset, self.split = table, dataset, split
-        self.pipeline = pipeline if isinstance(pipeline, Pipeline) else None
+        self.pipeline = None if isinstance(pipeline, Unavailable) else pipeline
         self.systems: dict[str, list[System]] = {}
         self.measured: dict[str, Measured] = {}
         self._reasons: dict[str, str] = {}
         for row in (row for row in table.rows if row.method != "quoted"):
-            systems = pipeline.systems(row) if isinstance(pipeline, Pipeline) else pipeline
+            systems = pipeline if isinstance(pipeline, Unavailable) else pipeline.systems(row)
             if isinstance(systems, Unavailable):
                 self._reasons[row.id] = systems.reason
             elif reason := systems[0].lack(split):
                 self._reasons[row.id] = reason
             else:
-                runs = [system.scored(split) for system in systems]
-                if table.kind == "positions" and None in runs[0].picks:
-                    self._reasons[row.id] = 'Positions need outputs given as "selected".'
-                    continue
-                trainings = frozenset(key for system in systems for key in system.trainings())
-                self.systems[row.id], self.measured[row.id] = systems, Measured(runs, trainings)
+                self._measure(row, systems)
 
     def rows(self) -> Iterator[Record]:
         for row in self.table.rows:
-            published = self._published(row)
-            record = {"id": row.id, "label": row.label, "dataset": self.dataset}
-            record |= {"split": self.split, "published": published and by_metric(published)}
-            if self.table.kind == "positions":
-                record["published_kl"] = self._published_kl(row)
+            record = self._identity(row)
             if row.id in self.measured:
                 yield record | self._figures(row)
             elif row.method != "quoted":
                 yield record | {"status": "unavailable", "reason": self._reasons[row.id]}
-            elif published:
+            elif record["published"]:
                 yield record | {"status": "quoted"}
 
     def claims(self) -> Iterator[Record]:
         own = [claim for claim in self.table.claims if self.dataset in claim.datasets]
-        families = {"paper": claims_made(self.dataset), "user": sum(c.by == "user" for c in own)}
+        families = {"paper": claims_made(self.dataset), "user": 2 * self.table.user_systems}
         seed = self.pipeline.settings.data.seed if self.pipeline else 0
         is_sample = self.pipeline is not None and self.pipeline.data.corpus.is_sample
+        rows = {row.id: row for row in self.table.rows}
         for claim in own:
-            family = families[claim.by]
-            record = judge(claim, self.measured, family=family, seed=seed, is_sample=is_sample)
-            place = {"dataset": self.dataset, "split": self.split}
-            yield record | place | {"published": self._published_difference(claim)}
+            compared, family = self._comparisons(claim), families[claim.by]
+            record = judge(claim, compared, family=family, seed=seed, is_sample=is_sample)
+            rivals = [record["second"]] if record.get("second") else claim.rivals[:1]
+            values = [self._published_value(rows[name], claim) for name in [claim.first, *rivals]]
+            known = [value for value in values if value is not None]
+            published = round(known[0] - sum(known[1:]), 6) if known == values else None
+            yield record | {"dataset": self.dataset, "split": self.split, "published": published}
 
     def selections(self) -> Iterator[Record]:
         if self.pipeline is None:
@@ -75,6 +70,22 @@ class Column:
             for system, run in zip(systems, self.measured[name].runs, strict=True):
                 place = {"row": name, "dataset": self.dataset, "split": self.split}
                 yield from selection_lines(place | {"seed": system.seed} | flag, ids, run)
+
+    def _measure(self, row: Row, systems: list[System]) -> None:
+        runs = [system.scored(self.split) for system in systems]
+        if self.table.kind == "positions" and None in runs[0].picks:
+            self._reasons[row.id] = 'Positions need outputs given as "selected".'
+            return
+        trainings = frozenset(key for system in systems for key in system.trainings())
+        self.systems[row.id], self.measured[row.id] = systems, Measured(runs, trainings)
+
+    def _identity(self, row: Row) -> Record:
+        published = self._published(row)
+        record: Record = {"id": row.id, "label": row.label, "dataset": self.dataset}
+        record |= {"split": self.split, "published": published and by_metric(published)}
+        if self.table.kind == "positions":
+            record["published_kl"] = self._published_kl(row)
+        return record
 
     def _figures(self, row: Row) -> Record:
         assert self.pipeline is not None
@@ -97,19 +108,17 @@ class Column:
             record["grade"] = grade([record[metric] for metric in METRICS], published)
         return record
 
+    def _comparisons(self, claim: Claim) -> Comparisons:
+        return comparisons(claim, self.measured)
+
     def _published(self, row: Row) -> list[float] | None:
         return row.published.get(self.dataset, {}).get(self.split)
 
     def _published_kl(self, row: Row) -> float | None:
         return row.published_kl if (self.dataset, self.split) == ("cnndm", "test") else None
 
-    def _published_difference(self, claim: Claim) -> float | None:
-        def value(name: str) -> float | None:
-            row = next(row for row in self.table.rows if row.id == name)
-            if claim.measure == "kl":
-                return self._published_kl(row)
-            published = self._published(row)
-            return published[METRICS.index(claim.measure)] if published else None
-
-        first, second = value(claim.first), value(claim.second)
-        return None if first is None or second is None else round(first - second, 6)
+    def _published_value(self, row: Row, claim: Claim) -> float | None:
+        if claim.measure == "kl":
+            return self._published_kl(row)
+        published = self._published(row)
+        return published[METRICS.index(claim.measure)] if published else None

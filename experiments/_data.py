@@ -14,13 +14,15 @@ from datamodules._corpora import (
 from datamodules._corpora.hub import download_cnndm
 from datamodules._corpora.sample import bundled_sample
 from datamodules._documents import DocumentFile, document_entry, load_documents
+from datamodules._fiction import FictionCorpus, bundled_stories, download_squality, open_fiction
+from datamodules._fiction._as_articles import StoriesAsArticles
 from datamodules._inputs import ModelInputs, Source
 from datamodules._subwords import Reader
 from datamodules._text import TextRecipe
 from datamodules._token_file import TokenFile
 from experiments._request import Request, S
 from experiments._settings import Settings
-from reports._scale import PAPER_ARTICLES
+from reports._scale import DATASETS, PAPER_ARTICLES
 from stas_core import UserError
 from stas_core._console import notice
 from stas_core._files import user_path
@@ -30,7 +32,6 @@ SAMPLE_WARNING = (
     "This ran on the bundled sample of invented, model-written articles. "
     "It shows the pipeline, not the paper."
 )
-_NAMES = {"cnndm": "CNN/DailyMail", "nyt": "New York Times"}
 _HUB_TRAINING_ARTICLES = 287_113  # the paper's CNN/DailyMail, less the stories with no text
 _counted: set[tuple[Path, str, str]] = set()  # the tables of one run each open the corpus
 
@@ -89,9 +90,11 @@ class Data:
         if (dataset, split) == ("cnndm", "train") and is_from_hub:
             return
         _counted.add(key)
-        twins = [_NAMES[name] for name, counts in PAPER_ARTICLES.items() if counts[split] == count]
+        twins = [
+            DATASETS[name] for name, counts in PAPER_ARTICLES.items() if counts[split] == count
+        ]
         notice(
-            f"warning: the {_NAMES[dataset]} {split} split in {self.corpus.folder} has {count:,} "
+            f"warning: the {DATASETS[dataset]} {split} split in {self.corpus.folder} has {count:,} "
             f"articles, and the paper's has {PAPER_ARTICLES[dataset][split]:,}. "
             + (
                 f"That is the count of the {twins[0]} corpus: check data.{dataset}."
@@ -117,15 +120,25 @@ def open_data(
         request, corpus = request.implying({"data.bundled": True}), bundled_sample()
     for split in splits:
         corpus.fingerprint(split)  # a missing split is reported before any long work
-    return request, Data(request.settings(), corpus, store, warns=True)
+    return request, Data(request.settings(), corpus, store, warns=settings.dataset != "fiction")
 
 
 def find_corpus(settings: Settings, splits: Sequence[Split]) -> Corpus:
     return _find_corpus(settings, splits, Store(settings.cache_folder))
 
 
+def find_stories(settings: Settings) -> FictionCorpus:
+    if settings.data.bundled:
+        return bundled_stories()
+    if settings.data.fiction is not None:
+        return open_fiction(Path(settings.data.fiction), settings.data.seed)
+    return download_squality(settings.cache_folder / "squality")
+
+
 def _find_corpus(settings: Settings, splits: Sequence[Split], store: Store) -> Corpus:
     path = getattr(settings.data, settings.dataset)
+    if settings.dataset == "fiction":
+        return StoriesAsArticles(store, find_stories(settings), settings.text)
     if settings.data.bundled:
         return bundled_sample()
     if path is not None:

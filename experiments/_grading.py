@@ -3,14 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from experiments._pipeline import Pipeline
+from experiments._pipeline import RowSource
 from reports._scale import PAPER_PARAMETERS, is_papers_count
 
 TOLERANCE = 0.3  # ROUGE points, either way
 # These say where and how a run is carried out, or which draws it takes, and not what it is.
 _INCIDENTAL = (
     *("seed", "rows", "splits", "systems", "examples", "output", "cache", "checkpoint", "wandb."),
-    *("data.cnndm", "data.nyt", "data.seed", "trainer.accelerator", "trainer.devices"),
+    *(
+        "data.cnndm",
+        "data.nyt",
+        "data.fiction",
+        "data.brown",
+        "fiction.",
+        "data.seed",
+        "trainer.accelerator",
+        "trainer.devices",
+    ),
     *("trainer.num_nodes", "trainer.launcher", "trainer.workers", "trainer.compile"),
     *("trainer.deterministic", "trainer.checkpoint_every", "trainer.precision", "rank.precision"),
 )
@@ -22,7 +31,7 @@ def grade(measured: Sequence[float], published: Sequence[float]) -> str:
     return "match" if max(gaps) <= TOLERANCE else "miss"
 
 
-def why_ungraded(pipeline: Pipeline) -> str | None:
+def why_ungraded(pipeline: RowSource) -> str | None:
     settings = pipeline.settings
     if settings.profile != "paper":
         return "only a full run of the paper profile is"

@@ -4,43 +4,50 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from experiments._column import Column
+from experiments._data import SAMPLE_WARNING
 from experiments._examples import examples_of
 from experiments._figures import Record
-from experiments._pipeline import Pipeline, Unavailable, open_pipelines
+from experiments._pipeline import (
+    Pipeline,
+    Pipelines,
+    check_outside_rows,
+    datasets_of,
+    open_pipelines,
+)
 from experiments._plan import Plan
+from experiments._provenance import data_record
 from experiments._publish import publish
 from experiments._request import Request
-from experiments._results import first_of, measure, results_of, trials_of
+from experiments._results import results_of, text_cautions, trials_of
 from experiments._tables import Table
-from stas_core import UserError
 
 
 def run_news(request: Request[Any], tables: Sequence[Table], dry_run: bool) -> list[Record]:
     pipelines = open_pipelines(request, tables)
-    plans = [Plan.of_rows(each) for each in pipelines.values() if isinstance(each, Pipeline)]
-    for plan in plans:
-        plan.announce(dry_run)
+    runnable = [each for each in pipelines.values() if isinstance(each, Pipeline)]
+    for pipeline in runnable:
+        Plan.of_rows(pipeline).announce(dry_run)
     if dry_run:
         return []
-    first, everything = first_of(pipelines), []
-    _check_outside_rows(first)
-    for table in tables:
-        columns = measure(pipelines, table)
-        results, examples = results_of(columns), []
-        if table.kind == "examples":
-            examples = examples_of(columns[0], {row["id"]: row["label"] for row in results["rows"]})
-            results["examples"] = [example["id"] for example in examples]
-        selections = (line for column in columns for line in column.selections())
-        publish(first.settings, results, selections, partial(trials_of, columns), examples)
-        everything.append(results)
-    return everything
+    check_outside_rows(runnable[0])
+    return [_run_table(table, runnable[0], pipelines) for table in tables]
 
 
-def _check_outside_rows(pipeline: Pipeline) -> None:
-    """Before the long work."""
-    for row in {row.id: row for row in pipeline.rows if row.method == "outside"}.values():
-        systems = pipeline.systems(row)
-        if not isinstance(systems, Unavailable):
-            lacks = [systems[0].lack(split) for split in pipeline.reported]
-            if all(lacks):
-                raise UserError(f"{lacks[-1]} Give each output the id of its article.")
+def _run_table(table: Table, first: Pipeline, pipelines: Pipelines) -> Record:
+    own = {name: pipelines[name] for name in datasets_of(table, first.request)}
+    splits = first.reported if table.kind == "scores" else first.reported[-1:]
+    columns = [Column(table, name, split, own[name]) for name in own for split in splits]
+    results = results_of(
+        columns,
+        data={name: data_record(p, first) for name, p in own.items() if isinstance(p, Pipeline)},
+        warning=SAMPLE_WARNING if first.data.corpus.is_sample else None,
+        cautions=text_cautions(first.given, first.data.documents(first.reported[0])),
+    )
+    examples = []
+    if table.kind == "examples":
+        examples = examples_of(columns[0], {row["id"]: row["label"] for row in results["rows"]})
+        results["examples"] = [example["id"] for example in examples]
+    selections = (line for column in columns for line in column.selections())
+    publish(first.settings, results, selections, partial(trials_of, columns), examples)
+    return results

@@ -35,6 +35,8 @@ def apply(schema: type[Schema], *layers: Mapping[str, Any]) -> Schema:
     """Build `schema` from its defaults and flat mappings. Later mappings win."""
     hints = dict(_hints(schema))
     config = OmegaConf.structured(schema)
+    for section in (config[key.partition(".")[0]] for key in hints if "." in key):
+        OmegaConf.set_readonly(section, False)  # as that of a frozen dataclass is
     for key, value in {k: v for layer in layers for k, v in layer.items()}.items():
         _check_key(key, hints)
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 from datamodules._corpora import CorpusUnavailable, Split
 from evaluation._rouge import check_backend
@@ -17,13 +17,14 @@ from experiments._models import (
 from experiments._request import Request
 from experiments._settings import Settings
 from experiments._similarity import neural_similarity
-from experiments._systems.base import System
+from experiments._systems.base import Documents, System
 from experiments._systems.baselines import BlockedLead, Lead, Oracle, Random
 from experiments._systems.candidates import Candidates
 from experiments._systems.graphs import Combination, GraphSystem
 from experiments._systems.outside import Outside
 from experiments._systems.stas import PositionOnly, ShuffledStas, Stas, search_of
 from experiments._tables import Row, Table
+from stas_core import UserError
 from stas_core._store import Store
 
 _PAPERS_SWITCHES = {
@@ -40,11 +41,32 @@ class Unavailable:
     reason: str
 
 
+class RowSource(Protocol):
+    """What a pipeline offers, for news or for fiction."""
+
+    request: Request[Any]
+    settings: Settings
+    store: Store
+    given: GivenModel | None
+    rows: list[Row]
+    splits: list[Split]  # all that are read
+    reported: list[Split]
+
+    @property
+    def data(self) -> Documents: ...
+
+    def systems(self, row: Row) -> list[System] | Unavailable: ...
+
+
 class Pipeline:
-    """For one corpus."""
+    """For one corpus of news."""
 
     def __init__(self, request: Request[Any], rows: Sequence[Row]) -> None:
         settings = request.settings()
+        if settings.dataset == "fiction":
+            raise UserError(
+                "this is for news. For stories, run `python -m experiments.run fiction`."
+            )
         check_backend(settings.rouge)
         self.store = Store(settings.cache_folder)
         self.given = GivenModel(request, self.store) if settings.checkpoint else None
@@ -177,3 +199,13 @@ def _second_pipeline(
             f"A checkpoint serves one corpus. Give this one's, with dataset={dataset}."
         )
     return Pipeline(request, rows)
+
+
+def check_outside_rows(pipeline: RowSource) -> None:
+    """Before the long work."""
+    for row in {row.id: row for row in pipeline.rows if row.method == "outside"}.values():
+        systems = pipeline.systems(row)
+        if not isinstance(systems, Unavailable):
+            lacks = [systems[0].lack(split) for split in pipeline.reported]
+            if all(lacks):
+                raise UserError(f"{lacks[-1]} Give each output the id of its article.")

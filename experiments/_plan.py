@@ -8,7 +8,8 @@ from experiments._models import TrainedModel, training_splits
 from experiments._pipeline import Pipeline, Unavailable
 from experiments._stage import Stage
 from experiments._stas_stages import documents_stage, model_stages
-from experiments._systems.base import System, Tuned
+from experiments._systems.base import System
+from experiments._systems.tuning import Tuning
 from experiments._tables import Row
 from reports._grid import Grid
 from reports._scale import DATASETS
@@ -16,23 +17,24 @@ from stas_core._console import notice, printable
 
 
 class Plan:
-    def __init__(self, data: Data, splits: Sequence[Split]) -> None:
+    def __init__(self, data: Data, splits: Sequence[Split], stages: Iterable[Stage] = ()) -> None:
         self._data, self._splits = data, splits
         self._stages: dict[object, Stage] = {}  # by result, so shared work counts once
         self._notes: list[str] = []
         self._add(documents_stage(data, split) for split in splits)
+        self._add(stages)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._stages
 
     @classmethod
     def of_model(cls, data: Data, model: TrainedModel) -> "Plan":
-        plan = cls(data, training_splits(model.settings))
-        plan._add(model_stages(data, model))
-        return plan
+        return cls(data, training_splits(model.settings), model_stages(data, model))
 
     @classmethod
     def of_system(cls, pipeline: Pipeline, system: System) -> "Plan":
-        plan = cls(pipeline.data, pipeline.splits)
-        plan._add(system.stages(["validation"]))
-        return plan
+        return cls(pipeline.data, pipeline.splits, system.stages(["validation"]))
 
     @classmethod
     def of_rows(cls, pipeline: Pipeline) -> "Plan":
@@ -80,7 +82,7 @@ class Plan:
 
 def _scores_stage(row: Row, systems: Sequence[System], reported: Sequence[Split]) -> Stage:
     is_cached = all(system.is_scored(split) for system in systems for split in reported)
-    tuned = [system for system in systems if isinstance(system, Tuned) and system.search.space]
+    tuned = [system for system in systems if isinstance(system, Tuning) and system.search.space]
     trials = sum(max(each.settings.sweep.trials, len(each.search.grid)) for each in tuned)
     label = f"{'Tune and score' if tuned else 'Score'} {row.id}"
     return Stage(label, label, is_cached, lambda p: p.scores(trials, len(systems), reported))

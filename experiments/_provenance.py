@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from datamodules._corpora import Split
+from experiments._grading import why_ungraded
 from experiments._models import FIXED_BY_CHECKPOINT
-from experiments._pipeline import WITH_STAS, Pipeline
+from experiments._pipeline import WITH_STAS, Pipeline, RowSource
 from experiments._request import as_typed
 from experiments._tables import Table
 
@@ -24,13 +25,15 @@ _NO_SAY = (
     "wandb.",
     "data.cnndm",
     "data.nyt",
+    "data.fiction",
+    "data.brown",
     "checkpoint",
     "dataset",
 )
 _CHECKOUT = Path(__file__).resolve().parents[1]
 
 
-def provenance(pipelines: Sequence[Pipeline]) -> dict[str, Any]:
+def provenance(pipelines: Sequence[RowSource]) -> dict[str, Any]:
     first = pipelines[0]
     seconds: Counter[str] = Counter()
     for pipeline in pipelines:
@@ -51,10 +54,11 @@ def data_record(pipeline: Pipeline, first: Pipeline) -> dict[str, Any]:
         "sample": pipeline.data.corpus.is_sample,
         "splits": {split: _split(pipeline, split) for split in pipeline.splits},
         "config": {key: value for key, value in own.items() if value != common[key]},
+        "ungraded": why_ungraded(pipeline),
     }
 
 
-def changed_settings(pipeline: Pipeline, table: Table) -> list[str]:
+def changed_settings(pipeline: RowSource, table: Table) -> list[str]:
     """The typed settings that had a say in this table's figures."""
     ranked = [row for row in table.rows if row.method in WITH_STAS]
     trains = not pipeline.given or any("similarity" in row.options for row in table.rows)

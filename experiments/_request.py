@@ -94,8 +94,9 @@ def _check(settings: Settings) -> None:
         "several nodes need a launcher. Set trainer.launcher=srun, or trainer.num_nodes=1.": (
             settings.trainer.num_nodes > 1 and not settings.trainer.launcher
         ),
-        "data.bundled=true takes the place of CNN/DailyMail. Leave out data.cnndm and dataset.": (
-            settings.data.bundled and (settings.data.cnndm or settings.dataset != "cnndm")
+        "data.bundled=true takes the place of a corpus. Leave out its path, and dataset=nyt.": (
+            settings.data.bundled
+            and (settings.dataset == "nyt" or getattr(settings.data, settings.dataset))
         ),
     }
     for message, is_wrong in refusals.items():

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from omegaconf import MISSING
 
+from experiments._fiction.settings import FictionSettings
 from experiments._overrides import bounded, flatten, keys
 from stas_core._files import user_path
 
@@ -17,6 +18,8 @@ _LARGEST_SEED = 2**31 - 1
 class DataSettings:
     cnndm: str | None = None
     nyt: str | None = None
+    fiction: str | None = None
+    brown: str | None = None
     bundled: bool = False
     train: int | Literal["all"] = bounded(MISSING, 1)
     validation: int | Literal["all"] = bounded(MISSING, 1)
@@ -142,7 +145,7 @@ class WandbSettings:
 @dataclass
 class Settings:
     profile: Literal["quick", "laptop", "paper"] = "quick"
-    dataset: Literal["cnndm", "nyt"] = "cnndm"
+    dataset: Literal["cnndm", "nyt", "fiction"] = "cnndm"
     seed: int = bounded(1, 0, _LARGEST_SEED)
     seeds: int = bounded(MISSING, 1)
     rows: list[str] | None = None
@@ -165,6 +168,7 @@ class Settings:
     sweep: SweepSettings = field(default_factory=SweepSettings)
     pacsum: PacSumSettings = field(default_factory=PacSumSettings)
     skipthought: SkipThoughtSettings = field(default_factory=SkipThoughtSettings)
+    fiction: FictionSettings = field(default_factory=FictionSettings)
     wandb: WandbSettings = field(default_factory=WandbSettings)
 
     def flat(self) -> dict[str, Any]:

@@ -81,7 +81,7 @@ def _is_long_to_rank(data: Data, model: Model, split: Split, at_most: int | str 
 
 
 def _most_articles(data: Data, split: Split, at_most: int | str = "all") -> int:
-    whole = (
-        _BUNDLED_ARTICLES if data.corpus.is_sample else PAPER_ARTICLES[data.settings.dataset][split]
+    papers = PAPER_ARTICLES.get(data.settings.dataset, PAPER_ARTICLES["cnndm"])
+    return data.size(split, at_most) or (
+        _BUNDLED_ARTICLES if data.corpus.is_sample else papers[split]
     )
-    return data.size(split, at_most) or whole

@@ -8,11 +8,13 @@ from typing import Any, Literal
 
 import yaml
 
+from evaluation._significance import Expectation
 from experiments._overrides import suggestion
 from stas_core import UserError
 
 _FOLDER = Path(__file__).parent / "tables"
 _LAST_ROWS = ["lead3", "random"]  # of every news table
+MARGIN = 0.3  # ROUGE points that still count as the same
 GROUPS = {
     "all": ["table1", "table2", "table3", "table4", "table5", "figure4", "controls", "examples"]
 }
@@ -22,25 +24,32 @@ GROUPS = {
 class Row:
     id: str
     label: str
-    method: str  # `quoted`, or one that experiments/_pipeline.py knows
+    method: str  # `quoted`, or one that the table's pipeline knows
     settings: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)  # the method's own
     published: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # dataset, split
     published_kl: float | None = None  # on CNN/DailyMail's test split
+    published_score: float | None = None  # the fiction paper's one figure
+    group: str = "paper"  # which of the fiction table's parts it is in
 
 
 @dataclass(frozen=True)
 class Claim:
-    """That the `measure` of row `first` is, beside that of row `second`, as expected."""
+    """That the `measure` of row `first` is, beside that of each row in `second`, as expected."""
 
     id: str
     text: str
     first: str
-    second: str
-    expect: Literal["higher", "lower", "same", "not_higher"] = "higher"
-    measure: Literal["rouge1", "rouge2", "kl"] = "rouge1"
+    second: str | list[str]
+    expect: Expectation = "higher"
+    margin: float = MARGIN
+    measure: Literal["rouge1", "rouge2", "kl", "r2"] = "rouge1"
     datasets: list[str] = field(default_factory=lambda: ["cnndm"])
     by: Literal["paper", "user"] = "paper"
+
+    @property
+    def rivals(self) -> list[str]:
+        return [self.second] if isinstance(self.second, str) else self.second
 
 
 @dataclass(frozen=True)
@@ -50,11 +59,19 @@ class Table:
     source: str  # of the published figures
     rows: list[Row]
     claims: list[Claim]
-    kind: Literal["scores", "positions", "examples"] = "scores"
+    kind: Literal["scores", "positions", "examples", "fiction"] = "scores"
     datasets: list[str] = field(default_factory=lambda: ["cnndm"])
     baseline: str = "lead3"  # the row that paired differences are taken from
     ours: str = "stas"  # the row that stands for the paper's system
     notes: list[str] = field(default_factory=list)
+    published: dict[str, Any] = field(default_factory=dict)  # what belongs to no row
+    user_systems: int = 0
+
+    def keeping(self, rows: Sequence[Row]) -> "Table":
+        """With only these rows, and the claims that need no others."""
+        ids = {row.id for row in rows}
+        claims = [claim for claim in self.claims if {claim.first, *claim.rivals} <= ids]
+        return replace(self, rows=list(rows), claims=claims)
 
 
 def table_names() -> list[str]:
@@ -76,14 +93,7 @@ def only_rows(tables: Sequence[Table], wanted: Sequence[str] | None) -> list[Tab
             hint = suggestion(name, known) or f" Choose among {', '.join(known)}."
             places = " or ".join(table.name for table in tables)
             raise UserError(f"there is no row '{name}' in {places}.{hint}")
-    kept = [
-        replace(
-            table,
-            rows=[row for row in table.rows if row.id in wanted],
-            claims=[claim for claim in table.claims if {claim.first, claim.second} <= {*wanted}],
-        )
-        for table in tables
-    ]
+    kept = [table.keeping([row for row in table.rows if row.id in wanted]) for table in tables]
     return [table for table in kept if table.rows]
 
 
@@ -101,9 +111,11 @@ def _load(name: str) -> Table:
             "`python -m experiments.run --list` shows them."
         )
     content, shared = _read(name), _read("_rows")
-    given = [{"id": row} if isinstance(row, str) else row for row in content["rows"] + _LAST_ROWS]
+    listed = content["rows"] + _LAST_ROWS * (content.get("kind") != "fiction")
+    given = [{"id": row} if isinstance(row, str) else row for row in listed]
     rows = [Row(**shared.get(row.pop("like", row["id"]), {}) | row) for row in given]
-    claims = [Claim(**claim) for claim in content.get("claims", [])]
+    first = {"datasets": content.get("datasets", ["cnndm"])[:1]}
+    claims = [Claim(**first | claim) for claim in content.get("claims", [])]
     return Table(name, **content | {"rows": rows, "claims": claims})
 
 

@@ -13,21 +13,20 @@ from experiments._models import checkpoint_path, checkpoint_reader
 from experiments._reading import check_reader
 from experiments._request import Request
 from experiments._settings import Settings
-from experiments._systems.stas import fixed_constants
+from experiments._systems.stas import authors_ranking
 from lightning_modules._checkpoint import load_checkpoint
 from lightning_modules._devices import autocast
 from lightning_modules._evidence import joint_evidence
 from lightning_modules._frozen_encoders import load_frozen_encoder
 from stas_core import Evidence
 from stas_core._console import notice, progress
-from summarizers._stas import Ranking, StasScorer
+from summarizers._stas import StasScorer
 from summarizers._windows import Windows
-from sweeps._space import stas_search
 
 
 class TextScorer:
     def __init__(self, request: Request[Any], settings: Settings) -> None:
-        self._settings, self._ranking = settings, _ranking(settings)
+        self._settings, self._ranking = settings, authors_ranking(settings)
         self._devices = resolve_devices(settings)
         network, card = load_checkpoint(checkpoint_path(settings), settings.model.heads)
         self._network, self.text = network.to(self._devices.accelerator), card.text
@@ -60,11 +59,3 @@ class TextScorer:
         with autocast(self._devices, self._settings.rank.precision):
             document, masks = TokenDocument(ids, vectors), passes(self._settings.rank)
             return joint_evidence(self._network, document, self._mask_id, masks)
-
-
-def _ranking(settings: Settings) -> Ranking:
-    """With nothing to tune on, what is not set is what the authors' released scores imply."""
-    fixed = {"iterations": 2, "temperature": 1.0} | fixed_constants(settings)
-    if not fixed.keys() & {"gamma1", "gamma2"}:
-        fixed["gamma1"] = 0.92
-    return stas_search(fixed).ranking({})

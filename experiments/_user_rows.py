@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 from experiments._outputs import Outputs, read_outputs, system_name
 from experiments._tables import Claim, Row, Table
 from stas_core import UserError
+
+_MEASURES: dict[str, Literal["rouge1", "rouge2"]] = {"scores": "rouge1", "fiction": "rouge2"}
 
 
 def with_user_rows(tables: Sequence[Table], sources: Sequence[str], dataset: str) -> list[Table]:
@@ -22,6 +25,7 @@ def with_user_rows(tables: Sequence[Table], sources: Sequence[str], dataset: str
 def _extended(table: Table, by_name: dict[str, Outputs], dataset: str) -> Table:
     rows, claims = list(table.rows), list(table.claims)
     labels = {row.id: row.label for row in rows}
+    dataset = "fiction" if table.kind == "fiction" else dataset
     for name, outputs in by_name.items():
         options = {"outputs": outputs, "dataset": dataset}
         if name in labels:  # a quoted system, which now has measured figures too
@@ -30,9 +34,17 @@ def _extended(table: Table, by_name: dict[str, Outputs], dataset: str) -> Table:
             rows[place] = replace(rows[place], label=label, method="outside", options=options)
         else:
             rows.insert(-2, Row(name, f"{name}, your outputs", "outside", options=options))
-        for rival in ("lead3", table.ours) if table.kind == "scores" else ():
-            text = f"{labels.get(name, name)} beats {labels[rival]}"
-            claims.append(
-                Claim(f"{name}_beats_{rival}", text, name, rival, datasets=[dataset], by="user")
-            )
-    return replace(table, rows=rows, claims=claims)
+        if table.kind in _MEASURES:
+            claims += [
+                Claim(
+                    f"{name}_beats_{rival}",
+                    f"{labels.get(name, name)} beats {labels[rival]}",
+                    name,
+                    rival,
+                    measure=_MEASURES[table.kind],
+                    datasets=[dataset],
+                    by="user",
+                )
+                for rival in dict.fromkeys([table.baseline, table.ours])
+            ]
+    return replace(table, rows=rows, claims=claims, user_systems=len(by_name))

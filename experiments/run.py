@@ -3,6 +3,7 @@
 examples:
   python -m experiments.run table2
   python -m experiments.run all profile=laptop data.cnndm=PATH data.nyt=PATH
+  python -m experiments.run fiction data.fiction=PATH data.brown=PATH
   python -m experiments.run table1 systems=my_outputs.jsonl
   python -m experiments.run table3 profile=paper checkpoint=FILE --dry-run
 
@@ -44,7 +45,13 @@ def _main(argv: Sequence[str] | None = None) -> None:
     request = Request.parse(Settings, args.settings)
     settings = request.settings()
     tables = with_user_rows(load_tables(args.operands), settings.systems, settings.dataset)
-    results = run_news(request, only_rows(tables, settings.rows), args.dry_run)
+    tables = only_rows(tables, settings.rows)
+    news = [table for table in tables if table.kind != "fiction"]
+    results = run_news(request, news, args.dry_run) if news else []
+    for table in (table for table in tables if table.kind == "fiction"):
+        from experiments._fiction.run import run_fiction
+
+        results += run_fiction(request, table, args.dry_run)
     if sum(bool(each["claims"]) for each in results) > 1:
         print(verdicts_page(results).as_text())
 

@@ -8,7 +8,7 @@ from reports._page import Block, Notes
 from reports._scale import DATASETS
 
 Record = Mapping[str, Any]
-_MEASURES = {"rouge1": "R-1", "rouge2": "R-2", "kl": "KL"}
+_MEASURES = {"rouge1": "R-1", "rouge2": "R-2", "kl": "KL", "r2": "R²"}
 
 
 def claim_blocks(results: Sequence[Record]) -> list[Block]:
@@ -45,12 +45,13 @@ def claim_blocks(results: Sequence[Record]) -> list[Block]:
 
 
 def _cells(claim: Record) -> list[str]:
-    digits, measured = 3 if claim["measure"] == "kl" else 2, "–"
+    digits, measured = 3 if claim["measure"] in ("kl", "r2") else 2, "–"
+    is_one_of_many = len(claim["rivals"]) > 1 and "second" in claim
     if "interval" in claim:
         values = (claim["difference"], *claim["interval"])
         measured = "{} [{}, {}]".format(*(f"{value:+.{digits}f}" for value in values))
     return [
-        claim["text"],
+        claim["text"] + (f" (shown against {claim['second']})" if is_one_of_many else ""),
         claim["verdict"] + (f" ({claim['reason']})" if claim["reason"] else ""),
         _MEASURES[claim["measure"]],
         measured,

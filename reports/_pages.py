@@ -5,6 +5,7 @@ from typing import Any
 
 from evaluation._rouge import METRICS
 from reports._claim_grids import claim_blocks
+from reports._fiction_grids import fiction_blocks
 from reports._page import Alert, Block, Notes, Page, Picture
 from reports._scale import scale_notes
 from reports._score_grids import (
@@ -64,6 +65,8 @@ def _tables(results: Record, folder: str, *, with_validation: bool) -> list[Bloc
     last = {dataset: rows for (dataset, _), rows in columns.items()}  # test, unless it was left out
     if results["kind"] == "examples":
         return []
+    if results["kind"] == "fiction":
+        return fiction_blocks(results, folder, with_validation=with_validation)
     if results["kind"] == "positions":
         grids = [grid for rows in last.values() for grid in position_grids(results, rows)]
         picture = Picture(f"{folder}positions.png", "The share of picks at each position")
@@ -111,9 +114,9 @@ def _footnotes(results: Sequence[Record], *, with_sources: bool = True) -> list[
         return [f"F1 × 100, from each system's first seed. ROUGE signature: {first['signature']}"]
     notes = [
         "ROUGE is F1 × 100. "
-        * ("scores" in kinds)
+        * (kinds != {"positions"})
         + f"Brackets in the tables are {first['interval']['confidence']:.0%} bootstrap "
-        "intervals over articles." + f" Published figures: {first['source']}." * with_sources
+        "intervals over documents." + f" Published figures: {first['source']}." * with_sources
     ]
     if any(each["models"] for each in results):
         seeds = max(len(row.get("seeds", [])) for each in results for row in each["rows"])
@@ -125,12 +128,14 @@ def _footnotes(results: Sequence[Record], *, with_sources: bool = True) -> list[
                 else ", and this is one seed."
             )
         )
-    if "scores" not in kinds:
+    if kinds == {"positions"}:
         return notes
     if with_sources and any("ranking" in row.get("seeds", [{}])[0] for row in first["rows"]):
+        ties = (
+            " Ties is the share of summaries that an earlier position decided between equal scores."
+        )
         notes.append(
-            "Validation figures of tuned rows are optimistic. Ties is the share of summaries that "
-            "an earlier position decided between equal scores."
+            "Validation figures of tuned rows are optimistic." + ties * ("scores" in kinds)
         )
     for why in dict.fromkeys(
         data["ungraded"] for each in results for data in each["data"].values()

@@ -1,47 +1,41 @@
 """Figures, drawn from results alone."""
 
-import textwrap
 from collections.abc import Mapping
 from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reports._canvas import COLOURS, FORMATS, new_figure, save
+from reports._fiction_plots import along_figure, keywords_figure
 from reports._scale import short_scale
 from reports._score_grids import place
 from stas_core._console import printable
-from stas_core._files import atomic_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Record = Mapping[str, Any]
-# Okabe and Ito's, which colour-blind readers can tell apart. Markers say the same again.
-COLOURS = ("#000000", "#E69F00", "#009E73", "#0072B2", "#D55E00", "#999999", "#CC79A7", "#56B4E9")
 _MARKERS = "os^DvxP*"
-_NO_DATE = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 
 
 def write_plots(results: Record, folder: Path) -> list[str]:
-    """Returns the names of the files."""
-    if results["kind"] != "positions":
-        return []
-    return save(_positions(results), folder, "positions")
-
-
-def new_figure(width: float, height: float, caption: str) -> "Figure":
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(width, height), layout="constrained")
-    lines = textwrap.fill(printable(caption), int(15 * width))
-    figure.supxlabel(lines, fontsize=8, x=0.01, ha="left", parse_math=False)
-    return figure
-
-
-def save(figure: "Figure", folder: Path, name: str) -> list[str]:
-    for extension, metadata in _NO_DATE.items():
-        with atomic_file(folder / f"{name}.{extension}") as file:
-            figure.savefig(file, format=extension, dpi=130, metadata=metadata)
-    return [f"{name}.{extension}" for extension in _NO_DATE]
+    """Returns the names of the files. A figure that these results lack is removed."""
+    exhibits, names = results.get("exhibits", {}), []
+    figures = {
+        "positions": {"positions": (_positions, True)},
+        "fiction": {
+            "keywords": (keywords_figure, exhibits.get("keywords")),
+            "along": (along_figure, exhibits.get("along")),
+        },
+    }
+    for name, (draw, has_content) in figures.get(results["kind"], {}).items():
+        files = [f"{name}.{extension}" for extension in FORMATS]
+        for file in files:
+            (folder / file).unlink(missing_ok=True)
+        if has_content:
+            save(draw(results), folder, name)
+            names += files
+    return names
 
 
 def _positions(results: Record) -> "Figure":

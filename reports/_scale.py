@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 Record = Mapping[str, Any]
-DATASETS = {"cnndm": "CNN/DailyMail", "nyt": "New York Times"}
+DATASETS = {"cnndm": "CNN/DailyMail", "nyt": "New York Times", "fiction": "fiction"}
 PAPER_ARTICLES = {
     "cnndm": {"train": 287_226, "validation": 13_368, "test": 11_490},
     "nyt": {"train": 36_745, "validation": 5_531, "test": 4_375},
@@ -53,6 +53,16 @@ def short_scale(results: Record) -> str:
 
 
 def _data(dataset: str, data: Record) -> str:
+    if dataset == "fiction":
+        counts = ", ".join(
+            f"{_count(each)} {split}"
+            for split, each in sorted(data["splits"].items(), key=_in_order)
+        )
+        return (
+            f"Data: {data['name']}, {counts} stories, which are not the paper's. Tags: "
+            f"{data['tagger']}. English frequencies: {data['english']}. Extracts have under "
+            f"{data['word_limit']} words."
+        )
     paper = PAPER_ARTICLES[dataset]
     splits = {split: data["splits"][split] for split in paper if split in data["splits"]}
     counts = ", ".join(f"{_count(each)} {split}" for split, each in splits.items())
@@ -66,6 +76,10 @@ def _data(dataset: str, data: Record) -> str:
         f"{text} A subset or another copy: the paper used {whole}, so compare gains over LEAD-3 "
         "with the paper's, not raw scores."
     )
+
+
+def _in_order(item: tuple[str, Record]) -> int:
+    return ("train", "validation", "test").index(item[0])
 
 
 def _is_full(model: Record) -> bool:
@@ -92,9 +106,10 @@ def _model(model: Record) -> str:
         origin = "read from a checkpoint in the authors' format"
     else:
         corpus = "bundled" if training["sample"] else DATASETS[training["dataset"]]
+        unit = "passages" if training["dataset"] == "fiction" else "articles"
         origin = (
             f"trained for {training['steps']:,} steps of {training['batch_size']:,} on "
-            f"{training['articles']:,} {corpus} articles"
+            f"{training['articles']:,} {corpus} {unit}"
         )
     size = "Model of the paper's size" if _is_full(model) else "Small model, not the paper's"
     return f"{size}: {', '.join(parts)}; {origin}."

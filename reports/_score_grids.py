@@ -36,8 +36,9 @@ def place(results: Record, row: Record) -> str:
     if dataset not in results["data"]:
         return f"{DATASETS[dataset]} {split} (not run)"
     data = results["data"][dataset]
-    name = "the bundled sample's" if data["sample"] else DATASETS[dataset]
-    return f"{name} {split} ({data['splits'][split]['documents']:,} articles)"
+    name = "the bundled sample's" if data["sample"] else data.get("name", DATASETS[dataset])
+    unit = "stories" if dataset == "fiction" else "articles"
+    return f"{name} {split} ({data['splits'][split]['documents']:,} {unit})"
 
 
 def estimate(figures: Record, metric: str, sign: str = "") -> str:
@@ -124,7 +125,7 @@ def constants_grid(results: Record, dataset: str) -> Grid:
     for (label, seed), by_split in runs.items():
         values = by_split[splits[0]]["ranking"]
         constants = [
-            f"{s}={_short(values[name])}" for name, s in _SYMBOLS.items() if name in values
+            f"{s}={short_value(values[name])}" for name, s in _SYMBOLS.items() if name in values
         ]
         each = [(f"{by_split[s]['rouge1']:.2f}", f"{by_split[s]['tied']:.1%}") for s in splits]
         cells.append([label, " ".join(constants), str(seed), *(t for pair in each for t in pair)])
@@ -137,5 +138,5 @@ def _triple(figures: Record | None, sign: str) -> str:
     return " / ".join(f"{figures[metric]:{sign}.2f}" for metric in METRICS) if figures else BLANK
 
 
-def _short(value: float | str) -> str:
+def short_value(value: float | str) -> str:
     return value if isinstance(value, str) else f"{value:.3g}"

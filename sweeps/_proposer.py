@@ -78,8 +78,8 @@ def _distribution(dimension: Dimension) -> BaseDistribution:
     if isinstance(dimension, Choices):
         return CategoricalDistribution(dimension.values)
     if isinstance(dimension, IntRange):
-        return IntDistribution(dimension.low, dimension.high)
-    return FloatDistribution(dimension.low, dimension.high)
+        return IntDistribution(dimension.low, dimension.high, log=dimension.is_log)
+    return FloatDistribution(dimension.low, dimension.high, log=dimension.is_log)
 
 
 def _points(dimension: Dimension) -> int:

@@ -17,6 +17,7 @@ Params = dict[str, Any]
 class FloatRange:
     low: float
     high: float
+    is_log: bool = False
 
     def __contains__(self, value: Any) -> bool:
         return self.low <= value <= self.high
@@ -26,6 +27,7 @@ class FloatRange:
 class IntRange:
     low: int
     high: int
+    is_log: bool = False
 
     def __contains__(self, value: Any) -> bool:
         return isinstance(value, int) and self.low <= value <= self.high
@@ -182,4 +184,5 @@ def _lists_zero(name: str, fixed: Params, space: Mapping[str, Dimension]) -> boo
 def _as_json(dimension: Dimension) -> dict[str, list[Any]]:
     if isinstance(dimension, Choices):
         return {"choices": list(dimension.values)}
-    return {"int" if isinstance(dimension, IntRange) else "float": [dimension.low, dimension.high]}
+    kind = "log " * dimension.is_log + ("int" if isinstance(dimension, IntRange) else "float")
+    return {kind: [dimension.low, dimension.high]}

@@ -86,6 +86,18 @@ def story_entry(
     )
 
 
+def tagged_folder(
+    store: Store,
+    corpus: FictionCorpus,
+    split: Split,
+    text: str,
+    size: int | None = None,
+    seed: int = 0,
+) -> Path:
+    entry = story_entry(store, corpus, split, text, size, seed)
+    return entry.ensure(lambda folder: _build(folder, corpus, split, text, size, seed))
+
+
 def open_stories(
     store: Store,
     corpus: FictionCorpus,
@@ -95,8 +107,7 @@ def open_stories(
     seed: int = 0,
 ) -> StoryFile:
     """`size` usable stories of a split, or all of them, each with its references."""
-    entry = story_entry(store, corpus, split, text, size, seed)
-    file = StoryFile(entry.ensure(lambda folder: _build(folder, corpus, split, text, size, seed)))
+    file = StoryFile(tagged_folder(store, corpus, split, text, size, seed))
     if file.skipped:
         notice(
             f"Skipped {file.skipped:,} of the {file.available:,} {split} stories, which have no "

@@ -16,12 +16,15 @@ from stas_core._console import notice
 from stas_core._files import write_json
 from stas_core._store import Store
 
-_SPLITS: dict[str, Split] = {
+# Of the news corpus. The others read stories.
+_SPLITS: dict[str, Split | None] = {
     "rouge": "test",
     "sweep": "validation",
     "ranking": "validation",
     "training": "validation",
     "prepare": "train",
+    "textrank": None,
+    "long_story": None,
 }
 
 
@@ -32,7 +35,8 @@ def run_benchmarks(names: Sequence[str], pairs: Sequence[str]) -> None:
         if name not in _SPLITS:
             hint = suggestion(name, _SPLITS) or f" Choose among {', '.join(_SPLITS)}."
             raise UserError(f"there is no benchmark '{name}'.{hint}")
-    splits = {_SPLITS[name] for name in names if name != "rouge" or not settings.pairs}
+    wanted = (_SPLITS[name] for name in names if name != "rouge" or not settings.pairs)
+    splits = {split for split in wanted if split}
     if splits:
         request, _ = open_data(request, sorted(splits), Store(settings.cache_folder))
     warning = SAMPLE_WARNING if request.settings().data.bundled else None

@@ -33,6 +33,7 @@ class Sizes:
     ranking: int = bounded(2, 1)
     training: int = bounded(1, 1)
     prepare: int = bounded(2000, 1)
+    stories: int = bounded(5, 1)
 
 
 @dataclass

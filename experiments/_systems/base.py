@@ -1,28 +1,37 @@
-"""What every system offers, and what those with constants to tune have in common."""
+"""What every system offers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from datamodules._corpora import Split
 from evaluation._rouge import rouge, signature
-from evaluation._selection_scorer import SelectionScorer
 from experiments._data import Data
 from experiments._settings import Settings
 from experiments._stage import Stage
-from stas_core._files import read_json, write_json
-from stas_core._store import Entry
-from summarizers._selection import Selection, Selector
-from sweeps._objective import Objective, selection_objective
-from sweeps._space import Params, Search
-from sweeps._study import run_study
+from stas_core import Document
+from stas_core._store import Entry, Store
+from summarizers._selection import Selection
 
 Record = dict[str, Any]
 Scorer = Callable[[Mapping[str, Any]], np.ndarray]  # constants to [documents, max n]
+
+
+class Documents(Protocol):
+    """A corpus of news or of fiction, split by split."""
+
+    store: Store
+    corpus: Any
+
+    def entry(self, split: Split) -> Entry: ...
+
+    def documents(self, split: Split) -> Sequence[Document]: ...
+
+
+D = TypeVar("D", bound=Documents)
 
 
 @dataclass(frozen=True)
@@ -30,12 +39,13 @@ class Scored:
     picks: Sequence[list[int] | None]  # in output order; None for a text that is no extract
     tied: np.ndarray  # [documents]
     rouge: np.ndarray  # [documents, 3]
+    more: Mapping[str, list[float]] = field(default_factory=dict)  # such as each summary's words
 
 
-class System(ABC):
+class System(ABC, Generic[D]):
     is_seeded = True
 
-    def __init__(self, settings: Settings, data: Data) -> None:
+    def __init__(self, settings: Settings, data: D) -> None:
         self.settings, self.data = settings, data
 
     @abstractmethod
@@ -44,7 +54,7 @@ class System(ABC):
 
     @abstractmethod
     def _summarize(self, split: Split) -> tuple[Sequence[Sequence[str]], Record]:
-        """Each document's summary, and the `picks` and `tied` of a `Scored`."""
+        """Each document's summary, and the `picks`, `tied` and any `more` of a `Scored`."""
 
     @property
     def seed(self) -> int | None:
@@ -81,12 +91,13 @@ class System(ABC):
 
     def scored(self, split: Split) -> Scored:
         stored = self._scores_entry(split).value(lambda: self._score(split))
-        return Scored(stored["picks"], np.array(stored["tied"]), np.array(stored["rouge"]))
+        picks, tied, scores = (stored.pop(key) for key in ("picks", "tied", "rouge"))
+        return Scored(picks, np.array(tied), np.array(scores), stored)
 
     def _scores_entry(self, split: Split) -> Entry:
         return self.data.store.entry(
             "scores",
-            version=1,
+            version=2,
             documents=self.data.entry(split).fingerprint,
             system=self.recipe(split),
             rouge=signature(self.settings.rouge),
@@ -95,10 +106,14 @@ class System(ABC):
     def _score(self, split: Split) -> Record:
         summaries, choices = self._summarize(split)
         references = [document.references for document in self.data.documents(split)]
-        return choices | {"rouge": rouge(summaries, references, self.settings.rouge).tolist()}
+        return choices | {
+            "rouge": rouge(summaries, references, self.settings.rouge).tolist(),
+            "words": [sum(len(sentence.split()) for sentence in each) for each in summaries],
+            "sentences": [len(each) for each in summaries],
+        }
 
 
-class Extractive(System):
+class Extractive(System[Data]):
     @abstractmethod
     def select(self, split: Split) -> Selection: ...
 
@@ -107,97 +122,3 @@ class Extractive(System):
         picks = [[i for i in row if i >= 0] for row in selection.picks.tolist()]
         summaries = [[d.sentences[i] for i in row] for d, row in zip(documents, picks, strict=True)]
         return summaries, {"picks": picks, "tied": selection.tied.tolist()}
-
-
-class Tuned(Extractive):
-    """Scores sentences from cached evidence, with constants that are chosen on validation."""
-
-    search: Search
-
-    @abstractmethod
-    def basis(self, split: Split) -> Record:
-        """All that decides the selection, besides the constants. Asking may train a network."""
-
-    @abstractmethod
-    def knows_basis(self) -> bool:
-        """Whether `basis` can be told without training or tuning anything."""
-
-    @abstractmethod
-    def scorer(self, split: Split) -> tuple[Scorer, list[int]]:
-        """The scorer, and each document's number of candidates."""
-
-    @abstractmethod
-    def selector(self, split: Split, candidates: Sequence[int]) -> Selector: ...
-
-    def constants_of(self, search: Search, params: Mapping[str, Any]) -> Params:
-        return {**search.fixed, **params}
-
-    def constants(self) -> Params:
-        study = self.study()
-        return self.constants_of(self.search, study["best"]["params"] if study else {})
-
-    def scores(self, split: Split) -> np.ndarray:
-        return self.scorer(split)[0](self.constants())
-
-    def recipe(self, split: Split) -> Record:
-        return self.basis(split) | {"constants": self.constants()}
-
-    def facts(self, split: Split) -> Record:
-        return {"ranking": self.constants(), "tuned": list(self.search.space)}
-
-    def select(self, split: Split) -> Selection:
-        score, candidates = self.scorer(split)
-        return self.selector(split, candidates).select(score(self.constants()))
-
-    def is_tuned(self) -> bool:
-        return self.knows_basis() and (not self.search.space or self._study_entry().is_ready())
-
-    def is_scored(self, split: Split) -> bool:
-        return self.is_tuned() and super().is_scored(split)
-
-    def splits_read(self, reported: Sequence[Split]) -> list[Split]:
-        tuning: list[Split] = ["validation"] if self.search.space else []
-        return list(dict.fromkeys([*tuning, *reported]))
-
-    def objective_identity(self) -> Record:
-        measure = {"metric": self.settings.sweep.metric, "rouge": signature("exact")}
-        return self.basis("validation") | measure
-
-    def objective(self, search: Search) -> Objective:
-        """Validation ROUGE as a function of a trial's params."""
-        score, candidates = self.scorer("validation")
-        return selection_objective(
-            lambda params: score(self.constants_of(search, params)),
-            self.selector("validation", candidates),
-            SelectionScorer(self.data.documents("validation"), candidates),
-            self.settings.sweep.metric,
-        )
-
-    def study(self) -> Record | None:
-        """The best trial and all the trials, or None if nothing is left to tune."""
-        if not self.search.space:
-            return None
-        return read_json(self._study_entry().ensure(self._tune, resumable=True) / "study.json")
-
-    def _study_entry(self) -> Entry:
-        return self.data.store.entry(
-            "study",
-            version=1,
-            objective=self.objective_identity(),
-            search=self.search.identity(),
-            trials=self.settings.sweep.trials,
-            max_tied=self.settings.sweep.max_tied,
-            seed=self.settings.seed,
-        )
-
-    def _tune(self, folder: Path) -> None:
-        result = run_study(
-            self.objective(self.search),
-            self.search,
-            trials=self.settings.sweep.trials,
-            seed=self.settings.seed,
-            storage=folder / "journal.log",
-            name="constants",
-            max_tied=self.settings.sweep.max_tied,
-        )
-        write_json(folder / "study.json", asdict(result))

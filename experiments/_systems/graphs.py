@@ -11,9 +11,10 @@ from experiments._data import Data
 from experiments._settings import Settings
 from experiments._similarity import Similarity
 from experiments._stage import Stage
-from experiments._systems.base import Record, Scorer, Tuned
+from experiments._systems.base import Record, Scorer
 from experiments._systems.candidates import Candidates
 from experiments._systems.stas import Stas
+from experiments._systems.tuning import Ranker
 from summarizers._baselines import random_scores, with_ties_drawn
 from summarizers._combination import combined
 from summarizers._graphs import Graphs
@@ -28,7 +29,7 @@ _METHODS: dict[str, tuple[Callable[..., np.ndarray], Callable[[], Any]]] = {
 }
 
 
-class GraphSystem(Tuned):
+class GraphSystem(Ranker):
     """The best three of the first `at_most` sentences, with no blocking and ties drawn by lot.
 
     With no `similarity` it uses tf-idf. With `like_stas` it has STAS's candidates and blocking.
@@ -108,7 +109,7 @@ class GraphSystem(Tuned):
         return Graphs(matrices, self._at_most)
 
 
-class Combination(Tuned):
+class Combination(Ranker):
     """Each part keeps the constants tuned for it alone. Only the weight between them is tuned."""
 
     def __init__(self, stas: Stas, pacsum: GraphSystem) -> None:

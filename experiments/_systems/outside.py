@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 
 from datamodules._corpora import Split
-from experiments._data import Data
 from experiments._outputs import Outputs
 from experiments._settings import Settings
-from experiments._systems.base import Record, System
+from experiments._systems.base import Documents, Record, System
 from stas_core import UserError
 
 
-class Outside(System):
+class Outside(System[Documents]):
     is_seeded = False
 
-    def __init__(self, settings: Settings, data: Data, outputs: Outputs) -> None:
+    def __init__(self, settings: Settings, data: Documents, outputs: Outputs) -> None:
         super().__init__(settings, data)
         self._outputs = outputs
 

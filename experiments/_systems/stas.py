@@ -12,8 +12,9 @@ from experiments._models import Model, UntrainedModel
 from experiments._settings import Settings
 from experiments._stage import Stage
 from experiments._stas_stages import evidence_stages, model_stages
-from experiments._systems.base import Extractive, Record, Scorer, Tuned
+from experiments._systems.base import Extractive, Record, Scorer
 from experiments._systems.candidates import Candidates
+from experiments._systems.tuning import Ranker
 from summarizers._baselines import position_scores
 from summarizers._selection import Selection, Selector
 from summarizers._stas import Ranking, StasScorer
@@ -22,7 +23,7 @@ from sweeps._space import Params, Search, stas_search
 _RANKING_FIELDS = ("gamma1", "gamma2", "iterations", "temperature", "direction", "prior")
 
 
-class Stas(Tuned):
+class Stas(Ranker):
     def __init__(
         self, settings: Settings, data: Data, model: Model, space: dict[str, str] | None = None
     ) -> None:
@@ -64,7 +65,10 @@ class Stas(Tuned):
         }
 
     def stages(self, reported: Sequence[Split]) -> list[Stage]:
-        evidence = [self.evidence(split) for split in self.splits_read(reported)]
+        return self.evidence_stages(self.splits_read(reported))
+
+    def evidence_stages(self, splits: Sequence[Split], *, shuffled: bool = False) -> list[Stage]:
+        evidence = [self.evidence(split, shuffled=shuffled) for split in splits]
         later = [stage for each in evidence for stage in evidence_stages(self.data, each)]
         return model_stages(self.data, self.model) + later
 
@@ -122,15 +126,21 @@ class ShuffledStas(_FromStas):
         return stas.candidates.selector(split).select(stas.candidates.windows(split).join(scores))
 
     def stages(self, reported: Sequence[Split]) -> list[Stage]:
-        evidence = [self._stas.evidence(split, shuffled=True) for split in reported]
-        later = [stage for each in evidence for stage in evidence_stages(self.data, each)]
-        return self._stas.stages([]) + later
+        return self._stas.stages([]) + self._stas.evidence_stages(reported, shuffled=True)
 
 
-def fixed_constants(settings: Settings) -> dict[str, Any]:
+def _fixed_constants(settings: Settings) -> dict[str, Any]:
     values = {name: getattr(settings.rank, name) for name in _RANKING_FIELDS}
     return {name: value for name, value in values.items() if value is not None}
 
 
 def search_of(settings: Settings, custom: dict[str, str] | None = None) -> Search:
-    return stas_search(fixed_constants(settings), settings.sweep.temperatures, custom or {})
+    return stas_search(_fixed_constants(settings), settings.sweep.temperatures, custom or {})
+
+
+def authors_ranking(settings: Settings) -> Ranking:
+    """With nothing to tune on, what is not set is what the authors' released scores imply."""
+    fixed = {"iterations": 2, "temperature": 1.0} | _fixed_constants(settings)
+    if not fixed.keys() & {"gamma1", "gamma2"}:
+        fixed["gamma1"] = 0.92
+    return stas_search(fixed).ranking({})

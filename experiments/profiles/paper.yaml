@@ -44,3 +44,10 @@ nyt:
   validate: {every: 575, attention: unmasked, blocking: false}
   rank: {attention: unmasked, blocking: false}
   sweep: {trials: 150, temperatures: [1.0, 1.1, 1.2, 1.3]}
+
+# No paper trains STAS on stories. This is about 100 passes over SQuALITY's 50.
+fiction:
+  optim: {warmup: 500}
+  trainer: {max_steps: 2500, batch_size: 32}
+  validate: {every: 0}
+  sweep: {trials: 100, metric: rouge2}

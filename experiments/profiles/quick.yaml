@@ -42,7 +42,12 @@ bundled:
   trainer: {max_steps: 100, batch_size: 8, micro_batch_size: 8}
   pacsum: {bert: hashing, roberta: hashing, steps: 50}
   skipthought: {width: 32, word_width: 32, steps: 50, batch_size: 16}
+  fiction: {word_limit: 80}  # the stories are shorter than the paper's summaries
 
 # For model.encoder=hashing, which promises the same.
 hashing:
   pacsum: {bert: hashing, roberta: hashing}
+
+fiction:
+  data: {train: all, validation: all, test: all, skip_bylines: false}
+  sweep: {trials: 40, metric: rouge2}

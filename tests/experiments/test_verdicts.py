@@ -4,7 +4,7 @@ from scipy.stats import entropy
 
 from experiments._systems.base import Scored
 from experiments._tables import Claim, claims_made, load_tables, table_names
-from experiments._verdicts import Measured, judge
+from experiments._verdicts import Measured, comparisons, judge
 
 
 def row(level, trainings="", seeds=1, documents=50, picks=(0, 1, 2)):
@@ -17,7 +17,13 @@ def row(level, trainings="", seeds=1, documents=50, picks=(0, 1, 2)):
 
 def judged(first, second, is_sample=False):
     claim = Claim("c", "A beats B", "a", "b")
-    record = judge(claim, {"a": first, "b": second}, family=3, seed=0, is_sample=is_sample)
+    record = judge(
+        claim,
+        comparisons(claim, {"a": first} | ({"b": second} if second else {})),
+        family=3,
+        seed=0,
+        is_sample=is_sample,
+    )
     return record["verdict"], record["reason"]
 
 
@@ -49,10 +55,21 @@ def test_the_bundled_sample_settles_nothing():
     assert judged(row(40), row(30), is_sample=True) == ("inconclusive", "the bundled sample")
 
 
+@pytest.mark.parametrize(
+    ("rivals", "verdict", "worst"),
+    [("bc", "supported", "c"), ("bde", "contradicted", "e"), ("bd", "inconclusive", "d")],
+)
+def test_a_claim_to_be_best_fares_as_its_worst_comparison(rivals, verdict, worst):
+    rows = {"a": row(40), "b": row(20), "c": row(30), "d": row(40), "e": row(50)}
+    claim = Claim("c", "A is best", "a", list(rivals))
+    record = judge(claim, comparisons(claim, rows), family=1, seed=0, is_sample=False)
+    assert (record["verdict"], record["second"]) == (verdict, worst)
+
+
 def test_a_claim_on_positions_compares_the_two_divergences():
     rows = {"a": row(0, picks=[0, 1]), "b": row(0, picks=[0]), "oracle": row(0, picks=range(12))}
     claim = Claim("c", "A is nearer", "a", "b", "lower", "kl")
-    record = judge(claim, rows, family=1, seed=0, is_sample=False)
+    record = judge(claim, comparisons(claim, rows), family=1, seed=0, is_sample=False)
     even = np.ones(12)
     expected = entropy(np.arange(12) < 2, even) - entropy(np.arange(12) < 1, even)
     assert (record["verdict"], record["difference"]) == ("supported", pytest.approx(expected))
@@ -62,7 +79,7 @@ def test_every_claim_names_rows_of_its_table_and_is_counted_once():
     tables = load_tables(table_names())
     for table in tables:
         for claim in table.claims:
-            assert {claim.first, claim.second} <= {each.id for each in table.rows}
+            assert {claim.first, *claim.rivals} <= {each.id for each in table.rows}
             assert set(claim.datasets) <= set(table.datasets)
     ids = [claim.id for table in tables for claim in table.claims]
     assert len(set(ids)) == len(ids)

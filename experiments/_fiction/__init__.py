@@ -1,0 +1,1 @@
+"""The fiction paper's experiment."""

@@ -1,0 +1,88 @@
+"""What the fiction paper shows besides ROUGE: the SVR's error, a feature table and two figures."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from datamodules._corpora import Split
+from experiments._fiction.pipeline import FictionPipeline
+from experiments._fiction.scorers import PapersScorer
+from experiments._fiction.systems import ScoreAndSelect
+from experiments._figures import Record
+from stas_core._files import fingerprint
+from summarizers._fiction import multinomial_nb, svr
+from summarizers._fiction._words import has_words
+from summarizers._fiction.textrank import keyword_graph
+
+_NODES = 45  # of a graph's hundreds, the best ranked are kept
+
+
+class Exhibits:
+    """At the paper's constants, on one split. The figures show one story, drawn by lot."""
+
+    def __init__(self, pipeline: FictionPipeline, split: Split) -> None:
+        self._shelf, self._constants, self._split = pipeline.data, pipeline.settings.fiction, split
+        documents, seed = self._shelf.documents(split), pipeline.settings.data.seed
+        self._row = min(range(len(documents)), key=lambda i: fingerprint([seed, documents[i].id]))
+        self.story = documents[self._row].id
+
+    def svr_sums(self) -> np.ndarray:
+        """[stories, 4]: sentences, and the sums of targets, their squares and squared errors."""
+        scorer = PapersScorer("svr", self._shelf, self._constants)
+
+        def sums() -> list[list[float]]:
+            fitted, rows = scorer.fitted(scorer.defaults), []
+            for story in self._shelf.stories(self._split):
+                kept = has_words(story)
+                y = svr.targets(story, self._constants)[kept]
+                guess = svr.predictions(fitted, story, self._shelf.english, self._constants)[kept]
+                rows.append([len(y), y.sum(), (y**2).sum(), ((y - guess) ** 2).sum()])
+            return np.array(rows).tolist()
+
+        return np.array(self._cached("svr", scorer.basis(self._split) | scorer.defaults, sums))
+
+    def features(self) -> list[Record]:
+        scorer = PapersScorer("multinomial_nb", self._shelf, self._constants)
+        table = multinomial_nb.conditional_table(scorer.fitted(scorer.defaults), self._constants)
+        return [each._asdict() for each in table]
+
+    def keywords(self) -> Record:
+        def record() -> Record:
+            graph = keyword_graph(self._shelf.stories(self._split)[self._row], self._constants)
+            kept = dict(list(graph.ranks.items())[:_NODES])
+            return {
+                "nodes": len(graph.ranks),
+                "ranks": kept,
+                "keywords": [word for word in graph.keywords if word in kept],
+                "edges": [list(edge) for edge in graph.edges if set(edge) <= set(kept)],
+                "phrases": [" ".join(each.words) for each in graph.phrases if each.occurrences],
+            }
+
+        defaults = PapersScorer("textrank", self._shelf, self._constants).defaults
+        return self._cached("keywords", defaults, record)
+
+    def scores_along(self, system: ScoreAndSelect) -> Record:
+        def scores() -> list[float]:
+            own = system.scorer.scores(self._split, system.constants(), keep=True)[self._row]
+            return [float(f"{value:.3g}") for value in own]
+
+        along = self._cached("scores", system.recipe(self._split), scores)
+        return {"scores": along, "selected": system.scored(self._split).picks[self._row]}
+
+    def _cached(self, name: str, recipe: Record, compute: Callable[[], Any]) -> Any:
+        stories = self._shelf.entry(self._split).fingerprint
+        key = {"name": name, "stories": stories, "story": self.story, "recipe": recipe}
+        return self._shelf.store.entry("exhibit", version=1, **key).value(compute)
+
+
+def error_and_variance(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Over all sentences, from `svr_sums` added up along the stories: [..., 4]."""
+    sentences, targets, squares, errors = np.moveaxis(sums, -1, 0)
+    return errors / sentences, squares / sentences - (targets / sentences) ** 2
+
+
+def explained(sums: np.ndarray) -> np.ndarray:
+    """R². Targets that do not vary leave nothing to explain."""
+    error, variance = error_and_variance(sums)
+    return np.where(variance > 1e-12, 1 - error / np.maximum(variance, 1e-12), 0.0)

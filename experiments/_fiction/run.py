@@ -1,0 +1,96 @@
+"""Running the fiction paper's table, from the plan to the published results."""
+
+from functools import partial
+from typing import Any
+
+from experiments._fiction.column import FictionColumn
+from experiments._fiction.pipeline import FictionPipeline
+from experiments._figures import Record
+from experiments._pipeline import Unavailable, check_outside_rows
+from experiments._plan import Plan
+from experiments._publish import publish
+from experiments._request import Request
+from experiments._results import results_of, text_cautions, trials_of
+from experiments._tables import Table
+from reports._grid import Grid
+from stas_core import UserError
+
+_SAMPLE_WARNING = (
+    "This ran on the bundled sample of invented, model-written stories and summaries. "
+    "It shows the pipeline, not the paper."
+)
+_UNGRADED = "the paper names neither its stories nor its ROUGE variant"
+
+
+def run_fiction(request: Request[Any], table: Table, dry_run: bool) -> list[Record]:
+    pipeline = FictionPipeline(request, table.rows)
+    if not pipeline.rows:
+        raise UserError("sweep.trials=0 or fiction.stas=false turns off each of those rows.")
+    if dry_run:
+        _list_stages(pipeline)
+        return []
+    for split in pipeline.splits:
+        pipeline.data.file(split)
+    check_outside_rows(pipeline)
+    _stas_plan(pipeline).announce(dry_run=False)
+    table = table.keeping(pipeline.rows)
+    columns = [FictionColumn(table, split, pipeline) for split in pipeline.reported]
+    results = results_of(
+        columns,
+        data={"fiction": _data_record(pipeline)},
+        warning=_SAMPLE_WARNING if pipeline.data.corpus.is_sample else None,
+        cautions=text_cautions(pipeline.given, pipeline.data.documents(pipeline.reported[0])),
+    )
+    results["exhibits"] = columns[-1].exhibits()
+    selections = (line for column in columns for line in column.selections())
+    publish(pipeline.settings, results, selections, partial(trials_of, columns))
+    return [results]
+
+
+def _stas_plan(pipeline: FictionPipeline) -> Plan:
+    """Only STAS can take long."""
+    each = (pipeline.systems(row) for row in pipeline.rows)
+    systems = [system for own in each if not isinstance(own, Unavailable) for system in own]
+    stages = [stage for system in systems for stage in system.stages(pipeline.reported)]
+    return Plan(pipeline.stas_data, [], stages)
+
+
+def _list_stages(pipeline: FictionPipeline) -> None:
+    shelf = pipeline.data
+    states = {f"Tag {split} stories": shelf.entry(split).is_ready() for split in pipeline.splits}
+    is_tagged = all(states.values())
+    for row in pipeline.rows:
+        if not isinstance(systems := pipeline.systems(row), Unavailable):
+            scored = (system.is_scored(split) for system in systems for split in pipeline.reported)
+            states[f"Score {row.id}"] = all(scored)
+    rows = [[label, "cached" if is_cached else "to do"] for label, is_cached in states.items()]
+    print(Grid(f"Fiction: {shelf.corpus.name}", ["Stage", "State"], rows, text_columns=2).as_text())
+    plan = _stas_plan(pipeline)
+    if plan.is_empty:
+        return
+    if is_tagged:
+        plan.announce(dry_run=True)
+    else:
+        print("STAS's cost is estimated once the stories are tagged, as by fiction.stas=false.")
+
+
+def _data_record(pipeline: FictionPipeline) -> Record:
+    shelf = pipeline.data
+    return {
+        "name": shelf.corpus.name,
+        "layout": shelf.corpus.layout,
+        "sample": shelf.corpus.is_sample,
+        "word_limit": pipeline.settings.fiction.word_limit,
+        "english": shelf.english_entry.recipe["source"],
+        "tagger": "stanza" if pipeline.settings.text == "stanza" else "HanTa",
+        "splits": {
+            split: {
+                "documents": len(shelf.file(split)),
+                "available": shelf.file(split).available,
+                "skipped": shelf.file(split).skipped,
+                "fingerprint": shelf.entry(split).fingerprint,
+            }
+            for split in pipeline.splits
+        },
+        "ungraded": _UNGRADED,
+    }
