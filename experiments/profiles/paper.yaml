@@ -1,4 +1,4 @@
-# The authors' recipe, as their code has it. docs/method.md says where that differs from the paper.
+# The authors' recipe, as their code has it. docs/departures.md says where that differs from the paper.
 settings:
   seeds: 1
   text: stanza
@@ -23,7 +23,7 @@ settings:
   validate: {every: 561}
   # Scores are flat and rounded to five decimals, so a few true ties are expected.
   sweep: {trials: 100, max_tied: 0.05}
-  # Neither fine-tuning's length was published. docs/encoders.md says which values are ours.
+  # Neither fine-tuning's length was published. docs/departures.md says which values are ours.
   pacsum:
     bert: google-bert/bert-base-uncased
     roberta: FacebookAI/roberta-base

@@ -15,18 +15,18 @@ def lengths(story: Story) -> np.ndarray:
     return np.array([len(sentence.split()) for sentence in story.document.sentences], dtype=int)
 
 
-def eligible(story: Story, order: np.ndarray, constants: Constants, kind: str) -> np.ndarray:
+def eligible(story: Story, order: np.ndarray, constants: Constants) -> np.ndarray:
     """Those of `order` that have a word and fit on their own, and the first copy of each."""
-    order = order[has_words(story)[order]]
-    if not len(order):
-        raise UserError(f"story '{story.document.id}' has no {kind} with a word. Check its text.")
-    size = lengths(story)[order]
-    if size.min() >= constants.word_limit:
+    worded, size = has_words(story), lengths(story)
+    if not worded.any():
+        raise UserError(f"story '{story.document.id}' has no sentence with a word. Check its text.")
+    if size[worded].min() >= constants.word_limit:
         raise UserError(
-            f"story '{story.document.id}' has no {kind} under the limit of {constants.word_limit} "
-            f"words: the shortest has {size.min()}. Raise fiction.word_limit."
+            f"story '{story.document.id}' has no sentence under the limit of "
+            f"{constants.word_limit} words: the shortest has {size[worded].min()}. Raise "
+            "fiction.word_limit."
         )
-    order = order[size < constants.word_limit]
+    order = order[(worded & (size < constants.word_limit))[order]]
     if constants.repeats:
         return order
     return order[np.sort(np.unique(_wordings(story)[order], return_index=True)[1])]

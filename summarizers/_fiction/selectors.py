@@ -36,7 +36,7 @@ def select(name: str, scores: np.ndarray, story: Story, constants: Constants) ->
         )
     # Best first, and equals by lot, so that a tie never favours the opening.
     order = np.lexsort((lots(story, constants.seed, "ties"), -scores))
-    order = eligible(story, order, constants, "sentence")
+    order = eligible(story, order, constants)
     picks, tied = greedy(scores, story, order, constants)
     is_exact = None
     if name != "greedy":
@@ -56,12 +56,12 @@ def select(name: str, scores: np.ndarray, story: Story, constants: Constants) ->
 
 def paragraph_first(story: Story, constants: Constants) -> list[int]:
     starts = np.array(story.paragraph_starts, dtype=int)
-    return _fill(story, eligible(story, starts, constants, "paragraph opening"), constants)
+    return _fill(story, eligible(story, starts, constants), constants)
 
 
 def random_sentences(story: Story, seed: int, constants: Constants) -> list[int]:
     order = np.argsort(lots(story, seed, "random"))
-    return _fill(story, eligible(story, order, constants, "sentence"), constants)
+    return _fill(story, eligible(story, order, constants), constants)
 
 
 def _fill(story: Story, order: np.ndarray, constants: Constants) -> list[int]:

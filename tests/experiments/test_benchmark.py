@@ -64,3 +64,12 @@ def test_the_count_of_operations_is_pytorchs(authors_checkpoint, authors_values)
         document_evidence(model, document, MASK, masked=True)
     expected = pytest.approx(counter.get_total_flops(), rel=0.01)
     assert _ranking._flops(model.architecture, document) == expected
+
+
+def test_the_fiction_benchmarks_run(workspace, monkeypatch):
+    from concurrent.futures import ThreadPoolExecutor
+
+    monkeypatch.setattr(_contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    textrank, long_story = measured(workspace, "textrank", "long_story")
+    assert [each["name"] for each in textrank["timings"] if each["seconds"]] == ["Ours", "sumy"]
+    assert len([each for each in long_story["timings"] if each["peak_bytes"]]) == 8
