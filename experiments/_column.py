@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from datamodules._corpora import Split
+from evaluation._positions import POSITIONS
 from evaluation._rouge import METRICS, by_metric, signature
 from experiments._figures import (
     Record,
@@ -73,8 +74,8 @@ class Column:
 
     def _measure(self, row: Row, systems: list[System]) -> None:
         runs = [system.scored(self.split) for system in systems]
-        if self.table.kind == "positions" and None in runs[0].picks:
-            self._reasons[row.id] = 'Positions need outputs given as "selected".'
+        if self.table.kind == "positions" and not Measured(runs).positions().any():
+            self._reasons[row.id] = f'It needs picks among the first {POSITIONS}, as "selected".'
             return
         trainings = frozenset(key for system in systems for key in system.trainings())
         self.systems[row.id], self.measured[row.id] = systems, Measured(runs, trainings)
@@ -92,10 +93,9 @@ class Column:
         systems, own, table = self.systems[row.id], self.measured[row.id], self.table
         settings, seed = self.pipeline.settings, self.pipeline.settings.data.seed
         facts = [{"seed": system.seed} | system.facts(self.split) for system in systems]
-        needs = ["oracle"] * (table.kind == "positions" and row.id != "oracle")
         record = rouge_figures(own.runs, facts, seed) | {
             "signature": signature(settings.rouge),
-            "command": self.pipeline.request.command("run", table.name, rows=[*needs, row.id]),
+            "command": self.pipeline.request.command("run", table.name, rows=[row.id]),
         }
         if encoder := systems[0].encoder:
             record["label"] = f"{row.label} [{encoder}]"
@@ -104,7 +104,10 @@ class Column:
             record["difference"] = {"from": table.baseline, **difference}
         if table.kind == "positions":
             record |= position_figures(own, self.measured.get("oracle"), seed)
-        if (published := self._published(row)) and not why_ungraded(self.pipeline):
+        is_stand_in = any(
+            each.get("published") is False for each in systems[0].trainings().values()
+        )
+        if (published := self._published(row)) and not (is_stand_in or why_ungraded(self.pipeline)):
             record["grade"] = grade([record[metric] for metric in METRICS], published)
         return record
 

@@ -21,8 +21,6 @@ from stas_core._evidence_file import EvidenceFile, missing_shards
 from stas_core._files import read_json
 from stas_core._store import Entry
 
-TRAINING_SPLITS: tuple[Split, ...] = ("train",)
-
 
 class Similarity:
     def __init__(self, trained: TrainedEncoder) -> None:

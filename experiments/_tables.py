@@ -93,8 +93,11 @@ def only_rows(tables: Sequence[Table], wanted: Sequence[str] | None) -> list[Tab
             hint = suggestion(name, known) or f" Choose among {', '.join(known)}."
             places = " or ".join(table.name for table in tables)
             raise UserError(f"there is no row '{name}' in {places}.{hint}")
-    kept = [table.keeping([row for row in table.rows if row.id in wanted]) for table in tables]
-    return [table for table in kept if table.rows]
+    kept = []
+    for table in (table for table in tables if {row.id for row in table.rows} & {*wanted}):
+        ids = [*wanted, *["oracle"] * (table.kind == "positions")]  # which each KL is taken from
+        kept.append(table.keeping([row for row in table.rows if row.id in ids]))
+    return kept
 
 
 def claims_made(dataset: str) -> int:

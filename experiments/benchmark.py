@@ -11,7 +11,7 @@ benchmarks (default: all):
   textrank   sentence TextRank on stories, beside sumy's
   long_story each fiction scorer on a story, and on one ten times as long
 
-settings, besides data.cnndm, data.fiction, model.*, trainer.accelerator and the others in docs/settings.md:
+settings, besides data.*, model.*, trainer.accelerator and the others in docs/settings.md:
   pairs=FILE   summaries in `score`'s format (default: LEAD-3 on the test split)
   size.pairs   size.sweep=4365   size.trials=100
   size.ranking=2   size.training=1   size.rounds=2   size.prepare=2000   size.stories=5

@@ -41,6 +41,14 @@ def claim_blocks(results: Sequence[Record]) -> list[Block]:
         f"seeds, and allow a {method['error_rate']:.0%} chance of any wrong verdict among the "
         f"{', or the '.join(families)}."
     )
+    seeds = {claim.get("seeds") or 1 for claims in groups.values() for claim in claims}
+    if max(seeds) > 1:
+        note += (
+            f" With {max(seeds)} seeds they are wide, so inconclusive does not mean that there "
+            "is no difference. More seeds narrow them."
+        )
+    if any(split == "validation" for _, split in groups):
+        note += " Validation is the tuning data, so it flatters tuned rows."
     return grids + [Notes([note])] * bool(families)
 
 

@@ -56,8 +56,11 @@ def _score_grids(results: Record, rows: Sequence[Record]) -> list[Block]:
             row.get("seed_deviation") or {}
         )
     published = {"Published ROUGE": _number("published_score", "g")}
+    own = ("fiction.stas=", "fiction.scorer=")
+    is_changed = any(s.startswith("fiction.") and not s.startswith(own) for s in results["changed"])
+    untuned = "Untuned, with your settings" if is_changed else "At the paper's defaults"
     return [
-        _grid(f"At the paper's defaults, on {where}", rows, "paper", columns | published),
+        _grid(f"{untuned}, on {where}", rows, "paper", columns | published),
         _grid(f"With constants tuned on validation, on {where}", rows, "tuned", columns),
     ]
 
@@ -66,7 +69,7 @@ def _selectors(results: Record, rows: Sequence[Record]) -> Grid:
     scorer = results["config"]["fiction"]["scorer"]
     columns = {
         "Objective": _number("objective", ".2f"),
-        "Proved best": _number("exact", ".0%"),
+        "Searched in full": _number("exact", ".0%"),
         "CPU seconds a story": _number("seconds", ".4f"),
     }
     title = f"Selectors with the {scorer} scores, on {place(results, rows[0])}"

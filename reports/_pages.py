@@ -123,7 +123,7 @@ def _footnotes(results: Sequence[Record], *, with_sources: bool = True) -> list[
         notes.append(
             "They leave out how trainings differ from seed to seed"
             + (
-                f"; trained rows are means of {seeds} seeds."
+                f"; a row with a seed SD is a mean of {seeds} seeds."
                 if seeds > 1
                 else ", and this is one seed."
             )

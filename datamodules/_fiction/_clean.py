@@ -12,6 +12,8 @@ from datamodules._fiction._paragraphs import (
     read_lines,
 )
 
+_PULP_BYLINE = re.compile(r"\b[Bb][Yy] (?:\.\.\.|[A-Z .]+$)")  # `by ... Ann Witt`, `By ANN WITT`
+_TEASER_WORDS = 30
 _HEAD_WORDS = 120  # the most that may stand above a credit, or between two
 _BLURB_WORDS = 60
 _CAST_WORDS = 500
@@ -53,8 +55,10 @@ def clean_story(text: str) -> list[str]:
     """The paragraphs of a story, each on one line with single spaces."""
     text = _BRACKETED_NOTE.sub(_replace_note, text.replace("\0", ""))
     lines = mark_paragraphs(read_lines(_without_inserts(text)))
-    lines = _without_ending(_without_notes(lines))
-    start, may_have_blurb = _end_of_heading(lines)
+    lines = _without_notes(lines)
+    has_credits = any(text == _SOURCE_MARK or _ILLUSTRATOR.fullmatch(text) for text, *_ in lines)
+    lines = _without_ending(lines)
+    start, may_have_blurb = _end_of_heading(lines, has_credits)
     body = [line for line in lines[start:] if line.text != _SOURCE_MARK]
     if may_have_blurb:
         body = _without_blurb(body)
@@ -63,6 +67,8 @@ def clean_story(text: str) -> list[str]:
 
 
 def clean_summary(text: str) -> list[str]:
+    if not any(map(str.isalnum, text)):
+        return []
     return [paragraph.text for paragraph in join_lines(mark_paragraphs(read_lines(text)))]
 
 
@@ -119,21 +125,26 @@ def _without_ending(lines: list[Line]) -> list[Line]:
     return lines[:end]
 
 
-def _end_of_heading(lines: list[Line]) -> tuple[int, bool]:
+def _end_of_heading(lines: list[Line], has_credits: bool) -> tuple[int, bool]:
     """Where the credits at the top end, and whether a magazine's blurb may still follow."""
     end = words = 0
     is_magazine = has_byline = has_blurb = False
     for index, line in enumerate(lines[:-1]):
         if words > _HEAD_WORDS:
             break
-        is_byline = not has_byline and _is_byline(lines, index)
         in_heading = end > 0 or all(_is_title(above.text) for above in lines[:index])
+        # Much prose above a byline is a blurb only in a magazine. Elsewhere it is story.
+        is_pulp = has_credits or _PULP_BYLINE.search(line.text)
+        may_head = in_heading or is_pulp or words <= _TEASER_WORDS
+        is_byline = not has_byline and may_head and _is_byline(lines, index)
         is_source = in_heading and line.text == _SOURCE_MARK
         is_imprint = in_heading and _IMPRINT.match(line.text)
         is_illustrator = _ILLUSTRATOR.fullmatch(line.text)
         if is_byline or is_source or is_imprint or is_illustrator:
             has_blurb |= has_byline and words > 5
-            is_magazine |= bool(is_source or is_illustrator or (is_byline and words > 30))
+            is_magazine |= bool(
+                is_source or is_illustrator or (is_byline and words > _TEASER_WORDS)
+            )
             has_byline |= is_byline
             end, words = index + 1, 0
         else:

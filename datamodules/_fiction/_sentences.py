@@ -20,9 +20,10 @@ _SPEECH_TAG = re.compile(
     rf"(?!{_OPENER})(?:[A-Z][\w.'’-]* ){{1,4}}(?:\w+ly )?(?:{_SPEECH_VERBS})\b"
 )
 _OPEN_SPEECH = re.compile(r"""(?:[!?—…]|--|\.\.\.) ?["'’”]+$""")
-# Speech that is broken off, and words such as `ore` that are also abbreviations.
+# Speech that is broken off, _italics_, and words such as `ore` that are also abbreviations.
 _MISSED_END = re.compile(
-    r"""(?:—|--)["'’”]+ (?=["“]?[A-Z])"""
+    r"""(?:—|--)["'’”]+ (?=["“'‘]?[A-Z])"""
+    rf"""|[a-z]{{2}}[.!?]_ (?=["“]?{_OPENER})"""
     rf"""|(?<![\w.])(?:[a-z]{{3,}}|No|Me)\.["”]? (?=["“]?(?:{_OPENER}|I\b))"""
 )
 _PLAIN_STOP = re.compile(r"[^. ]\.$")

@@ -15,7 +15,7 @@ from datamodules._text._ptb import ptb_tokenise
 from stas_core import Document
 from stas_core._story import Story, Tagged
 
-_RULES = 2  # raise it with any change to cleaning, splitting or tagging
+_RULES = 3  # raise it with any change to cleaning, splitting or tagging
 _PLAIN = {"``": '"', "''": '"', "`": "'", "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]"}
 _PLAIN |= {"-LCB-": "{", "-RCB-": "}"}
 

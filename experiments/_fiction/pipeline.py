@@ -20,18 +20,20 @@ from experiments._systems.base import System
 from experiments._systems.outside import Outside
 from experiments._systems.stas import Stas
 from experiments._tables import Row
+from stas_core import UserError
 from stas_core._console import notice
 from stas_core._store import Store
 from summarizers._fiction.scorers import SCORERS
 
-# STAS must score every sentence of every story that the other rows read.
-_WHOLE = {"long": "windows", "data.validation": "all", "data.test": "all"}
+_FOR_NEWS = ("dataset", "long", "data.train", "data.validation", "data.test")
 
 
 class FictionPipeline:
     def __init__(self, request: Request[Any], rows: Sequence[Row]) -> None:
-        typed = {key: value for key, value in request.typed.items() if key != "dataset"}
-        implied = {"dataset": "fiction", "fiction.seed": request.settings().seed}
+        if ignored := [key for key in _FOR_NEWS[1:] if key in request.typed]:
+            notice(f"Every story is read whole, whatever {', '.join(ignored)} may say.")
+        typed = {key: value for key, value in request.typed.items() if key not in _FOR_NEWS}
+        implied = {"dataset": "fiction", "long": "windows", "fiction.seed": request.settings().seed}
         request = replace(request, typed=typed).implying(implied)
         settings = request.settings()
         check_backend(settings.rouge)
@@ -52,10 +54,15 @@ class FictionPipeline:
         self.rows = [row for row in rows if self._is_wanted(row)]
         needed = [split for row in self.rows for split in self._splits_for(row)]
         self.splits: list[Split] = list(dict.fromkeys([*self.reported, *needed]))
+        if "validation" in self.splits and corpus.has("test") and not corpus.has("validation"):
+            raise UserError(
+                f"{corpus.folder} has no validation stories. Add some, or set splits=test and "
+                "sweep.trials=0."
+            )
         for split in self.splits:
             corpus.fingerprint(split)  # a missing split is reported before any long work
         articles = StoriesAsArticles(self.store, corpus, settings.text)
-        self.stas_data = Data(request.settings(_WHOLE), articles, self.store)
+        self.stas_data = Data(self.settings, articles, self.store)
         has_stas = any(self._scorer_name(row) == "stas" for row in self.rows)
         self.given = GivenModel(request, self.store) if settings.checkpoint and has_stas else None
 
@@ -84,7 +91,7 @@ class FictionPipeline:
     def _stas(self) -> list[tuple[Settings, StoryScorer]]:
         first, data = self.settings.seed, self.stas_data
         seeds = range(first, first + (1 if self.given else self.settings.seeds))
-        each = [self.request.settings(_WHOLE | {"seed": seed}) for seed in seeds]
+        each = [self.request.settings({"seed": seed}) for seed in seeds]
         return [
             (own, StasOverWindows(Stas(own, data, self.given or TrainedModel(own, data))))
             for own in each

@@ -57,6 +57,7 @@ class GraphSystem(Ranker):
         similarity = self._similarity.identity(split) if self._similarity else {"tf-idf": 1}
         return {
             "method": self._method,
+            "version": 1,
             "documents": self.data.entry(split).fingerprint,
             "similarity": similarity,
             "at_most": self._at_most,
@@ -126,7 +127,7 @@ class Combination(Ranker):
 
     def basis(self, split: Split) -> Record:
         parts = [self._stas.recipe(split), self._pacsum.recipe(split)]
-        return {"method": "combination", "parts": parts}
+        return {"method": "combination", "version": 1, "parts": parts}
 
     def knows_basis(self) -> bool:
         return self._stas.is_tuned() and self._pacsum.is_tuned()

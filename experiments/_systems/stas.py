@@ -92,7 +92,7 @@ class PositionOnly(_FromStas):
     """Gives every article the mean score that STAS gives each position on validation."""
 
     def recipe(self, split: Split) -> Record:
-        learned = {"method": "position only", "stas": self._stas.recipe("validation")}
+        learned = {"method": "position only", "version": 1, "stas": self._stas.recipe("validation")}
         return learned | self._stas.candidates.identity(split)
 
     def select(self, split: Split) -> Selection:

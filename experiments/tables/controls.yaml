@@ -33,7 +33,8 @@ rows:
   - id: converged
     label: STAS, converged
     method: stas
-    settings: {model.shuffling: true, rank.iterations: converged}
+    # The limit does not depend on γ1, but a large γ1 would not reach it in 22 steps.
+    settings: {model.shuffling: true, rank.iterations: converged, rank.gamma1: 0.8, rank.gamma2: 0.2}
   - id: pacsum_as_stas
     label: PacSum as STAS
     method: pacsum

@@ -11,6 +11,10 @@ notes:
   - >-
     References are pooled. A human summary is scored against the story's others and has no word
     limit. The oracle reads the references. STAS is not in this paper.
+  - >-
+    Euclidean K-means tends to put most of a story in one cluster, which leaves the choice to the
+    selector's penalties. Backtracking and beam search choose as many sentences as greedy did, among
+    its picks and the best-scoring others, so the three differ little.
 rows:
   - {id: textrank, label: TextRank, method: scorer, options: {scorer: textrank}, published_score: 0.041813}
   - {id: verb, label: Verbs, method: scorer, options: {scorer: verb}, published_score: 0.023519}
@@ -70,12 +74,12 @@ claims:
     measure: rouge2
   - {id: greedy_beats_beam, text: Greedy beats beam search, first: greedy, second: beam, measure: rouge2}
   - id: svr_predicts_nothing
-    text: SVR has no predictive power (R² under 0.05)
+    text: SVR has next to no predictive power (R² under 0.25)
     first: svr
     second: []
     measure: r2
     expect: not_higher
-    margin: 0.05
+    margin: 0.25  # the paper draws its conclusion from 0.22
   - id: kmeans_alike
     text: The two K-means score alike
     first: kmeans_angular

@@ -19,4 +19,9 @@ rows:
 claims:
   - {id: shuffling_helps, text: MSP+SS beats MSP, first: msp_ss, second: msp}
   - {id: recovery_helps, text: r̃ helps, first: msp_ss, second: uniform_r}
-  - {id: attention_is_essential, text: Attention is essential, first: msp_ss, second: no_attention}
+  - id: attention_is_essential
+    text: Attention is essential (over 2 points)
+    first: msp_ss
+    second: no_attention
+    expect: far_higher
+    margin: 2.0

@@ -2,7 +2,10 @@ title: "Table 4: shuffling against two simpler ways to remove position"
 source: Xu et al. (2020), Tables 1, 4 and 5
 ours: msp_ss
 notes:
-  - (a) has no sentence positions. (b) restarts the token positions in each sentence.
+  - >-
+    (a) has no sentence positions. (b) restarts the token positions in each sentence. A frozen encoder
+    reads each sentence alone anyway, so there (b) is a stand-in: it removes an added signal of each
+    sentence's token offset.
 rows:
   - msp
   - id: msp_a

@@ -40,10 +40,10 @@ class Constants:
 
     # §4.5
     svr_c: float = _within(1.0, 1e-6, 1e4)
-    svr_epsilon: float = _within(0.1, 0, 1e3)
+    svr_epsilon: float = _within(0.01, 0, 1e3)
     svr_gamma: float = _within(1.0, 1e-6, 1e3)
     svr_sentences: int = _within(2000, 1, math.inf)
-    svr_min_angle: float = _within(0.1, 1e-6, 1.5)
+    svr_min_angle: float = _within(0.5, 1e-6, 1.5)
     svr_unseen_words: bool = True
 
     # §4.6 and §4.7
@@ -60,7 +60,7 @@ class Constants:
     word_limit: int = _within(500, 2, math.inf)
     repeats: bool = False
     similarity: Literal["angular", "cosine"] = "angular"
-    redundancy_smoothing: float = _within(1.0, 1e-12, 1e6)
+    redundancy_smoothing: float = _within(0.001, 1e-12, 1e6)
     redundancy_exponent: float = _within(1.0, 0, 100)
     length_exponent: float = _within(1.0, -10, 10)
     csp_epsilon: float = _within(1e-6, 1e-300, 1e6)
@@ -140,7 +140,7 @@ RANGES: dict[str, tuple[float, float, bool]] = {
     "svr_epsilon": (0.003, 0.3, True),
     "svr_gamma": (0.03, 3.0, True),
     "rare_verb": (1e-6, 1e-3, True),
-    "redundancy_smoothing": (0.001, 10.0, True),
+    "redundancy_smoothing": (0.0001, 10.0, True),
     "redundancy_exponent": (0.0, 3.0, False),
     "length_exponent": (-0.5, 1.5, False),
 }

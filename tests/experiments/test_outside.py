@@ -59,3 +59,11 @@ def test_outputs_are_matched_by_id_and_scored_and_tested_like_ours(workspace, ou
 def test_a_bad_file_is_refused_before_any_training(workspace, outputs, name, records, message):
     assert message in workspace.refusal("run", "table2", f"systems={outputs(name, records)}")
     assert not (workspace.folder / "cache" / "model").exists()
+
+
+def test_figure4_takes_a_users_picks_but_gives_no_divergence_to_none(workspace, outputs):
+    files = outputs("mine", LEAD), outputs("empty", [each | {"selected": []} for each in LEAD])
+    workspace.ok("run", "figure4", f"systems={files[0]},{files[1]}", "rows=mine,empty,lead3")
+    rows = {row["id"]: row for row in workspace.results("figure4")["rows"]}
+    assert rows["mine"]["kl"] == rows["lead3"]["kl"] > 0
+    assert rows["empty"]["status"] == "unavailable"

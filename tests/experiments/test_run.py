@@ -11,7 +11,7 @@ from evaluation import rouge
 ROWS = ["msp", "msp_ss", "uniform_r", "no_attention", "lead3", "random"]
 
 
-def test_each_figure_is_the_rouge_of_the_stored_workspace.selections():
+def test_each_figure_is_the_rouge_of_the_stored_selections(workspace):
     out = workspace.ok("run", "table2", "seeds=2").out
     results, markdown = workspace.results(), (workspace.folder / "table2/results.md").read_text()
     assert (results["format"], results["experiment"], results["profile"]) == (1, "table2", "quick")

@@ -199,3 +199,16 @@ def words(text):
     """Less chapter headings and numbers."""
     text = re.sub(r"CHAPTER [IV]+\s+.*", "", text)
     return " ".join(word for word in re.findall(r"[A-Za-z]+", text) if word.strip("IVX"))
+
+
+def test_prose_above_a_byline_is_story_unless_the_text_is_from_a_magazine():
+    text = f"{BODY[0]}\n\nThe Drowned Bell\n\nby Peter Hale\n\n{BODY[2]}\n\n{BODY[3]}\n\n{BODY[4]}"
+    assert clean_story(text)[0] == BODY[0]
+    assert BODY[0] not in clean_story(f"{text}\n\n{SOURCE}")
+
+
+@pytest.mark.parametrize(
+    "sentences", [["‘But I—’", "‘Hush!’"], ["'Wait--'", "'No.'"], ["_Go away._", "He left."]]
+)
+def test_single_quotes_and_italics_end_sentences_too(sentences):
+    assert split(" ".join(sentences)) == sentences

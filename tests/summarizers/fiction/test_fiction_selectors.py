@@ -20,12 +20,16 @@ def test_greedy_by_hand():
     # Sentences 0 and 1 are (1/2, 1/2, 0) and (1/2, 0, 1/2): 60° apart, a similarity of 1/3.
     sentences = ["old ship", "old sea", "red gull", "the ship and the sea are far away"]
     # The gains start at 5, 4.5, x / 2 and 2.5. Sentence 0 cuts the second to 4.5 / (4/3) = 3.375.
-    assert picks(sentences, [10, 9, 6.7, 20], word_limit=5) == [0, 1]
-    assert picks(sentences, [10, 9, 6.8, 20], word_limit=5) == [0, 2]
-    assert picks(sentences, [10, 9, 6.7, 20], word_limit=5, similarity="cosine") == [0, 2]
+    add_one = {"word_limit": 5, "redundancy_smoothing": 1}
+    assert picks(sentences, [10, 9, 6.7, 20], **add_one) == [0, 1]
+    assert picks(sentences, [10, 9, 6.8, 20], **add_one) == [0, 2]
+    assert picks(sentences, [10, 9, 6.7, 20], **add_one, similarity="cosine") == [0, 2]
+    # By default they become 4.5 / (1/3 + 0.001) = 13.46 and x / 2 / 0.001.
+    assert picks(sentences, [10, 9, 0.026, 20], word_limit=5) == [0, 1]
+    assert picks(sentences, [10, 9, 0.027, 20], word_limit=5) == [0, 2]
     assert picks(sentences, [10, 9, 6.7, 20], word_limit=9) == [0, 1, 2]
     assert picks(sentences, [10, 9, 6.7, 20], word_limit=9, length_exponent=0) == [3]
-    chosen = select("greedy", np.array([10, 9, 1, 1]), story(sentences), Constants(word_limit=5))
+    chosen = select("greedy", np.array([10, 9, 1, 1]), story(sentences), Constants(**add_one))
     assert chosen.objective == pytest.approx(np.log(10 * 9 * 60 / 90))
     assert (chosen.is_exact, chosen.tied) == (None, 0)
 
