@@ -93,7 +93,7 @@ class Column:
         systems, own, table = self.systems[row.id], self.measured[row.id], self.table
         settings, seed = self.pipeline.settings, self.pipeline.settings.data.seed
         facts = [{"seed": system.seed} | system.facts(self.split) for system in systems]
-        record = rouge_figures(own.runs, facts, seed) | {
+        record: Record = rouge_figures(own.runs, facts, seed) | {
             "signature": signature(settings.rouge),
             "command": self.pipeline.request.command("run", table.name, rows=[row.id]),
         }

@@ -1,6 +1,6 @@
 """From a request and some rows to the systems that serve them. Nothing is computed here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast
 
@@ -110,7 +110,7 @@ class Pipeline:
             at_most, borrowed = options.get("sentences"), candidates if like_stas else None
             return GraphSystem(settings, data, method, similarity, at_most, borrowed)
 
-        makers = {
+        makers: dict[str, Callable[[], System]] = {
             "lead": lambda: Lead(settings, data),
             "blocked_lead": lambda: BlockedLead(settings, data, candidates),
             "random": lambda: Random(settings, data, candidates),

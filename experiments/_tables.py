@@ -119,7 +119,8 @@ def _load(name: str) -> Table:
     rows = [Row(**shared.get(row.pop("like", row["id"]), {}) | row) for row in given]
     first = {"datasets": content.get("datasets", ["cnndm"])[:1]}
     claims = [Claim(**first | claim) for claim in content.get("claims", [])]
-    return Table(name, **content | {"rows": rows, "claims": claims})
+    content.update(rows=rows, claims=claims)
+    return Table(name, **content)
 
 
 def _read(name: str) -> dict[str, Any]:

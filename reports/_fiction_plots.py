@@ -31,7 +31,7 @@ def keywords_figure(results: Record) -> "Figure":
     places = {word: (np.cos(angle), np.sin(angle)) for word, angle in angles.items()}
     for first, second in graph["edges"]:
         is_strong = first in graph["keywords"] and second in graph["keywords"]
-        style = {"color": _KEYWORD if is_strong else "0.7", "lw": 0.7 if is_strong else 0.3}
+        style: Record = {"color": _KEYWORD if is_strong else "0.7", "lw": 0.7 if is_strong else 0.3}
         axes.plot(*zip(places[first], places[second], strict=True), zorder=1 + is_strong, **style)
     for word, (x, y) in places.items():
         is_keyword, area = word in graph["keywords"], 260 * ranks[word] / max(ranks.values())

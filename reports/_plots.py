@@ -47,7 +47,7 @@ def _positions(results: Record) -> "Figure":
         has_kl = "kl" in row and row["id"] != "oracle"
         label = printable(row["label"]) + (f", KL {row['kl']:.3f}" if has_kl else "")
         positions = range(1, len(row["positions"]) + 1)
-        style = {"color": colour, "marker": marker, "ms": 5, "clip_on": False}
+        style: Record = {"color": colour, "marker": marker, "ms": 5, "clip_on": False}
         axes.plot(positions, row["positions"], label=label.replace("$", r"\$"), **style)
         axes.set_xticks(positions)
     axes.set(xlabel="Position of the sentence", ylabel="Share of picks", ylim=(0, None))

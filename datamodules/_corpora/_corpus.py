@@ -26,7 +26,7 @@ class Article(NamedTuple):
 
 class Corpus(ABC):
     layout: ClassVar[str]
-    is_sample: ClassVar[bool] = False
+    is_sample: bool = False
     is_presplit: ClassVar[bool] = False  # whether a text is tokenised, with one sentence a line
 
     def __init__(self, folder: Path) -> None:

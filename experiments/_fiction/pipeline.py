@@ -112,4 +112,4 @@ class FictionPipeline:
             splits += training_splits(self.settings)
         if name in SCORERS and SCORERS[name].fit:
             splits.append("train")
-        return splits + ["validation"] * bool(row.options.get("tuned"))  # type: ignore[list-item]
+        return splits + ["validation"] * bool(row.options.get("tuned"))

@@ -37,7 +37,7 @@ def test_the_simple_features():
 def test_the_svrs_target_is_one_over_the_smallest_angle():
     tale = story(["sea", "gull", "cook", "?"], ["sea lamp"], ["gull"])
     assert 1 / svr.targets(tale, DEFAULTS) == pytest.approx([np.pi / 4, 0.5, np.pi / 2, np.pi / 2])
-    assert svr.targets(tale, Constants(svr_unseen_words=False))[0] == pytest.approx(10)
+    assert svr.targets(tale, Constants(svr_unseen_words=False))[0] == pytest.approx(2)
     with pytest.raises(UserError, match="no summary"):
         svr.targets(story(["sea"]), DEFAULTS)
 
