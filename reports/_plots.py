@@ -42,13 +42,16 @@ def _positions(results: Record) -> "Figure":
     rows = [row for row in results["rows"] if "positions" in row]
     where = place(results, results["rows"][0])
     figure = new_figure(7.5, 4.4, f"Measured on {where}. {short_scale(results)}")
-    axes = figure.subplots()
+    axes, lines = figure.subplots(), cycle(["-", "--"])
     for row, colour, marker in zip(rows, cycle(COLOURS), cycle(_MARKERS)):
         has_kl = "kl" in row and row["id"] != "oracle"
         label = printable(row["label"]) + (f", KL {row['kl']:.3f}" if has_kl else "")
         positions = range(1, len(row["positions"]) + 1)
-        style: Record = {"color": colour, "marker": marker, "ms": 5, "clip_on": False}
-        axes.plot(positions, row["positions"], label=label.replace("$", r"\$"), **style)
+        # Hollow markers and dashes, so that rows which agree both show.
+        style: Record = {"c": colour, "marker": marker, "mfc": "none", "ls": next(lines)}
+        axes.plot(
+            positions, row["positions"], label=label.replace("$", r"\$"), clip_on=False, **style
+        )
         axes.set_xticks(positions)
     axes.set(xlabel="Position of the sentence", ylabel="Share of picks", ylim=(0, None))
     axes.spines[["top", "right"]].set_visible(False)
