@@ -41,3 +41,8 @@ lead3:
     cnndm: {test: [40.50, 17.70, 36.70]}
     nyt: {test: [35.50, 17.20, 32.00]}
 random: {label: random, method: random}
+stas_plus:
+  label: STAS+
+  method: stas
+  settings: {model.shuffling: true}
+  options: {space: {temperature: 0.5..4}}
