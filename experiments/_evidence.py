@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from datamodules._corpora import Split
+from datamodules._shuffled import ShuffledTokens
 from experiments._data import Data
 from experiments._models import Model
 from experiments._settings import RankSettings, Settings
@@ -11,6 +12,7 @@ from stas_core import RunError
 from stas_core._evidence_file import SHARD_SIZE, EvidenceFile, missing_shards
 from stas_core._files import read_json, write_json
 from stas_core._store import Entry
+from summarizers._stas import StasScorer
 
 _PRECISION = "precision.json"
 
@@ -58,6 +60,14 @@ class SplitEvidence:
     def open(self) -> EvidenceFile:
         folders = [self._ensure(masked) for masked in self.passes]
         return EvidenceFile(folders[0], len(self.inputs.open_tokens()), folders[-1])
+
+    def scorer(self) -> StasScorer:
+        if not self._settings.rank.copy:
+            return StasScorer(self.open())
+        tokens = self.inputs.open_tokens()
+        if self.shuffled:
+            tokens = ShuffledTokens(tokens, self._settings.data.seed)
+        return StasScorer(self.open(), lambda window: tokens[window].sentences)
 
     def _ensure(self, masked: bool) -> Path:
         return self.entry(masked).ensure(lambda folder: self._write(folder, masked), resumable=True)

@@ -100,6 +100,8 @@ class RankSettings:
     attention: Literal["masked", "unmasked"] = "masked"
     direction: Literal["ji", "ij"] = "ji"
     prior: Literal["recovery", "uniform"] = "recovery"
+    layers: Literal["all", "last"] = "all"
+    copy: bool = False
     blocking: bool = True
     precision: Precision = "auto"
 

@@ -2,18 +2,21 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 import numpy as np
 
 from stas_core import Evidence, RunError, UserError
 from stas_core._console import progress
+from summarizers._copying import Sentences, copy_posterior
 
 _CONVERGED_BELOW = 1e-5  # L1 change in one step
 _MOST_STEPS = 22
 _TEMPERATURES_KEPT = 16  # a sweep over a range of temperatures never repeats one
+_CHOICES = {"direction": ("ji", "ij"), "prior": ("recovery", "uniform"), "layers": ("all", "last")}
+_PAPERS_ATTENTION = {"layers": "all", "copy": False}
 _REMEDY = "The model's weights or its precision are at fault: try another checkpoint, or fp32."
 
 
@@ -29,10 +32,28 @@ class Ranking:
     prior: Literal["recovery", "uniform"] = "recovery"
 
     def __post_init__(self) -> None:
-        for name in ("gamma1", "gamma2", "iterations", "temperature", "direction", "prior"):
-            check_parameter(name, getattr(self, name))
+        for field in fields(self):
+            check_parameter(field.name, getattr(self, field.name))
         if self.gamma1 == self.gamma2 == 0:
             raise UserError("gamma1 and gamma2 are both 0, which ranks nothing. Raise one of them.")
+
+
+@dataclass(frozen=True)
+class PlusRanking(Ranking):
+    """With STAS+'s changes to A, which are not in the paper."""
+
+    layers: Literal["all", "last"] = "all"
+    copy: bool = False
+
+
+def ranking_of(constants: Mapping[str, Any]) -> Ranking:
+    """The inverse of `asdict`, for either kind of ranking."""
+    return (PlusRanking if constants.keys() & _PAPERS_ATTENTION else Ranking)(**constants)
+
+
+def departures(constants: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those of STAS+'s constants that leave A as the paper has it."""
+    return {k: v for k, v in constants.items() if (k, v) not in _PAPERS_ATTENTION.items()}
 
 
 def check_parameter(name: str, value: Any) -> None:
@@ -45,9 +66,10 @@ def check_parameter(name: str, value: Any) -> None:
     elif name == "iterations":
         valid = value == "converged" or (number and isinstance(value, int) and value >= 1)
         wanted = "a whole number, 1 or more, or 'converged'"
+    elif name == "copy":
+        valid, wanted = isinstance(value, bool), "true or false"
     else:
-        choices = {"direction": ("ji", "ij"), "prior": ("recovery", "uniform")}[name]
-        valid, wanted = value in choices, " or ".join(map(repr, choices))
+        valid, wanted = value in _CHOICES[name], " or ".join(map(repr, _CHOICES[name]))
     if not valid:
         raise UserError(f"{name} cannot be {value!r}. Give {wanted}.")
 
@@ -72,6 +94,27 @@ def attention_matrix(logits: np.ndarray, temperature: float = 1.0) -> np.ndarray
     return matrix / matrix.sum(axis=-1, keepdims=True)
 
 
+def ranked_attention(
+    evidence: Evidence, ranking: Ranking, sentences: Sentences | None = None
+) -> np.ndarray:
+    """The A that this ranking propagates over. Only `copy` reads the `sentences`."""
+    temperature, layers, copy = _view(ranking)
+    logits = np.asarray(evidence.attention_logits)
+    attention = attention_matrix(logits[-1:] if layers == "last" else logits, temperature)
+    if not copy:
+        return attention
+    if sentences is None:
+        raise ValueError("a ranking with `copy` needs the subwords of the evidence's sentences")
+    return copy_posterior(attention, sentences)
+
+
+def _view(ranking: Ranking) -> tuple[float, str, bool]:
+    """All of a ranking that decides A."""
+    if isinstance(ranking, PlusRanking):
+        return ranking.temperature, ranking.layers, ranking.copy
+    return ranking.temperature, "all", False
+
+
 @dataclass(frozen=True)
 class _Group:
     """The documents with n candidates. They need no padding, so none affects another's sums."""
@@ -82,16 +125,21 @@ class _Group:
 
 
 class StasScorer:
-    """Scores many documents under many rankings, reading the evidence once a temperature."""
+    """Scores many documents under many rankings, reading the evidence once for each A.
 
-    def __init__(self, evidence: Sequence[Evidence]) -> None:
-        self._evidence = evidence
-        self._groups: dict[float, dict[int, _Group]] = {}
+    STAS+ also needs `sentences`, which gives the subwords behind the evidence at an index.
+    """
+
+    def __init__(
+        self, evidence: Sequence[Evidence], sentences: Callable[[int], Sentences] | None = None
+    ) -> None:
+        self._evidence, self._sentences = evidence, sentences
+        self._groups: dict[tuple[float, str, bool], dict[int, _Group]] = {}
 
     def scores(self, ranking: Ranking) -> np.ndarray:
         """[documents, max n]. A row sums to 1, with NaN where a sentence is not a candidate."""
-        groups = self._groups.pop(ranking.temperature, None) or self._read(ranking.temperature)
-        self._groups[ranking.temperature] = groups  # the most recently used comes last
+        groups = self._groups.pop(_view(ranking), None) or self._read(ranking)
+        self._groups[_view(ranking)] = groups  # the most recently used comes last
         if len(self._groups) > _TEMPERATURES_KEPT:
             del self._groups[next(iter(self._groups))]
         scores = np.full((len(self._evidence), max(groups, default=0)), np.nan)
@@ -99,15 +147,16 @@ class StasScorer:
             scores[group.rows, :n] = _propagate(group, ranking)
         return scores
 
-    def _read(self, temperature: float) -> dict[int, _Group]:
+    def _read(self, ranking: Ranking) -> dict[int, _Group]:
         by_size = defaultdict(list)
         with progress(range(len(self._evidence)), "Reading attention", leave=False) as rows:
             for row in rows:
                 evidence = self._evidence[row]
                 if evidence.candidates == 0:
                     continue
+                sentences = self._sentences(row) if self._sentences else None
                 try:
-                    attention = attention_matrix(np.asarray(evidence.attention_logits), temperature)
+                    attention = ranked_attention(evidence, ranking, sentences)
                     by_size[evidence.candidates].append((row, attention, _r_tilde(evidence)))
                 except RunError as error:
                     raise RunError(f"Cannot rank document {row + 1}. {error}") from None

@@ -8,7 +8,7 @@ from typing import Any
 
 from stas_core import UserError
 from stas_core._console import notice
-from summarizers._stas import Ranking, check_parameter
+from summarizers._stas import PlusRanking, Ranking, check_parameter, ranking_of
 
 Params = dict[str, Any]
 
@@ -65,7 +65,7 @@ class Search:
     def ranking(self, params: Mapping[str, Any]) -> Ranking:
         """The ranking of one trial. A gamma2 that is neither fixed nor tuned is 1 − gamma1."""
         values = {**self.fixed, **params}
-        return Ranking(**{"gamma2": _complement(values["gamma1"]), **values})
+        return ranking_of({"gamma2": _complement(values["gamma1"]), **values})
 
 
 def parse_dimension(name: str, text: str) -> Dimension:
@@ -131,7 +131,7 @@ def stas_search(
 
 
 def _checked(fixed: Mapping[str, Any], space: Mapping[str, Dimension]) -> Params:
-    known = [field.name for field in fields(Ranking)]
+    known = [field.name for field in fields(PlusRanking)]
     for name, value in fixed.items():
         if name not in known:
             raise UserError(f"{name} is not part of a ranking. Choose among {', '.join(known)}.")

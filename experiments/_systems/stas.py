@@ -1,7 +1,7 @@
 """STAS, and the two controls that are made from a tuned STAS."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from datamodules._corpora import Split
@@ -17,10 +17,8 @@ from experiments._systems.candidates import Candidates
 from experiments._systems.tuning import Ranker
 from summarizers._baselines import position_scores
 from summarizers._selection import Selection, Selector
-from summarizers._stas import Ranking, StasScorer
+from summarizers._stas import PlusRanking, Ranking, departures, ranking_of
 from sweeps._space import Params, Search, stas_search
-
-_RANKING_FIELDS = ("gamma1", "gamma2", "iterations", "temperature", "direction", "prior")
 
 
 class Stas(Ranker):
@@ -45,8 +43,10 @@ class Stas(Ranker):
         return asdict(search.ranking(params))
 
     def scorer(self, split: Split) -> tuple[Scorer, list[int]]:
-        stas, windows = StasScorer(self.evidence(split).open()), self.candidates.windows(split)
-        return lambda constants: windows.join(stas.scores(Ranking(**constants))), windows.candidates
+        stas, windows = self.evidence(split).scorer(), self.candidates.windows(split)
+        return lambda constants: windows.join(
+            stas.scores(ranking_of(constants))
+        ), windows.candidates
 
     def selector(self, split: Split, candidates: Sequence[int]) -> Selector:
         return self.candidates.selector(split, rounded=True)
@@ -118,7 +118,7 @@ class ShuffledStas(_FromStas):
     def select(self, split: Split) -> Selection:
         stas = self._stas
         evidence = stas.evidence(split, shuffled=True)
-        scores = StasScorer(evidence.open()).scores(Ranking(**stas.constants()))
+        scores = evidence.scorer().scores(ranking_of(stas.constants()))
         for window, n in enumerate(evidence.inputs.open_tokens().sentence_counts):
             order = shuffled_order(self.settings.data.seed, window, n)
             scores[window, order] = scores[window, :n].copy()
@@ -130,8 +130,8 @@ class ShuffledStas(_FromStas):
 
 
 def _fixed_constants(settings: Settings) -> dict[str, Any]:
-    values = {name: getattr(settings.rank, name) for name in _RANKING_FIELDS}
-    return {name: value for name, value in values.items() if value is not None}
+    values = {field.name: getattr(settings.rank, field.name) for field in fields(PlusRanking)}
+    return departures({name: value for name, value in values.items() if value is not None})
 
 
 def search_of(settings: Settings, custom: dict[str, str] | None = None) -> Search:

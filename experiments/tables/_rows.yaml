@@ -44,5 +44,4 @@ random: {label: random, method: random}
 stas_plus:
   label: STAS+
   method: stas
-  settings: {model.shuffling: true}
-  options: {space: {temperature: 0.5..4}}
+  settings: {model.shuffling: true, rank.layers: last, rank.copy: true}
