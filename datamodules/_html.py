@@ -43,6 +43,14 @@ def html_to_text(html: "str | Tag") -> str:
     return "\n\n\n\n\n".join(filter(None, sections))
 
 
+def html_paragraphs(root: "Tag") -> Iterator[tuple[str, bool]]:
+    """The paragraphs of `html_to_text`, each with whether it is a heading."""
+    for number, section in enumerate("".join(_pieces(root)).split(_HEADING)):
+        for place, paragraph in enumerate(map(_tidy, section.split(_PARAGRAPH))):
+            if paragraph:
+                yield paragraph, number > 0 and place == 0
+
+
 def _tidy(paragraph: str) -> str:
     lines = (" ".join(line.split()) for line in paragraph.split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()

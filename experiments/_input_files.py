@@ -1,7 +1,7 @@
 """The text and JSON Lines files that users name on the command line."""
 
-import codecs
 import gzip
+import io
 import json
 import re
 import sys
@@ -10,15 +10,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from datamodules._gutenberg import decode, is_unicode
 from stas_core import UserError
+from stas_core._console import notice
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark it starts with
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+_NOT_PLAIN = {
+    b"%PDF-": "a PDF",
+    b"PK\x03\x04": "a zip archive, as Word, Excel and EPUB files are",
+    b"\xd0\xcf\x11\xe0": "an old Word or Excel file",
+    b"{\\rtf": "an RTF file",
 }
+_HEAD = 8192  # bytes that are enough to tell text from binary data
+_NEVER_IN_TEXT = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
 _LINE = re.compile(r"^.*$", re.MULTILINE)  # unlike str.splitlines, ends a line only at \n
 
 
@@ -26,26 +30,25 @@ def source_name(source: str) -> str:
     return "standard input" if source == "-" else source
 
 
-def read_text(source: str) -> str:
+def read_text(source: str, most_bytes: int | None = None) -> str:
     """The text of a file, or of standard input for `-`, with every line break as \\n.
 
-    It may be gzipped, and is UTF-8 unless a byte order mark says otherwise.
+    It may be gzipped. No more than `most_bytes` are read or unpacked before a refusal.
     """
-    name = source_name(source)
-    data = _unzipped(_read_bytes(source), name)
-    marked = (codec for mark, codec in _BYTE_ORDER_MARKS.items() if data.startswith(mark))
-    encoding = next(marked, "utf-8")
-    try:
-        text = data.decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise UserError(
-            f"{name}, line {line} is not valid {encoding.upper()}. Save it as UTF-8 text."
-        ) from None
-    if "\0" in text:  # also how UTF-16 with no mark looks
+    name, size = source_name(source), -1 if most_bytes is None else most_bytes + 1
+    data = _read_bytes(source, size)
+    if len(data) != size and data.startswith(_GZIP_MAGIC):
+        data = _unzipped(data, name, size)
+    _check_is_text(data[:_HEAD], name)
+    if len(data) == size:
+        raise UserError(f"{name} is over the limit of {size / 1e6:.0f} MB. Split it into parts.")
+    text = decode(data)
+    if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UserError(f"{name}, line {line} holds a NUL byte. Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    if not is_unicode(data):
+        notice(f"{name} is not valid UTF-8. Reading it as Windows-1252.")
+    return text
 
 
 def read_json_lines(source: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -61,13 +64,14 @@ def parse_json_lines(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]
             yield place, _parse_object(line, place)
 
 
-def _read_bytes(source: str) -> bytes:
+def _read_bytes(source: str, size: int) -> bytes:
     if source == "-":
         if sys.stdin is None:
             raise UserError("standard input is closed. Give a file in place of '-'.")
-        return sys.stdin.buffer.read()
+        return sys.stdin.buffer.read(size)
     try:
-        return Path(source).read_bytes()
+        with Path(source).open("rb") as file:
+            return file.read(size)
     except FileNotFoundError:
         raise UserError(f"{source} does not exist. Check the path.") from None
     except IsADirectoryError:
@@ -76,11 +80,20 @@ def _read_bytes(source: str) -> bytes:
         raise UserError(f"cannot read {source}: {error.strerror}. Check the path.") from None
 
 
-def _unzipped(data: bytes, name: str) -> bytes:
+def _unzipped(data: bytes, name: str, size: int) -> bytes:
     try:
-        return gzip.decompress(data) if data.startswith(_GZIP_MAGIC) else data
+        return gzip.GzipFile(fileobj=io.BytesIO(data)).read(size)
     except (OSError, EOFError, zlib.error):
         raise UserError(f"{name} is a damaged or truncated gzip file. Copy it again.") from None
+
+
+def _check_is_text(head: bytes, name: str) -> None:
+    for magic, kind in _NOT_PLAIN.items():
+        if head.startswith(magic):
+            raise UserError(f"{name} is {kind}, not text. Save or export it as plain text.")
+    text = "" if head.startswith(_GZIP_MAGIC) else decode(head)  # still packed if it is too large
+    if len(_NEVER_IN_TEXT.findall(text)) > 2 + len(text) / 50:
+        raise UserError(f"{name} holds binary data, not text. Give a text file.")
 
 
 def _parse_object(line: str, place: str) -> dict[str, Any]:

@@ -10,11 +10,13 @@ benchmarks (default: all):
   prepare    splitting and tokenising ten times the articles
   textrank   sentence TextRank on stories, beside sumy's
   long_story each fiction scorer on a story, and on one ten times as long
+  summarize  the command with its default method: an article, a batch of them, and a book
 
-settings, besides data.cnndm, data.fiction, model.*, trainer.accelerator and the others in docs/settings.md:
+settings, besides data.cnndm, data.fiction, model.* and the others in docs/settings.md:
   pairs=FILE   summaries in `score`'s format (default: LEAD-3 on the test split)
   size.pairs   size.sweep=4365   size.trials=100
   size.ranking=2   size.training=1   size.rounds=2   size.prepare=2000   size.stories=5
+  size.articles=1000   size.book=100000
   format=text|json
 """
 

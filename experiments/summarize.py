@@ -1,34 +1,69 @@
-"""Summarize your own text with a STAS checkpoint.
+"""Summarize your own text. The default method needs no training and no download.
 
-A FILE is plain text, or JSON Lines with `text` or ready-split `sentences` on each line.
-`-` is standard input.
+A FILE is plain text, Markdown, HTML, JSON Lines, CSV or a Project Gutenberg book.
+A folder stands for the files in it, and `-` for standard input.
 
 examples:
-  python -m experiments.summarize article.txt checkpoint=FILE
-  python -m experiments.summarize docs.jsonl checkpoint=FILE sentences=5 format=json
+  python -m experiments.summarize article.txt
+  python -m experiments.summarize book.txt words=300
+  python -m experiments.summarize articles.csv sentences=2 format=json
+  python -m experiments.summarize article.txt method=stas format=html > page.html
 
 settings (docs/summarize.md has them all):
-  method=stas|stas_one_pass|lead3   stas_one_pass is a fast approximation; lead3 needs no model
-  checkpoint=FILE   from `python -m experiments.train`, or one of the authors'
-  sentences=3   format=text|json   long=windows|truncate   text=builtin|stanza
-  rank.gamma1=0.92   rank.gamma2=0.08   rank.iterations=2   rank.attention=masked|unmasked
+  sentences=N or words=N   exactly N sentences, or at most N words
+  genre=news|fiction       otherwise guessed
+  format=text|json|html    input=text|markdown|html|jsonl|csv    column=NAME
+  method=coverage|lead3|random|paragraph_first|textrank_tfidf|pacsum_tfidf
+         |textrank|noun_adjective|kmeans|kmeans_angular
+    with the last model trained:
+         stas|stas_one_pass|stas_plus|stas_pacsum|textrank_bert|textrank_skipthought
+         |pacsum_bert|pacsum_roberta|verb|svr|multinomial_nb|ensemble
+  checkpoint=FILE          STAS with this model, ours or the authors'
 """
 
 import sys
 from collections.abc import Sequence
+from typing import Any, Literal
 
 from experiments._command import Parser, exit_status
+from experiments._summarize.summary import Summary
+
+__all__ = ["Summary", "summarize"]
+
+
+def summarize(
+    text: str | list[str],
+    *,
+    sentences: int | None = None,
+    words: int | None = None,
+    genre: Literal["news", "fiction"] | None = None,
+    method: str | None = None,
+    **settings: Any,
+) -> Summary:
+    """Choose exactly `sentences` sentences of a text, or at most `words` words of them.
+
+    `text` is raw, or a list of its sentences. The length and the genre follow from it unless they
+    are given. `method` and `settings`, such as `checkpoint` or `input="markdown"`, are the
+    command's. A model stays loaded between calls. Bad input raises `stas_core.UserError`.
+
+    >>> print(summarize("The ferry stops. A bridge opens.", sentences=1, method="lead3"))
+    The ferry stops.
+    """
+    from experiments._summarize.settings import Length
+    from experiments._summarize.summarizer import summarize_one
+
+    return summarize_one(text, Length(sentences, words), genre, {"method": method, **settings})
 
 
 def _main(argv: Sequence[str] | None = None) -> None:
     parser = Parser("summarize", __doc__, "FILE ...")
     args = parser.split(argv)
     if not args.operands:
-        parser.error("name a file, or - for standard input")
+        parser.error("name a file or a folder, or - for standard input")
 
-    from experiments._summarizing import summarize
+    from experiments._summarize.command import summarize_files
 
-    for block in summarize(args.operands, args.settings):
+    for block in summarize_files(args.operands, args.settings):
         print(block, flush=True)
 
 

@@ -25,6 +25,7 @@ _SPLITS: dict[str, Split | None] = {
     "prepare": "train",
     "textrank": None,
     "long_story": None,
+    "summarize": "validation",
 }
 
 

@@ -34,6 +34,8 @@ class Sizes:
     training: int = bounded(1, 1)
     prepare: int = bounded(2000, 1)
     stories: int = bounded(5, 1)
+    articles: int = bounded(1000, 1)
+    book: int = bounded(100_000, 1)
 
 
 @dataclass

@@ -142,14 +142,14 @@ def test_files_of_any_usual_kind_are_read_alike(tmp_path, data):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"{}\n\xe9", "line 2 is not valid UTF-8"),
-        ("{}".encode("utf-16-le"), "line 1 holds a NUL"),
+        (bytes(range(256)), "binary data"),
+        (b"{}\n{}\n{\0}", "line 3 holds a NUL"),
         (gzip.compress(b"{}", mtime=0)[:-4], "truncated gzip"),
         (b'{}\n{"a": ', "line 2 is not valid JSON"),
         (b"[1]", "line 1 is not a JSON object"),
         (b"[" * 100_000, "too deep"),
     ],
-    ids=["latin-1", "unmarked", "truncated", "cut", "list", "deep"],
+    ids=["binary", "nul", "truncated", "cut", "list", "deep"],
 )
 def test_a_bad_file_is_named_with_the_place(tmp_path, data, message):
     (tmp_path / "bad").write_bytes(data)

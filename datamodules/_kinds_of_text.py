@@ -1,0 +1,46 @@
+"""Two guesses from a text's commonest words: whether it is English, and whether it is a story."""
+
+import re
+from collections import Counter
+from typing import Literal
+
+Genre = Literal["news", "fiction"]
+
+_SAMPLE = 20_000  # characters, from the middle
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_NOT_LATIN = re.compile(r"[^\x00-\u024f]")
+_FEWEST_WORDS = 12  # to judge the language by
+
+# Without those that are as common in other languages, such as "a", "in", "is", "was" and "he".
+_ENGLISH = """the and to of that it with for his she they you but not from this have had were are
+be been at by its their there which who what would said when or him on as has will we""".split()  # noqa: SIM905
+_NEWS = """monday tuesday wednesday thursday friday saturday sunday january february april june july
+august september october november december according percent cent million billion official
+officials government police president minister spokesman spokeswoman statement reported report
+reports announced including has says year week federal national international public company
+council court authorities league season club also since its however research data""".split()  # noqa: SIM905
+_FICTION = """had him himself herself eyes looked voice face hand hands door room stood sat turned
+nodded smiled stared laughed cried whispered muttered asked answered replied knew felt thought
+seemed heard saw came went suddenly slowly softly upon again then nothing shall sir oh yes
+dark""".split()  # noqa: SIM905
+
+
+def word_counts(text: str) -> Counter[str]:
+    start = max(0, (len(text) - _SAMPLE) // 2)
+    return Counter(_WORD.findall(text[start : start + _SAMPLE].lower()))
+
+
+def is_english(counts: Counter[str]) -> bool:
+    words = {word: count for word, count in counts.items() if not word.isdigit()}
+    total = sum(words.values())
+    foreign = sum(n for word, n in words.items() if not word.isascii() and _NOT_LATIN.match(word))
+    if 2 * foreign > total:
+        return False
+    return total < _FEWEST_WORDS or sum(counts[word] for word in _ENGLISH) >= 0.1 * total
+
+
+def guess_genre(counts: Counter[str]) -> Genre:
+    """`news` stands for all factual prose, and for a text too short to tell."""
+    numbers = sum(count for word, count in counts.items() if word.isdigit())
+    news = sum(counts[word] for word in _NEWS) + numbers / 2
+    return "fiction" if sum(counts[word] for word in _FICTION) > 1.5 * news + 2 else "news"

@@ -1,0 +1,106 @@
+"""The fiction paper's scorers, with what the last `fiction` run fitted and tuned."""
+
+from dataclasses import replace
+from typing import Any
+
+from datamodules._fiction import load_english
+from datamodules._fiction._tagging import tag_sentences
+from experiments._summarize.cached import Cached, Recipe, Tuned
+from experiments._summarize.choice import Choice, Method, best
+from experiments._summarize.sentences import Passage
+from experiments._summarize.settings import Length, SummarizeRequest
+from stas_core import Document
+from stas_core._console import notice, progress
+from stas_core._files import fingerprint, read_json, user_path
+from stas_core._store import Entry, Store
+from stas_core._story import English, Story
+from summarizers._fiction._words import has_words
+from summarizers._fiction.constants import USES
+from summarizers._fiction.scorers import SCORERS, score
+from summarizers._fiction.selectors import select
+
+_WITHOUT_ENGLISH = ("textrank", "kmeans", "kmeans_angular")
+_TAGGED_AT_ONCE = 200
+
+
+def load(name: str, request: SummarizeRequest) -> Method:
+    request = request.implying({"fiction.seed": request.settings().seed})
+    settings, cached = request.settings(), Cached(request)
+    text, selector = request.typed.get("text", "builtin"), settings.fiction.selector
+    typed = {
+        key: getattr(settings.fiction, key)
+        for key in (*USES[name], *USES[selector])
+        if f"fiction.{key}" in request.typed
+    }
+    model, tuned = _model_and_constants(name, selector, cached, typed)
+    if model:
+        sample = " on the bundled sample" * cached.is_sample(model.recipe["learned from"])
+        notice(f"Using the last {name} fitted{sample}: {model.path}")
+    constants = replace(settings.fiction, **tuned.constants)
+    notice(f"{name} uses {Tuned({k: getattr(constants, k) for k in USES[name]}, tuned.origin)}.")
+    fitted, english = None, English("none", {}, 0)
+    if model and (known := _english_of(model, cached)):
+        fitted, counts = (read_json(each.path / "value.json") for each in (model, known))
+        english = English(known.recipe["source"], counts, sum(counts.values()))
+    elif name not in _WITHOUT_ENGLISH:
+        brown = user_path(settings.data.brown) if settings.data.brown else None
+        english = load_english(Store(cached.root), brown, text)
+
+    def choose(passage: Passage, length: Length) -> Choice:
+        story = _story(passage, text)
+        scores = score(name, fitted, story, english, constants)
+        worded = zip(passage.sizes, has_words(story), strict=True)
+        if length.words and any(has and size <= length.words for size, has in worded):
+            own = replace(constants, word_limit=length.words + 1)  # which the paper stays under
+            return Choice(select(selector, scores, story, own).picks, scores)
+        return Choice(best(passage, scores, length, passage.sentences), scores)
+
+    return Method(choose)
+
+
+def _story(passage: Passage, text: str) -> Story:
+    sentences = passage.sentences
+    firsts = progress(range(0, len(sentences), _TAGGED_AT_ONCE), "Tagging", leave=False)
+    parts = (tag_sentences(sentences[first : first + _TAGGED_AT_ONCE], text) for first in firsts)
+    tagged = tuple(sentence for part in parts for sentence in part)
+    document = Document(fingerprint(sentences), tuple(sentences))  # the id seeds its lots
+    return Story(document, tuple(passage.paragraph_starts), tagged)
+
+
+def _agrees(values: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    return all(values.get(key, value) == value for key, value in wanted.items())
+
+
+def _english_of(model: Entry, cached: Cached) -> Entry | None:
+    entry = Entry(cached.root, "english", cached.recipe("english", model.recipe["english"]))
+    return entry if entry.is_ready() else None
+
+
+def _last_fitted(name: str, cached: Cached, typed: dict[str, Any]) -> Entry:
+    entries = cached.newest_first(
+        "fitted", lambda recipe: recipe["scorer"] == name and _agrees(recipe["constants"], typed)
+    )
+    model = next((entry for entry in entries if _english_of(entry, cached)), None)
+    if model is None:
+        raise cached.lack(name, "a fitted scorer", ["run", "fiction", f"rows={name}"])
+    return model
+
+
+def _model_and_constants(
+    name: str, selector: str, cached: Cached, typed: dict[str, Any]
+) -> tuple[Entry | None, Tuned]:
+    """The last study that agrees with what was typed, and a scorer fitted with its constants."""
+    last = _last_fitted(name, cached, typed) if SCORERS[name].fit else None
+    basis: Recipe = {"scorer": name}
+    if last:
+        basis |= {key: last.recipe[key] for key in ("english", "learned from")}
+
+    def is_wanted(study: Recipe) -> bool:
+        return (basis | {"selector": selector}).items() <= study["objective"].items()
+
+    for tuned in cached.studies(is_wanted):
+        recipe = last and last.recipe | {"constants": {k: tuned.constants[k] for k in USES[name]}}
+        model = Entry(cached.root, "fitted", recipe) if recipe else None
+        if _agrees(tuned.constants, typed) and (model is None or model.is_ready()):
+            return model, tuned
+    return last, Tuned(last.recipe["constants"] if last else {}, "as given, or else the defaults")
