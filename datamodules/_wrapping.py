@@ -63,4 +63,4 @@ def _runs_on(above: Line, line: Line, width: int | None) -> bool:
     if width is None or (is_finished and (line.indent > above.indent or _ITEM.match(line.text))):
         return False
     length = len(above.text) + 1 + len(line.text.partition(" ")[0])  # had the next word stayed
-    return length > (width if is_finished and not line.text[0].islower() else _FULL * width)
+    return length > _FULL * width

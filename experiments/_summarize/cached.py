@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from datamodules._corpora import SPLITS
+from datamodules._corpora._corpus import SPLITS
 from datamodules._corpora.sample import bundled_sample
 from datamodules._fiction import bundled_stories
 from experiments._request import as_typed

@@ -96,8 +96,10 @@ class StasMethod:
         return sentences if passage.is_ready_split else self.reader.as_in_training(sentences)
 
     def _last_trained(self, name: str, own: dict[str, Any], plus: dict[str, Any]) -> Path:
+        has_own_model = any(key.startswith(_TRAINING) for key in _departs(plus))
+
         def is_wanted(recipe: Recipe) -> bool:
-            is_rival = name != "stas_plus" and _departs(plus) and _follows(recipe, plus)
+            is_rival = name != "stas_plus" and has_own_model and _follows(recipe, plus)
             return _follows(recipe, _PAPERS | own) and not is_rival
 
         entry = next(self._cached.newest_first("model", is_wanted), None)

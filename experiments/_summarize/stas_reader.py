@@ -21,7 +21,7 @@ from lightning_modules._evidence import joint_evidence
 from lightning_modules._frozen_encoders import load_frozen_encoder
 from stas_core import Evidence
 from stas_core._console import notice, progress
-from summarizers._stas import Ranking, StasScorer, attention_matrix
+from summarizers._stas import Ranking, StasScorer, ranked_attention
 
 
 class StasReader:
@@ -50,11 +50,14 @@ class StasReader:
         windows = overlapping_windows(list(map(len, ids)), limits)[: None if is_whole else 1]
         overlaps = Overlaps(windows[-1].stop)
         for window in progress(windows, "Reading", leave=False):
-            evidence = self._evidence(ids[window.start : window.stop])
-            [scores] = StasScorer([evidence]).scores(ranking)
-            attention = attention_matrix(evidence.attention_logits, ranking.temperature)
-            overlaps.add(window, scores, attention)
+            overlaps.add(window, *self._ranked(ids[window.start : window.stop], ranking))
         return Choice([], overlaps.scores(), overlaps.attention(), notes)
+
+    def _ranked(self, ids: list[np.ndarray], ranking: Ranking) -> tuple[np.ndarray, np.ndarray]:
+        """One window's scores [n] and attention [n, n]."""
+        evidence = self._evidence(ids)
+        [scores] = StasScorer([evidence], lambda _: ids).scores(ranking)
+        return scores, ranked_attention(evidence, ranking, ids)
 
     def _evidence(self, ids: list[np.ndarray]) -> Evidence:
         vectors = None
