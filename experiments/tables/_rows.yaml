@@ -44,4 +44,11 @@ random: {label: random, method: random}
 stas_plus:
   label: STAS+
   method: stas
-  settings: {model.shuffling: true, rank.layers: last, rank.copy: true}
+  settings:
+    model.shuffling: true
+    rank.layers: last
+    rank.copy: true
+    rank.gamma1: 0.0
+    rank.gamma2: 1.0
+    rank.iterations: converged
+    rank.temperature: 1.0
