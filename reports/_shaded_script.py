@@ -38,9 +38,14 @@ for (const article of document.querySelectorAll("article")) {
     if (current >= 0) pen.strokeRect(at(current), MARGIN, cell, size * cell);
   }
 
+  function clear() {
+    for (const each of lit) each.classList.remove("attends", "current");
+    lit = [];
+  }
+
   function point(j, scrollsMatrix = true) {
     const sentence = sentences[j], score = sentence.dataset.score;
-    for (const each of lit) each.classList.remove("attends", "current");
+    clear();
     sentences[Math.max(current, 0)].tabIndex = -1;
     sentence.tabIndex = 0;  // one stop for Tab in each text, however long
     sentence.classList.add("current");
@@ -65,7 +70,7 @@ for (const article of document.querySelectorAll("article")) {
     sentence.tabIndex = j ? -1 : 0;
     // Not pointerenter, which also fires when the keys scroll the text under a resting mouse.
     for (const type of ["mousemove", "click", "focus"]) {
-      sentence.addEventListener(type, () => j === current || point(j));
+      sentence.addEventListener(type, () => lit[0] === sentence || point(j));
     }
     sentence.addEventListener("keydown", (event) => {
       const moves = {ArrowRight: j + 1, ArrowDown: j + 1, ArrowLeft: j - 1, ArrowUp: j - 1};
@@ -75,6 +80,10 @@ for (const article of document.querySelectorAll("article")) {
       next.focus();
     });
   });
+  // Each of these brings back the shading by score.
+  document.addEventListener("mousemove", (event) => event.target.closest?.(".reading") || clear());
+  document.addEventListener("click", (event) => event.target.closest(".s, canvas, a") || clear());
+  document.addEventListener("keydown", (event) => event.key === "Escape" && clear());
   if (canvas) {
     for (const type of ["mousemove", "click"]) {
       canvas.addEventListener(type, (event) => {

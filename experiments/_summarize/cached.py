@@ -35,6 +35,13 @@ class Cached:
 
     def newest_first(self, kind: str, is_wanted: Callable[[Recipe], bool]) -> Iterator[Entry]:
         """The finished entries whose files are intact."""
+        return (entry for entry in self._entries(kind, is_wanted) if entry.is_ready())
+
+    def recipes(self, kind: str, is_wanted: Callable[[Recipe], bool]) -> list[Recipe]:
+        """Without checking the entries' files, which may be large."""
+        return [entry.recipe for entry in self._entries(kind, is_wanted)]
+
+    def _entries(self, kind: str, is_wanted: Callable[[Recipe], bool]) -> list[Entry]:
         dated = []
         for path in (self.root / kind).glob("*/manifest.json"):
             # Damaged, or the recipe of another sort of result.
@@ -43,7 +50,7 @@ class Cached:
                 if entry.path == path.parent and is_wanted(entry.recipe):
                     dated.append((path.stat().st_mtime_ns, entry))
         dated.sort(key=lambda pair: pair[0], reverse=True)
-        return (entry for _, entry in dated if entry.is_ready())
+        return [entry for _, entry in dated]
 
     def recipe(self, kind: str, name: str) -> Recipe:
         """Of the entry with this fingerprint. Empty if it has left the cache."""

@@ -18,6 +18,7 @@ from experiments._summarize.texts import Notes
 from stas_core import UserError
 from stas_core._console import notice
 from stas_core._files import read_json, user_path
+from stas_core._store import Entry
 from summarizers._pacsum import pacsum
 from summarizers._textrank import textrank
 
@@ -70,10 +71,9 @@ class GraphMethod:
         key = "pacsum.roberta" if kind == "roberta" else "pacsum.bert"
         bases = _bases(key, request)
         for entry in self._cached.newest_first("encoder", lambda r: r["objective"] == objective):
-            vectors = self._cached.recipe("vectors", entry.recipe["inputs"])
-            tokens = self._cached.recipe("tokens", vectors.get("tokens", entry.recipe["inputs"]))
+            tokens = self._tokens(entry.recipe["inputs"])
             base = next((each for each, identity in bases if identity == tokens.get("encoder")), "")
-            if base:
+            if base and self._may_serve(entry, is_roberta=kind == "roberta"):
                 break
         else:
             more = f", with its {key}= if it set one"
@@ -92,6 +92,17 @@ class GraphMethod:
         reader = Reader(base, entry.recipe["layers"], card["frozen"], limits)
         self._similarity = EncoderReader(entry, reader, request.settings()).similarity
         self._weights = entry.digest(WEIGHTS)
+
+    def _tokens(self, inputs: str) -> Recipe:
+        vectors = self._cached.recipe("vectors", inputs)
+        return self._cached.recipe("tokens", vectors.get("tokens", inputs))
+
+    def _may_serve(self, encoder: Entry, *, is_roberta: bool) -> bool:
+        """Both of PacSum's may have one base. Then only RoBERTa's reading of 30 sentences tells."""
+        weights = encoder.digest(WEIGHTS)
+        uses = self._cached.recipes("similarity", lambda recipe: recipe["weights"] == weights)
+        read = [self._tokens(use["inputs"]).get("limits", {}).get("sentences") for use in uses]
+        return not read or is_roberta in (count == PACSUM_SENTENCES for count in read)
 
 
 def _tfidf(sentences: list[str]) -> tuple[np.ndarray, Notes]:

@@ -23,6 +23,9 @@ _KINDS = {
 }
 _MOST_BYTES = 128_000_000  # for a file that may hold many texts
 _OPENS_AN_OBJECT = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_OPENS_A_TABLE = re.compile(
+    r'(?=.*[,;\t|])(?:[\w"]*[,;\t|])*"?(?:text|article)"?(?:[,;\t|][\w"]*)*\n', re.IGNORECASE
+)
 _REMEDY = (
     'Give each line a "text" string or a "sentences" list of strings, or name a key as column=.'
 )
@@ -54,6 +57,7 @@ def _suffix(name: str) -> str:
 
 
 def _texts(source: str, kind: str, column: str | None) -> Iterator[UserText]:
+    is_unnamed = kind == "auto" and _suffix(source) not in _KINDS
     if kind == "auto":
         kind = _KINDS.get(_suffix(source), "auto")
     is_one = kind in ("text", "markdown", "html")
@@ -65,7 +69,7 @@ def _texts(source: str, kind: str, column: str | None) -> Iterator[UserText]:
         for place, record in _records(text, name):
             fields = {key.casefold(): value for key, value in record.items()} | record
             yield user_text(_content(fields, place, column), place, id=fields.get("id"))
-    elif kind == "csv" or (kind == "auto" and column):
+    elif kind == "csv" or (is_unnamed and (column or _OPENS_A_TABLE.match(text, 0, 500))):
         for place, own_id, cell in read_rows(text, name, column):
             yield user_text(cell, place, id=own_id)
     else:

@@ -69,7 +69,8 @@ class StasMethod:
             self._ranking = search.ranking(tuned.constants)
         else:
             self._ranking = authors_ranking(settings)
-            tuned = tuned._replace(origin="as given, or else the authors'; untuned for this model")
+            untuned = "as given, or else the authors'; untuned for this model"
+            tuned = tuned._replace(origin=untuned if search.space else "all fixed")
         notice(f"Ranking with {Tuned(asdict(self._ranking), tuned.origin)}.")
 
     def is_behind(self, basis: Recipe) -> bool:

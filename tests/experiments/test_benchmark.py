@@ -64,3 +64,13 @@ def test_the_count_of_operations_is_pytorchs(authors_checkpoint, authors_values)
         document_evidence(model, document, MASK, masked=True)
     expected = pytest.approx(counter.get_total_flops(), rel=0.01)
     assert _ranking._flops(model.architecture, document) == expected
+
+
+def test_summarize_is_measured_on_an_article_a_batch_and_a_book(workspace, monkeypatch):
+    from concurrent.futures import ThreadPoolExecutor
+
+    monkeypatch.setattr(_contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    [comparison] = measured(workspace, "summarize", "size.articles=12", "size.book=3000")
+    _, batch, book = comparison["timings"]
+    assert batch["name"] == "12 articles" and "articles a second" in batch["note"]
+    assert re.fullmatch(r"A book of 3,\d\d\d words", book["name"])

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from transformers import BertModel
 
+from datamodules._html import parse_html
 from lightning_modules._frozen_encoders import load_frozen_encoder
 
 PARITY = ["method=stas", "model.heads=2", "rank.gamma1=0.92", "rank.gamma2=0.08"]
@@ -55,15 +56,40 @@ def test_raw_text_is_tokenised_for_the_model_and_shown_as_written(summarize, aut
     assert " ".join(raw["sentences"]) == RAW
 
 
-def test_windows_score_every_sentence(summarize, authors_checkpoint, authors_values):
+def test_overlapping_windows_score_every_sentence(summarize, authors_checkpoint, authors_values):
     values = authors_values["over_30_sentences"]
-    record = {"id": 7, "sentences": values["sentences"]}
-    [line] = summarize([record], f"checkpoint={authors_checkpoint}", "sentences=5")
-    share = 30 / len(values["sentences"])
-    np.testing.assert_allclose(
-        line["scores"][:30], np.multiply(values["scores_masked"], share), 2e-5
-    )
+    records = [{"id": 7, "sentences": values["sentences"]}, {"sentences": values["sentences"][15:]}]
+    line, rest = summarize(records, f"checkpoint={authors_checkpoint}", "sentences=5")
     assert (line["id"], sum(line["scores"]), len(line["selected"])) == (7, pytest.approx(1), 5)
+    first, second = 30 * np.array(values["scores_masked"]), np.array(rest["scores"])
+    second *= len(second)
+    scores = np.array(line["scores"]) * first[0] / line["scores"][0]
+    np.testing.assert_allclose(scores[:15], first[:15], 2e-5)
+    np.testing.assert_allclose(scores[15], (15 * first[15] + second[0]) / 16, 2e-5)
+    np.testing.assert_allclose(scores[30:], second[15:], 2e-5)
+
+
+def test_what_the_model_did_not_read_is_told(summarize, authors_checkpoint):
+    record = {"sentences": ["word " * 60, *["It is short ."] * 39]}
+    [whole] = summarize([record], f"checkpoint={authors_checkpoint}")
+    [start] = summarize([record], f"checkpoint={authors_checkpoint}", "long=truncate")
+    [cap] = whole["notes"]
+    assert "first 54 subwords of 1 of the sentences" in cap
+    assert start["notes"][0] == cap and "first 30 of the 40" in start["notes"][1]
+
+
+def test_the_page_holds_the_authors_attention(
+    workspace, authors_checkpoint, authors_values, tmp_path
+):
+    values = authors_values["over_30_sentences"]
+    (tmp_path / "a.jsonl").write_text(json.dumps({"sentences": values["sentences"]}))
+    words = [tmp_path / "a.jsonl", f"checkpoint={authors_checkpoint}", "format=html"]
+    page = parse_html(workspace.ok("summarize", *words, bare=True).out)
+    rows = json.loads(page.figure["data-attention"])
+    assert [sum(row[1:]) for row in rows] == pytest.approx([1] * len(values["sentences"]), abs=2e-3)
+    np.testing.assert_allclose(
+        [[0] * row[0] + row[1:] for row in rows[:15]], values["attention_masked"][:15], atol=6e-5
+    )
 
 
 def test_summarize_agrees_with_the_table(workspace, summarize, on_corpus, tmp_path):
@@ -102,7 +128,6 @@ def test_plain_text_from_standard_input(workspace, monkeypatch):
         ('{"sentences": [1]}', "wrong type"),
         ('{"text": " "}', "no words"),
         ('{"text": "\\ud800"}', "surrogate"),
-        ('{"text": "A b."}', "needs checkpoint=FILE"),
     ],
 )
 def test_bad_input(workspace, tmp_path, content, message):
