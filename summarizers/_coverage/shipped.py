@@ -1,40 +1,70 @@
-"""Expected coverage with the constants and term statistics that come with the package."""
+"""Expected coverage with the constants and term statistics that come with the package.
+
+`python -m experiments.calibrate` rebuilds both files.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import yaml
 
-from summarizers._coverage.terms import Terms
+from summarizers._coverage.fiction import WORDS, FictionConstants, FictionRates
+from summarizers._coverage.news import SENTENCES, NewsConstants, NewsRates
+from summarizers._coverage.selector import Goal, Texts, densities, select
+from summarizers._coverage.statistics import FORMAT, Statistics
+
+Genre = Literal["news", "fiction"]
+CONSTANTS, STATISTICS = (Path(__file__).parent / name for name in ("constants.yaml", "terms.jsonl"))
+VERSION = 1  # raise it with any change to the code that could change a pick
+_STORY_SENTENCES = 30  # in about `WORDS` words
 
 
 def choose(
-    sentences: Sequence[str],
-    genre: Literal["news", "fiction"],
-    *,
-    count: int | None = None,
-    words: int | None = None,
+    sentences: Sequence[str], genre: Genre, *, count: int | None = None, words: int | None = None
 ) -> tuple[list[int], np.ndarray]:
     """Exactly min(`count`, n) sentences, or at most `words` whitespace words, in document order.
 
-    Also a score for every sentence, from 0 to 1: the share of its terms that a summary is expected
-    to hold too. The picks are the best set, so they need not have the highest scores.
+    Also a score for every sentence, from 0 to 1: the share of its stems and pairs that a summary of
+    the usual length is expected to hold too. The picks are the best set, and repeats and faults
+    count against a set, so they need not have the highest scores.
     """
-    if (count is None) == (words is None):
-        raise ValueError("give either count or words")
-    terms, n = Terms([sentences]), len(sentences)
-    weights = (terms.position + 1.0) ** (-0.5 if genre == "news" else 0)
-    mass = terms.total(weights[terms.sentence])
-    rates = mass * (words or 20 * (count or 0)) / max(mass[: terms.singles].sum(), 1)
-    worth, picks, room = 1 - np.exp(-rates), [], np.inf if words is None else words
-    scores = np.bincount(terms.sentence, worth[terms.term], n) / np.maximum(2 * terms.lengths, 1)
-    free = np.ones(n, bool)
-    while (
-        len(picks) < (n if count is None else count)
-        and (free := free & (terms.words <= room)).any()
-    ):
-        gains = np.bincount(terms.sentence, worth[terms.term], n) / (terms.lengths + 10)
-        picks.append(best := int(np.where(free, gains, -1).argmax()))
-        free[best], room = False, room - terms.words[best]
-        worth[terms.term[terms.sentence == best]] *= 0.3
-    return sorted(picks), scores
+    size = words if count is None else count
+    if size is None or size < 0 or None not in (count, words):
+        raise ValueError("give either count or words, and not below 0")
+    if not sentences:
+        return [], np.zeros(0)
+    texts = Texts([sentences])
+    if genre == "news":
+        news = NewsConstants(**constants(genre))
+        rates, goal = NewsRates(texts, statistics()).rates(news), news.goal()
+        usual = goal.summary_length if count is None else SENTENCES
+    else:
+        fiction = FictionConstants(**constants(genre))
+        rates, goal = FictionRates(texts, statistics()).rates(fiction), fiction.goal()
+        usual = WORDS if count is None else _STORY_SENTENCES
+    scores = densities(texts, rates, goal)
+    if size == 0 or size >= (texts.terms.words.sum() if count is None else len(sentences)):
+        return list(range(len(sentences) * (size > 0))), scores
+    return select(texts, *stretched(rates, goal, size / usual), count=count, words=words)[0], scores
+
+
+def stretched(rates: np.ndarray, goal: Goal, factor: float) -> tuple[np.ndarray, Goal]:
+    """For an unseen summary that is `factor` times as long as usual."""
+    return rates * factor, replace(goal, summary_length=goal.summary_length * factor)
+
+
+@cache
+def constants(genre: Genre) -> dict[str, float]:
+    content = yaml.safe_load(CONSTANTS.read_bytes())
+    if content["format"] != FORMAT:
+        raise ValueError(f"{CONSTANTS} has format {content['format']}, not {FORMAT}")
+    return content[genre]["constants"]
+
+
+@cache
+def statistics() -> Statistics:
+    return Statistics.from_lines(STATISTICS.read_text("ascii"))

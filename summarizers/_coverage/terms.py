@@ -71,6 +71,28 @@ class Terms:
         """[terms]: the sum over each one's mentions."""
         return np.bincount(self.term, of_mentions, len(self))
 
+    def over_tokens(self, of_tokens: np.ndarray) -> np.ndarray:
+        """[singles]: the sum over each one's tokens."""
+        return np.bincount(self.term[: len(self.spelling)], of_tokens, self.singles)
+
+    def over_sentences(self, of_singles: np.ndarray) -> np.ndarray:
+        """[sentences]: the sum over each one's tokens."""
+        tokens = slice(len(self.spelling))
+        return np.bincount(self.sentence[tokens], of_singles[self.term[tokens]], len(self.lengths))
+
+    def shares(self, values: np.ndarray, first: int = 0) -> np.ndarray:
+        """The values of the terms from `first` on, divided by their sum in each text."""
+        text = self.text[first : first + len(values)]
+        return values / np.bincount(text, values)[text]
+
+    def is_repeat_or_wordless(self) -> np.ndarray:
+        """[sentences]. A repeat has the same stems as an earlier sentence of its text."""
+        seen, found = {b""}, []
+        for tokens in np.split(self.term[: len(self.spelling)], self.lengths.cumsum())[:-1]:
+            found.append(tokens.tobytes() in seen)
+            seen.add(tokens.tobytes())
+        return np.array(found, bool)
+
 
 def places_within(sizes: np.ndarray) -> np.ndarray:
     """0, 1, … within each of several runs: sizes of 2 and 3 give 0, 1, 0, 1, 2."""
