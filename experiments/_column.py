@@ -48,7 +48,8 @@ class Column:
 
     def claims(self) -> Iterator[Record]:
         own = [claim for claim in self.table.claims if self.dataset in claim.datasets]
-        families = {"paper": claims_made(self.dataset), "user": 2 * self.table.user_systems}
+        families = {by: claims_made(self.dataset, by) for by in ("paper", "ours")}
+        families["user"] = 2 * self.table.user_systems
         seed = self.pipeline.settings.data.seed if self.pipeline else 0
         is_sample = self.pipeline is not None and self.pipeline.data.corpus.is_sample
         rows = {row.id: row for row in self.table.rows}

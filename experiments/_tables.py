@@ -30,7 +30,8 @@ class Row:
     published: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # dataset, split
     published_kl: float | None = None  # on CNN/DailyMail's test split
     published_score: float | None = None  # the fiction paper's one figure
-    group: str = "paper"  # which of the fiction table's parts it is in
+    group: str = "paper"  # which of a table's parts it is in
+    genre: Literal["news", "fiction"] | None = None  # in a table of both; None is each
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,9 @@ class Claim:
     second: str | list[str]
     expect: Expectation = "higher"
     margin: float = MARGIN
-    measure: Literal["rouge1", "rouge2", "kl", "r2"] = "rouge1"
+    measure: Literal["rouge1", "rouge2", "rougeL", "kl", "r2"] = "rouge1"
     datasets: list[str] = field(default_factory=lambda: ["cnndm"])
-    by: Literal["paper", "user"] = "paper"
+    by: Literal["paper", "ours", "user"] = "paper"
 
     @property
     def rivals(self) -> list[str]:
@@ -59,7 +60,7 @@ class Table:
     source: str  # of the published figures
     rows: list[Row]
     claims: list[Claim]
-    kind: Literal["scores", "positions", "examples", "fiction"] = "scores"
+    kind: Literal["scores", "positions", "examples", "fiction", "beyond"] = "scores"
     datasets: list[str] = field(default_factory=lambda: ["cnndm"])
     baseline: str = "lead3"  # the row that paired differences are taken from
     ours: str = "stas"  # the row that stands for the paper's system
@@ -97,10 +98,10 @@ def only_rows(tables: Sequence[Table], wanted: Sequence[str] | None) -> list[Tab
     return [table for table in kept if table.rows]
 
 
-def claims_made(dataset: str) -> int:
-    """By the paper, in all its tables: a verdict must not depend on which of them are run."""
+def claims_made(dataset: str, by: str = "paper") -> int:
+    """In all the tables: a verdict must not depend on which of them are run."""
     tables = load_tables(table_names())
-    return sum(dataset in claim.datasets for table in tables for claim in table.claims)
+    return sum(dataset in c.datasets and c.by == by for table in tables for c in table.claims)
 
 
 @cache
@@ -111,7 +112,7 @@ def _load(name: str) -> Table:
             "`python -m experiments.run --list` shows them."
         )
     content, shared = _read(name), _read("_rows")
-    listed = content["rows"] + _LAST_ROWS * (content.get("kind") != "fiction")
+    listed = content["rows"] + _LAST_ROWS * (content.get("kind") not in ("fiction", "beyond"))
     given = [{"id": row} if isinstance(row, str) else row for row in listed]
     rows = [Row(**shared.get(row.pop("like", row["id"]), {}) | row) for row in given]
     first = {"datasets": content.get("datasets", ["cnndm"])[:1]}

@@ -4,6 +4,7 @@ examples:
   python -m experiments.run table2
   python -m experiments.run all profile=laptop data.cnndm=PATH data.nyt=PATH
   python -m experiments.run fiction data.fiction=PATH data.brown=PATH
+  python -m experiments.run beyond profile=laptop data.cnndm=PATH data.fiction=PATH
   python -m experiments.run table1 systems=my_outputs.jsonl
   python -m experiments.run table3 profile=paper checkpoint=FILE --dry-run
 
@@ -46,12 +47,16 @@ def _main(argv: Sequence[str] | None = None) -> None:
     settings = request.settings()
     tables = with_user_rows(load_tables(args.operands), settings.systems, settings.dataset)
     tables = only_rows(tables, settings.rows)
-    news = [table for table in tables if table.kind != "fiction"]
+    news = [table for table in tables if table.kind not in ("fiction", "beyond")]
     results = run_news(request, news, args.dry_run) if news else []
     for table in (table for table in tables if table.kind == "fiction"):
         from experiments._fiction.run import run_fiction
 
         results += run_fiction(request, table, args.dry_run)
+    for table in (table for table in tables if table.kind == "beyond"):
+        from experiments._beyond.run import run_beyond
+
+        results += run_beyond(request, table, args.dry_run)
     if sum(bool(each["claims"]) for each in results) > 1:
         print(verdicts_page(results).as_text())
 

@@ -8,7 +8,8 @@ from reports._page import Block, Notes
 from reports._scale import DATASETS
 
 Record = Mapping[str, Any]
-_MEASURES = {"rouge1": "R-1", "rouge2": "R-2", "kl": "KL", "r2": "R²"}
+_MEASURES = {"rouge1": "R-1", "rouge2": "R-2", "rougeL": "R-L", "kl": "KL", "r2": "R²"}
+_FAMILIES = {"paper": "claims", "ours": "claims of ours", "user": "claims of yours"}
 
 
 def claim_blocks(results: Sequence[Record]) -> list[Block]:
@@ -28,8 +29,7 @@ def claim_blocks(results: Sequence[Record]) -> list[Block]:
         for (dataset, split), claims in groups.items()
     ]
     families = dict.fromkeys(
-        f"{claim['family']} {'claims of yours' if claim['by'] == 'user' else 'claims'} on "
-        + DATASETS[dataset]
+        f"{claim['family']} {_FAMILIES[claim['by']]} on {DATASETS[dataset]}"
         for (dataset, _), claims in groups.items()
         for claim in claims
         if "interval" in claim

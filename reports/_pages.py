@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evaluation._rouge import METRICS
+from reports._beyond_grids import beyond_blocks
 from reports._claim_grids import claim_blocks
 from reports._fiction_grids import fiction_blocks
 from reports._page import Alert, Block, Notes, Page, Picture
@@ -67,6 +68,8 @@ def _tables(results: Record, folder: str, *, with_validation: bool) -> list[Bloc
         return []
     if results["kind"] == "fiction":
         return fiction_blocks(results, folder, with_validation=with_validation)
+    if results["kind"] == "beyond":
+        return beyond_blocks(results, with_validation=with_validation)
     if results["kind"] == "positions":
         grids = [grid for rows in last.values() for grid in position_grids(results, rows)]
         picture = Picture(f"{folder}positions.png", "The share of picks at each position")

@@ -15,7 +15,7 @@ from experiments._tables import Table
 from reports._grid import Grid
 from stas_core import UserError
 
-_SAMPLE_WARNING = (
+SAMPLE_WARNING = (
     "This ran on the bundled sample of invented, model-written stories and summaries. "
     "It shows the pipeline, not the paper."
 )
@@ -27,7 +27,7 @@ def run_fiction(request: Request[Any], table: Table, dry_run: bool) -> list[Reco
     if not pipeline.rows:
         raise UserError("sweep.trials=0 or fiction.stas=false turns off each of those rows.")
     if dry_run:
-        _list_stages(pipeline)
+        list_stages(pipeline)
         return []
     for split in pipeline.splits:
         pipeline.data.file(split)
@@ -37,8 +37,8 @@ def run_fiction(request: Request[Any], table: Table, dry_run: bool) -> list[Reco
     columns = [FictionColumn(table, split, pipeline) for split in pipeline.reported]
     results = results_of(
         columns,
-        data={"fiction": _data_record(pipeline)},
-        warning=_SAMPLE_WARNING if pipeline.data.corpus.is_sample else None,
+        data={"fiction": data_record(pipeline)},
+        warning=SAMPLE_WARNING if pipeline.data.corpus.is_sample else None,
         cautions=text_cautions(pipeline.given, pipeline.data.documents(pipeline.reported[0])),
     )
     results["exhibits"] = columns[-1].exhibits()
@@ -55,7 +55,7 @@ def _stas_plan(pipeline: FictionPipeline) -> Plan:
     return Plan(pipeline.stas_data, [], stages)
 
 
-def _list_stages(pipeline: FictionPipeline) -> None:
+def list_stages(pipeline: FictionPipeline) -> None:
     shelf = pipeline.data
     states = {f"Tag {split} stories": shelf.entry(split).is_ready() for split in pipeline.splits}
     is_tagged = all(states.values())
@@ -74,7 +74,7 @@ def _list_stages(pipeline: FictionPipeline) -> None:
         print("STAS's cost is estimated once the stories are tagged, as by fiction.stas=false.")
 
 
-def _data_record(pipeline: FictionPipeline) -> Record:
+def data_record(pipeline: FictionPipeline) -> Record:
     shelf = pipeline.data
     return {
         "name": shelf.corpus.name,

@@ -87,7 +87,8 @@ def test_what_is_typed_beats_the_profile_and_a_row_beats_both():
 def test_every_shipped_row_resolves_in_every_profile(profile, dataset):
     request = Request.parse(Settings, [f"profile={profile}", f"dataset={dataset}"])
     for table in (each for each in load_tables(table_names()) if each.kind != "fiction"):
-        assert [row.id for row in table.rows][-2:] == ["lead3", "random"]
+        ids = [row.id for row in table.rows]
+        assert ids[-2:] == ["lead3", "random"] or table.kind == "beyond"
         for row in table.rows:
             assert request.settings(row.settings).flat().items() >= row.settings.items()
 

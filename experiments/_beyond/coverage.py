@@ -1,0 +1,163 @@
+"""Expected coverage as a system of the tables, on news and on fiction, and its ablations."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from datamodules._corpora import Split
+from evaluation._rouge import METRICS
+from evaluation._selection_scorer import SelectionScorer
+from experiments._settings import Settings
+from experiments._systems.base import Documents, Record, System
+from experiments._systems.tuning import Tuning
+from stas_core._files import file_digest
+from summarizers._coverage import shipped
+from summarizers._coverage.fiction import WORDS, FictionConstants, FictionRates, learn
+from summarizers._coverage.news import SENTENCES, NewsConstants, NewsRates
+from summarizers._coverage.selector import Texts, select
+from summarizers._coverage.statistics import Statistics
+from sweeps._coverage_spaces import coverage_search
+from sweeps._objective import Objective, Outcome
+from sweeps._space import Params, Search
+
+Summaries = tuple[Sequence[Sequence[str]], Record]
+Picks = list[list[int]]
+Changes = Mapping[str, Mapping[str, Any]]  # to the `constants`, the `goal` or the `learning`
+
+
+def extracts(data: Documents, split: Split, picks: Picks) -> Summaries:
+    documents = data.documents(split)
+    summaries = [[d.sentences[i] for i in own] for d, own in zip(documents, picks, strict=True)]
+    return summaries, {"picks": picks, "tied": [False] * len(picks)}
+
+
+class Coverage(Tuning[Documents]):
+    """Tuning starts from `start`. Each split is read into arrays once, for all trials and rows."""
+
+    def __init__(self, settings: Settings, data: Documents, start: Params) -> None:
+        super().__init__(settings, data)
+        self.search, self._start = coverage_search(start), start
+        self._texts: dict[Split, Texts] = {}
+
+    @abstractmethod
+    def picks(self, split: Split, values: Params, changes: Changes) -> Picks: ...
+
+    def texts(self, split: Split) -> Texts:
+        if split not in self._texts:
+            self._texts[split] = Texts([each.sentences for each in self.data.documents(split)])
+        return self._texts[split]
+
+    def basis(self, split: Split) -> Record:
+        documents = self.data.entry(split).fingerprint
+        return {"method": "coverage", "version": shipped.VERSION, "documents": documents}
+
+    def knows_basis(self) -> bool:
+        return True
+
+    def facts(self, split: Split) -> Record:
+        return super().facts(split) | {"defaults": self._start}
+
+    def objective(self, search: Search) -> Objective:
+        scorer = SelectionScorer(self.data.documents("validation"))
+        metric = self.settings.sweep.metric
+
+        def outcome(params: Mapping[str, Any]) -> Outcome:
+            picks = self.picks("validation", self.constants_of(search, params), {})
+            width = max(1, *map(len, picks))
+            padded = np.array([own + [-1] * (width - len(own)) for own in picks])
+            value = scorer.score(padded, METRICS if metric == "mean" else [metric]).mean()
+            return Outcome(float(value), 0.0)  # no constants in the space make the values flat
+
+        return outcome
+
+    def _summarize(self, split: Split) -> Summaries:
+        return extracts(self.data, split, self.picks(split, self.constants(), {}))
+
+
+class NewsCoverage(Coverage):
+    def __init__(self, settings: Settings, data: Documents, start: Params) -> None:
+        super().__init__(settings, data, start)
+        self._models: dict[Split, NewsRates] = {}
+
+    def basis(self, split: Split) -> Record:
+        return super().basis(split) | {"english": file_digest(shipped.STATISTICS)}
+
+    def picks(self, split: Split, values: Params, changes: Changes) -> Picks:
+        if split not in self._models:
+            self._models[split] = NewsRates(self.texts(split), shipped.statistics())
+        constants = NewsConstants(**{**values, **changes.get("constants", {})})
+        goal = replace(constants.goal(), **changes.get("goal", {}))
+        rates = self._models[split].rates(constants)
+        return select(self.texts(split), rates, goal, count=SENTENCES)
+
+
+class FictionCoverage(Coverage):
+    """It learns from this corpus's training split, and reads no shipped statistics."""
+
+    def __init__(self, settings: Settings, data: Documents, start: Params) -> None:
+        super().__init__(settings, data, start)
+        self._words = settings.fiction.word_limit - 1
+        self._models: dict[object, FictionRates] = {}
+
+    def basis(self, split: Split) -> Record:
+        learned_from = self.data.entry("train").fingerprint
+        return super().basis(split) | {"learned from": learned_from, "words": self._words}
+
+    def learned(self, **options: bool) -> Statistics:
+        stories = self.data.entry("train").fingerprint
+        recipe = {"version": shipped.VERSION, "stories": stories, "options": options}
+        entry = self.data.store.entry("term-statistics", **recipe)
+        return Statistics(**entry.value(lambda: asdict(self._learn(options))))
+
+    def picks(self, split: Split, values: Params, changes: Changes) -> Picks:
+        options = changes.get("learning", {})
+        if (key := (split, *options.items())) not in self._models:
+            self._models[key] = FictionRates(self.texts(split), self.learned(**options))
+        constants = FictionConstants(**{**values, **changes.get("constants", {})})
+        goal = replace(constants.goal(), **changes.get("goal", {}))
+        rates, goal = shipped.stretched(
+            self._models[key].rates(constants), goal, self._words / WORDS
+        )
+        return select(self.texts(split), rates, goal, words=self._words)
+
+    def _learn(self, options: Mapping[str, bool]) -> Statistics:
+        return learn(self.data.documents("train"), **options)
+
+
+class Variant(System[Documents]):
+    """The tuned system with something changed, and not tuned again."""
+
+    def __init__(self, whole: Coverage, changes: Changes) -> None:
+        super().__init__(whole.settings, whole.data)
+        self._whole, self._changes = whole, changes
+
+    def recipe(self, split: Split) -> Record:
+        return self._whole.recipe(split) | {"changes": self._changes}
+
+    def is_scored(self, split: Split) -> bool:
+        return self._whole.is_tuned() and super().is_scored(split)
+
+    def _summarize(self, split: Split) -> Summaries:
+        picks = self._whole.picks(split, self._whole.constants(), self._changes)
+        return extracts(self.data, split, picks)
+
+
+class MatchedLead(Variant):
+    """Each article's opening, cut to as many words as the tuned system picked from it."""
+
+    def __init__(self, whole: Coverage) -> None:
+        super().__init__(whole, {"matched lead": {}})
+
+    def _summarize(self, split: Split) -> Summaries:
+        lengths, summaries = self._whole.scored(split).more["words"], []
+        for document, length in zip(self.data.documents(split), lengths, strict=True):
+            summary, room = [], int(length)
+            for words in map(str.split, document.sentences):
+                if room > 0:
+                    summary.append(" ".join(words[:room]))
+                room -= len(words)
+            summaries.append(summary)
+        return summaries, {"picks": [None] * len(summaries), "tied": [False] * len(summaries)}

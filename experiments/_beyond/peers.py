@@ -1,0 +1,87 @@
+"""sumy's methods on our sentences, with its English stemmer and stop words."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any
+
+from datamodules._corpora import Split
+from experiments._beyond.coverage import Summaries, extracts
+from experiments._pipeline import Unavailable
+from experiments._settings import Settings
+from experiments._systems.base import Documents, Record, System
+from stas_core._console import progress
+from summarizers._coverage.news import SENTENCES
+
+_CLASSES = {
+    "lex_rank": "LexRankSummarizer",
+    "text_rank": "TextRankSummarizer",
+    "sum_basic": "SumBasicSummarizer",
+}
+
+
+def sumy_systems(
+    settings: Settings, data: Documents, name: str, words: int | None = None
+) -> list[System] | Unavailable:
+    if find_spec("sumy") is None:
+        return Unavailable("It needs sumy, which is optional. Run `pip install sumy`.")
+    return [_Sumy(settings, data, name, words)]
+
+
+class _Sumy(System[Documents]):
+    """Its best three sentences, or in its order all those that still fit in `words`."""
+
+    is_seeded = False
+
+    def __init__(self, settings: Settings, data: Documents, name: str, words: int | None) -> None:
+        super().__init__(settings, data)
+        self._name, self._words = name, words
+
+    def recipe(self, split: Split) -> Record:
+        peer = {"sumy": version("sumy"), "method": self._name}
+        return peer | {"version": 1, "words": self._words}
+
+    def _summarize(self, split: Split) -> Summaries:
+        from sumy.nlp.stemmers import Stemmer
+        from sumy.utils import get_stop_words
+
+        module = import_module(f"sumy.summarizers.{self._name}")
+        summarizer = getattr(module, _CLASSES[self._name])(cache(Stemmer("english")))
+        summarizer.stop_words = get_stop_words("english")
+        documents = progress(self.data.documents(split), f"sumy {self._name}", leave=False)
+        return extracts(self.data, split, [self._pick(summarizer, d.sentences) for d in documents])
+
+    def _pick(self, summarizer: Any, sentences: Sequence[str]) -> list[int]:
+        order = _ranking(summarizer, sentences)
+        if self._words is None:
+            return sorted(order[:SENTENCES])
+        picks, room = [], self._words
+        for index in order:
+            if (words := len(sentences[index].split())) <= room:
+                picks.append(index)
+                room -= words
+        return sorted(picks)
+
+
+class _Words:
+    """In place of sumy's own tokenizer, which needs a download."""
+
+    @staticmethod
+    def to_words(sentence: str) -> list[str]:
+        return re.findall(r"[^\W\d_]+", sentence)
+
+
+def _ranking(summarizer: Any, sentences: Sequence[str]) -> list[int]:
+    from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
+
+    order: list[int] = []
+
+    def keep(best_first: Sequence[Any]) -> Sequence[Any]:
+        order.extend(each.order for each in best_first)
+        return best_first
+
+    summarizer(ObjectDocumentModel([Paragraph([Sentence(s, _Words) for s in sentences])]), keep)
+    return order

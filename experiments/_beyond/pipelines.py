@@ -1,0 +1,58 @@
+"""The two papers' pipelines, with the methods that neither paper has."""
+
+from functools import cached_property
+
+from datamodules._corpora import Split
+from experiments._beyond.coverage import (
+    Coverage,
+    FictionCoverage,
+    MatchedLead,
+    NewsCoverage,
+    Variant,
+)
+from experiments._beyond.peers import sumy_systems
+from experiments._fiction.pipeline import FictionPipeline
+from experiments._pipeline import Pipeline, Unavailable
+from experiments._systems.base import System
+from experiments._tables import Row
+from summarizers._coverage import shipped
+
+METRIC = {"sweep.metric": "mean"}  # unless another is typed
+_TUNED = ("coverage", "matched_lead")
+
+
+class BeyondNews(Pipeline):
+    def systems(self, row: Row) -> list[System] | Unavailable:
+        if row.method == "sumy":
+            return sumy_systems(self.settings, self.data, row.options["name"])
+        return [_system(row, self._coverage)] if row.method in _TUNED else super().systems(row)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        settings = self.request.implying(METRIC).settings()
+        return NewsCoverage(settings, self.data, shipped.constants("news"))
+
+    def _splits_for(self, row: Row) -> list[Split]:
+        return ["validation"] if row.method in _TUNED else super()._splits_for(row)
+
+
+class BeyondFiction(FictionPipeline):
+    def systems(self, row: Row) -> list[System] | Unavailable:
+        if row.method == "sumy":
+            words = self.settings.fiction.word_limit - 1
+            return sumy_systems(self.settings, self.data, row.options["name"], words)
+        return [_system(row, self._coverage)] if row.method in _TUNED else super().systems(row)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        settings = self.request.implying(METRIC).settings()
+        return FictionCoverage(settings, self.data, shipped.constants("fiction"))
+
+    def _splits_for(self, row: Row) -> list[Split]:
+        return ["train", "validation"] if row.method in _TUNED else super()._splits_for(row)
+
+
+def _system(row: Row, whole: Coverage) -> System:
+    if row.method == "matched_lead":
+        return MatchedLead(whole)
+    return Variant(whole, row.options) if row.options else whole

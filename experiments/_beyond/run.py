@@ -1,0 +1,75 @@
+"""Running a table that has a news half and a fiction half, into one set of results."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from experiments._beyond.column import BeyondColumn
+from experiments._beyond.pipelines import BeyondFiction, BeyondNews
+from experiments._data import SAMPLE_WARNING
+from experiments._fiction import run as fiction
+from experiments._figures import Record
+from experiments._pipeline import check_outside_rows, datasets_of
+from experiments._plan import Plan
+from experiments._provenance import data_record
+from experiments._publish import publish
+from experiments._request import Request
+from experiments._results import results_of, text_cautions, trials_of
+from experiments._tables import Table
+from stas_core import UserError
+
+_BASELINES = {"news": "lead3", "fiction": "paragraph_first"}
+
+
+def run_beyond(request: Request[Any], table: Table, dry_run: bool) -> list[Record]:
+    halves = {name: _half(table, name) for name in datasets_of(table, request)}
+    # Both corpora are found before either's long work.
+    pipelines = {
+        name: (BeyondFiction if name == "fiction" else BeyondNews)(request, half.rows)
+        for name, half in halves.items()
+        if half.rows
+    }
+    if not pipelines:
+        raise UserError(f"none of those rows is for dataset={next(iter(halves))}. Leave it out.")
+    data, cautions = {}, []
+    for name, pipeline in pipelines.items():
+        if isinstance(pipeline, BeyondNews):
+            if Plan.of_rows(pipeline).announce(dry_run):
+                data[name] = data_record(pipeline, pipeline)
+                cautions = text_cautions(
+                    pipeline.given, pipeline.data.documents(pipeline.reported[0])
+                )
+        elif dry_run:
+            fiction.list_stages(pipeline)
+        else:
+            data[name] = fiction.data_record(pipeline)
+    if dry_run:
+        return []
+    for pipeline in pipelines.values():
+        check_outside_rows(pipeline)
+    columns = [
+        BeyondColumn(halves[name], name, split, pipeline)
+        for name, pipeline in pipelines.items()
+        for split in pipeline.reported
+    ]
+    warnings = [
+        fiction.SAMPLE_WARNING if name == "fiction" else SAMPLE_WARNING
+        for name in data
+        if data[name]["sample"]
+    ]
+    results = results_of(columns, data=data, warning=" ".join(warnings) or None, cautions=cautions)
+    selections = (line for column in columns for line in column.selections())
+    publish(
+        next(iter(pipelines.values())).settings, results, selections, partial(trials_of, columns)
+    )
+    return [results]
+
+
+def _half(table: Table, dataset: str) -> Table:
+    genre = "fiction" if dataset == "fiction" else "news"
+    rows = [
+        row
+        for row in table.rows
+        if row.genre in (None, genre) and row.options.get("dataset", dataset) == dataset
+    ]
+    return replace(table.keeping(rows), baseline=_BASELINES[genre])

@@ -1,0 +1,26 @@
+"""Rebuild the term statistics and the constants that expected coverage ships with.
+
+The statistics come from SQuALITY's training split, and the constants from the two validation
+splits. The files in summarizers/_coverage are replaced. Those shipped were made by:
+
+  python -m experiments.calibrate data.cnndm=PATH data.validation=2000 sweep.trials=120
+"""
+
+import sys
+from collections.abc import Sequence
+
+from experiments._command import Parser, exit_status
+
+
+def _main(argv: Sequence[str] | None = None) -> None:
+    args = Parser("calibrate", __doc__).split(argv)
+
+    from experiments._beyond.calibration import calibrate
+    from experiments._request import Request
+    from experiments._settings import Settings
+
+    calibrate(Request.parse(Settings, args.settings))
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(_main))
