@@ -52,7 +52,10 @@ def decode(data: bytes) -> str:
         text = data.decode(encoding, "replace")
     else:
         text = _decode_narrow(data.removeprefix(codecs.BOM_UTF8))
-    return re.sub(r"\r+\n|\r", "\n", text.removeprefix("\ufeff")).rstrip("\x1a")  # DOS's end mark
+    if "\r\r\n" in text:  # converted to CRLF twice
+        text = re.sub(r"\r+\n", "\n", text)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text.rstrip("\x1a")  # DOS's end mark
 
 
 def is_unicode(data: bytes) -> bool:
