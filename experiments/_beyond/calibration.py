@@ -1,6 +1,6 @@
 """Making the two files that `summarizers._coverage.shipped` reads."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import yaml
@@ -27,7 +27,9 @@ _CREDIT = {
 def calibrate(request: Request[Any]) -> None:
     """Tuning starts from the constants' defaults, so the old files have no say."""
     request = request.implying(METRIC | {"splits": ["validation"]})
-    articles, stories = Pipeline(request, []), FictionPipeline(request, [])
+    # Fiction has few constants and slow trials, so it keeps its profile's number of them.
+    typed = {key: value for key, value in request.typed.items() if key != "sweep.trials"}
+    articles, stories = Pipeline(request, []), FictionPipeline(replace(request, typed=typed), [])
     if articles.data.corpus.is_sample or stories.data.corpus.layout != "squality":
         raise UserError("calibrate needs real news and SQuALITY. Give data.cnndm and data.fiction.")
     fiction = FictionCoverage(stories.settings, stories.data, asdict(FictionConstants()))

@@ -44,6 +44,14 @@ class _Sumy(System[Documents]):
         peer = {"sumy": version("sumy"), "method": self._name}
         return peer | {"version": 1, "words": self._words}
 
+    def lack(self, split: Split) -> str | None:
+        if split == "validation" and "test" in self.settings.splits:
+            return "On validation it is left out, as it is slow and untuned. Set splits=validation."
+        return None
+
+    def is_scored(self, split: Split) -> bool:
+        return self.lack(split) is not None or super().is_scored(split)
+
     def _summarize(self, split: Split) -> Summaries:
         from sumy.nlp.stemmers import Stemmer
         from sumy.utils import get_stop_words

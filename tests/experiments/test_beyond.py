@@ -15,7 +15,12 @@ def rows_of(workspace):
 
 def test_both_halves_make_one_set_of_results(workspace):
     wanted = [row for row in ROWS if row.id != "pacsum_tfidf"]
-    words = ["beyond", "sweep.trials=2", f"rows={','.join(row.id for row in wanted)}"]
+    words = [
+        "beyond",
+        "sweep.trials=2",
+        "splits=test",
+        f"rows={','.join(row.id for row in wanted)}",
+    ]
     page = workspace.ok("run", *words).out
     rows, claims = rows_of(workspace), workspace.results("beyond")["claims"]
     for dataset, genre in {"cnndm": "news", "fiction": "fiction"}.items():
