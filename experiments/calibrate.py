@@ -4,7 +4,7 @@ The statistics come from SQuALITY's training split, and the constants from the t
 splits. sweep.trials is for news alone. The files in summarizers/_coverage are replaced. Those
 shipped were made by:
 
-  python -m experiments.calibrate data.cnndm=PATH data.validation=2000 sweep.trials=120
+  python -m experiments.calibrate data.cnndm=PATH data.validation=2000 sweep.trials=50
 """
 
 import sys

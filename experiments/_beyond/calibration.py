@@ -6,7 +6,6 @@ from typing import Any
 import yaml
 
 from experiments._beyond.coverage import Coverage, FictionCoverage, NewsCoverage
-from experiments._beyond.pipelines import METRIC
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._pipeline import Pipeline
 from experiments._request import Request
@@ -26,10 +25,11 @@ _CREDIT = {
 
 def calibrate(request: Request[Any]) -> None:
     """Tuning starts from the constants' defaults, so the old files have no say."""
-    request = request.implying(METRIC | {"splits": ["validation"]})
+    request = request.implying({"splits": ["validation"]})
     # Fiction has few constants and slow trials, so it keeps its profile's number of them.
     typed = {key: value for key, value in request.typed.items() if key != "sweep.trials"}
-    articles, stories = Pipeline(request, []), FictionPipeline(replace(request, typed=typed), [])
+    articles = Pipeline(request.implying(NewsCoverage.implied), [])
+    stories = FictionPipeline(replace(request, typed=typed).implying(FictionCoverage.implied), [])
     if articles.data.corpus.is_sample or stories.data.corpus.layout != "squality":
         raise UserError("calibrate needs real news and SQuALITY. Give data.cnndm and data.fiction.")
     fiction = FictionCoverage(stories.settings, stories.data, asdict(FictionConstants()))

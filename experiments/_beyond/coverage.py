@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -37,9 +37,12 @@ def extracts(data: Documents, split: Split, picks: Picks) -> Summaries:
 class Coverage(Tuning[Documents]):
     """Tuning starts from `start`. Each split is read into arrays once, for all trials and rows."""
 
+    reach: float
+    implied: ClassVar[dict[str, str]]  # settings, unless they are typed
+
     def __init__(self, settings: Settings, data: Documents, start: Params) -> None:
         super().__init__(settings, data)
-        self.search, self._start = coverage_search(start), start
+        self.search, self._start = coverage_search(start, self.reach), start
         self._texts: dict[Split, Texts] = {}
 
     @abstractmethod
@@ -78,6 +81,9 @@ class Coverage(Tuning[Documents]):
 
 
 class NewsCoverage(Coverage):
+    reach = 1.25  # eleven constants overfit a wider search
+    implied: ClassVar = {"sweep.metric": "rouge2"}
+
     def __init__(self, settings: Settings, data: Documents, start: Params) -> None:
         super().__init__(settings, data, start)
         self._models: dict[Split, NewsRates] = {}
@@ -96,6 +102,9 @@ class NewsCoverage(Coverage):
 
 class FictionCoverage(Coverage):
     """It learns from this corpus's training split, and reads no shipped statistics."""
+
+    reach = 1.6
+    implied: ClassVar = {"sweep.metric": "mean"}
 
     def __init__(self, settings: Settings, data: Documents, start: Params) -> None:
         super().__init__(settings, data, start)

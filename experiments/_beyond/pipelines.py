@@ -17,7 +17,6 @@ from experiments._systems.base import System
 from experiments._tables import Row
 from summarizers._coverage import shipped
 
-METRIC = {"sweep.metric": "mean"}  # unless another is typed
 _TUNED = ("coverage", "matched_lead")
 
 
@@ -29,7 +28,7 @@ class BeyondNews(Pipeline):
 
     @cached_property
     def _coverage(self) -> Coverage:
-        settings = self.request.implying(METRIC).settings()
+        settings = self.request.implying(NewsCoverage.implied).settings()
         return NewsCoverage(settings, self.data, shipped.constants("news"))
 
     def _splits_for(self, row: Row) -> list[Split]:
@@ -45,7 +44,7 @@ class BeyondFiction(FictionPipeline):
 
     @cached_property
     def _coverage(self) -> Coverage:
-        settings = self.request.implying(METRIC).settings()
+        settings = self.request.implying(FictionCoverage.implied).settings()
         return FictionCoverage(settings, self.data, shipped.constants("fiction"))
 
     def _splits_for(self, row: Row) -> list[Split]:

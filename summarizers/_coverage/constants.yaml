@@ -2,21 +2,21 @@
 format: 1
 news:
   validation documents: 2000
-  trials: 120
-  metric: mean
+  trials: 50
+  metric: rouge2
   constants:
     fault_cost: 2.0
-    centrality: 0.354
-    commonness: 0.113
-    decay: 0.492
-    offset: 3.4
-    pairs: 18.0
-    power: 1.18
-    speech: 0.487
-    stems: 47.1
-    summary_length: 36.5
-    trailing: 0.0149
-    voice: 1.41
+    centrality: 0.528
+    commonness: 0.0984
+    decay: 0.757
+    offset: 3.7
+    pairs: 22.8
+    power: 1.07
+    speech: 0.632
+    stems: 40.0
+    summary_length: 49.8
+    trailing: 0.0123
+    voice: 0.854
 fiction:
   validation documents: 25
   trials: 40
