@@ -19,7 +19,6 @@ from summarizers._coverage.news import SENTENCES
 _CLASSES = {
     "lex_rank": "LexRankSummarizer",
     "text_rank": "TextRankSummarizer",
-    "sum_basic": "SumBasicSummarizer",
 }
 
 

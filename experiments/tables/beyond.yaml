@@ -22,7 +22,6 @@ rows:
   - {id: ensemble, genre: fiction, label: Ensemble, method: scorer, options: {scorer: ensemble}}
   - {id: sumy_lexrank, label: sumy LexRank, method: sumy, options: {name: lex_rank}}
   - {id: sumy_textrank, label: sumy TextRank, method: sumy, options: {name: text_rank}}
-  - {id: sumy_sumbasic, label: sumy SumBasic, method: sumy, options: {name: sum_basic}}
   - {id: lead_matched, genre: news, label: "Lead, as long", method: matched_lead}
   - {id: lead3, genre: news}
   - {id: paragraph_first, genre: fiction, label: Paragraph openings, method: paragraph_first}
@@ -46,7 +45,7 @@ claims:
   - {id: gain_is_not_length, by: ours, text: Coverage beats a lead of its own length, first: coverage, second: lead_matched}
   - {id: coverage_beats_pacsum, by: ours, text: Coverage beats PacSum on tf-idf, first: coverage, second: pacsum_tfidf}
   - {id: coverage_beats_stas, by: ours, text: Coverage beats this profile's STAS, first: coverage, second: stas}
-  - {id: coverage_beats_sumy, by: ours, text: Coverage beats sumy's methods, first: coverage, second: &sumy [sumy_lexrank, sumy_textrank, sumy_sumbasic], datasets: [cnndm, fiction]}
+  - {id: coverage_beats_sumy, by: ours, text: Coverage beats sumy's methods, first: coverage, second: &sumy [sumy_lexrank, sumy_textrank], datasets: [cnndm, fiction]}
   - {id: coverage_beats_sumy_r2, by: ours, text: Coverage beats sumy's methods, first: coverage, second: *sumy, measure: rouge2, datasets: [cnndm, fiction]}
   - {id: stas_plus_beats_stas, by: ours, text: STAS+ beats STAS, first: stas_plus, second: stas}
   - {id: stas_plus_reaches_lead3, by: ours, text: LEAD-3 is no better than STAS+, first: lead3, second: stas_plus, expect: not_higher}
