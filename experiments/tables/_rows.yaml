@@ -41,3 +41,14 @@ lead3:
     cnndm: {test: [40.50, 17.70, 36.70]}
     nyt: {test: [35.50, 17.20, 32.00]}
 random: {label: random, method: random}
+stas_plus:
+  label: STAS+
+  method: stas
+  settings:
+    model.shuffling: true
+    rank.layers: last
+    rank.copy: true
+    rank.gamma1: 0.0
+    rank.gamma2: 1.0
+    rank.iterations: converged
+    rank.temperature: 1.0

@@ -73,3 +73,13 @@ def test_the_fiction_benchmarks_run(workspace, monkeypatch):
     textrank, long_story = measured(workspace, "textrank", "long_story")
     assert [each["name"] for each in textrank["timings"] if each["seconds"]] == ["Ours", "sumy"]
     assert len([each for each in long_story["timings"] if each["peak_bytes"]]) == 8
+
+
+def test_summarize_is_measured_on_an_article_a_batch_and_a_book(workspace, monkeypatch):
+    from concurrent.futures import ThreadPoolExecutor
+
+    monkeypatch.setattr(_contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    [comparison] = measured(workspace, "summarize", "size.articles=12", "size.book=3000")
+    _, batch, book = comparison["timings"]
+    assert batch["name"] == "12 articles" and "articles a second" in batch["note"]
+    assert re.fullmatch(r"A book of 3,\d\d\d words", book["name"])
