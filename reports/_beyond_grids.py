@@ -6,7 +6,6 @@ from typing import Any
 from evaluation._rouge import METRICS
 from reports._grid import Grid
 from reports._page import Block
-from reports._scale import DATASETS
 from reports._score_grids import (
     BLANK,
     MEASURED,
@@ -15,7 +14,6 @@ from reports._score_grids import (
     estimate,
     measured_cells,
     place,
-    short_value,
 )
 
 Record = Mapping[str, Any]
@@ -31,7 +29,6 @@ def beyond_blocks(results: Record, *, with_validation: bool) -> list[Block]:
             differences_grid(results, _systems(last)),
             _faults(f"% of picked sentences with a fault, on {where}", _systems(last)),
             _ablations(f"Expected coverage with one part taken away, on {where}", last),
-            _constants(f"Constants of expected coverage for {DATASETS[dataset]}", last),
         ]
     return blocks
 
@@ -65,17 +62,6 @@ def _ablations(title: str, rows: Sequence[Record]) -> Grid:
     ]
     changes = [f"Change in {name}" for name in ("R-1", "R-2", "R-L")]
     return Grid(title, ["Ablation", *changes, "Words", "% at fault"], cells)
-
-
-def _constants(title: str, rows: Sequence[Record]) -> Grid:
-    cells = [
-        [name, short_value(shipped), short_value(run["ranking"][name])]
-        for row in rows
-        if row["id"] == "coverage"
-        for run in row["seeds"]
-        for name, shipped in run["defaults"].items()
-    ]
-    return Grid(title, ["Constant", "Shipped", "Tuned here"], cells)
 
 
 def _words(row: Record) -> str:

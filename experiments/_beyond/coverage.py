@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -35,14 +35,21 @@ def extracts(data: Documents, split: Split, picks: Picks) -> Summaries:
 
 
 class Coverage(Tuning[Documents]):
-    """Tuning starts from `start`. Each split is read into arrays once, for all trials and rows."""
+    """With the shipped constants, or else tuned from `start`.
 
+    Each split is read into arrays once, for all trials and rows.
+    """
+
+    genre: Literal["news", "fiction"]
     reach: float
-    implied: ClassVar[dict[str, str]]  # settings, unless they are typed
+    implied: ClassVar[dict[str, str]]  # settings for tuning, unless they are typed
 
-    def __init__(self, settings: Settings, data: Documents, start: Params) -> None:
+    def __init__(self, settings: Settings, data: Documents, start: Params | None = None) -> None:
         super().__init__(settings, data)
-        self.search, self._start = coverage_search(start, self.reach), start
+        if start is None:
+            self.search = Search(shipped.constants(self.genre), {}, [])
+        else:
+            self.search = coverage_search(start, self.reach)
         self._texts: dict[Split, Texts] = {}
 
     @abstractmethod
@@ -59,9 +66,6 @@ class Coverage(Tuning[Documents]):
 
     def knows_basis(self) -> bool:
         return True
-
-    def facts(self, split: Split) -> Record:
-        return super().facts(split) | {"defaults": self._start}
 
     def objective(self, search: Search) -> Objective:
         scorer = SelectionScorer(self.data.documents("validation"))
@@ -81,10 +85,11 @@ class Coverage(Tuning[Documents]):
 
 
 class NewsCoverage(Coverage):
+    genre = "news"
     reach = 1.25  # eleven constants overfit a wider search
     implied: ClassVar = {"sweep.metric": "rouge2"}
 
-    def __init__(self, settings: Settings, data: Documents, start: Params) -> None:
+    def __init__(self, settings: Settings, data: Documents, start: Params | None = None) -> None:
         super().__init__(settings, data, start)
         self._models: dict[Split, NewsRates] = {}
 
@@ -103,10 +108,11 @@ class NewsCoverage(Coverage):
 class FictionCoverage(Coverage):
     """It learns from this corpus's training split, and reads no shipped statistics."""
 
+    genre = "fiction"
     reach = 1.6
     implied: ClassVar = {"sweep.metric": "mean"}
 
-    def __init__(self, settings: Settings, data: Documents, start: Params) -> None:
+    def __init__(self, settings: Settings, data: Documents, start: Params | None = None) -> None:
         super().__init__(settings, data, start)
         self._words = settings.fiction.word_limit - 1
         self._models: dict[object, FictionRates] = {}
@@ -137,7 +143,7 @@ class FictionCoverage(Coverage):
 
 
 class Variant(System[Documents]):
-    """The tuned system with something changed, and not tuned again."""
+    """The whole system with something changed, and not tuned again."""
 
     def __init__(self, whole: Coverage, changes: Changes) -> None:
         super().__init__(whole.settings, whole.data)
@@ -155,7 +161,7 @@ class Variant(System[Documents]):
 
 
 class MatchedLead(Variant):
-    """Each article's opening, cut to as many words as the tuned system picked from it."""
+    """Each article's opening, cut to as many words as the whole system picked from it."""
 
     def __init__(self, whole: Coverage) -> None:
         super().__init__(whole, {"matched lead": {}})

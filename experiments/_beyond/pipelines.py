@@ -15,24 +15,21 @@ from experiments._fiction.pipeline import FictionPipeline
 from experiments._pipeline import Pipeline, Unavailable
 from experiments._systems.base import System
 from experiments._tables import Row
-from summarizers._coverage import shipped
 
-_TUNED = ("coverage", "matched_lead")
+_FROM_COVERAGE = ("coverage", "matched_lead")
 
 
 class BeyondNews(Pipeline):
     def systems(self, row: Row) -> list[System] | Unavailable:
         if row.method == "sumy":
             return sumy_systems(self.settings, self.data, row.options["name"])
-        return [_system(row, self._coverage)] if row.method in _TUNED else super().systems(row)
+        return (
+            [_system(row, self._coverage)] if row.method in _FROM_COVERAGE else super().systems(row)
+        )
 
     @cached_property
     def _coverage(self) -> Coverage:
-        settings = self.request.implying(NewsCoverage.implied).settings()
-        return NewsCoverage(settings, self.data, shipped.constants("news"))
-
-    def _splits_for(self, row: Row) -> list[Split]:
-        return ["validation"] if row.method in _TUNED else super()._splits_for(row)
+        return NewsCoverage(self.settings, self.data)
 
 
 class BeyondFiction(FictionPipeline):
@@ -40,15 +37,16 @@ class BeyondFiction(FictionPipeline):
         if row.method == "sumy":
             words = self.settings.fiction.word_limit - 1
             return sumy_systems(self.settings, self.data, row.options["name"], words)
-        return [_system(row, self._coverage)] if row.method in _TUNED else super().systems(row)
+        return (
+            [_system(row, self._coverage)] if row.method in _FROM_COVERAGE else super().systems(row)
+        )
 
     @cached_property
     def _coverage(self) -> Coverage:
-        settings = self.request.implying(FictionCoverage.implied).settings()
-        return FictionCoverage(settings, self.data, shipped.constants("fiction"))
+        return FictionCoverage(self.settings, self.data)
 
     def _splits_for(self, row: Row) -> list[Split]:
-        return ["train", "validation"] if row.method in _TUNED else super()._splits_for(row)
+        return ["train"] if row.method in _FROM_COVERAGE else super()._splits_for(row)
 
 
 def _system(row: Row, whole: Coverage) -> System:

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from stas_core import UserError
 from stas_core._console import notice
@@ -70,7 +70,8 @@ def _rows(text: str, name: str, header: _Header) -> list[tuple[int, list[str]]]:
     below = "".join(text.split("\n", header.line)[header.line :])
     rows: list[tuple[int, list[str]]] = []
     # With tabs or a single column people seldom quote, and a text may open with speech.
-    for quoting in [csv.QUOTE_MINIMAL, csv.QUOTE_NONE][: 1 + (header.separator in "\t\0")]:
+    quotings: list[Literal[0, 3]] = [csv.QUOTE_MINIMAL, csv.QUOTE_NONE]
+    for quoting in quotings[: 1 + (header.separator in "\t\0")]:
         reader = csv.reader(
             io.StringIO(below),
             delimiter=header.separator,

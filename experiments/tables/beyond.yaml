@@ -5,8 +5,8 @@ datasets: [cnndm, fiction]
 ours: coverage
 notes:
   - >-
-    Expected coverage starts from its shipped constants, which were tuned on CNN/DailyMail's and
-    SQuALITY's validation splits, and is tuned again on this run's. On news it reads no training
+    Expected coverage has the constants that `summarize` ships with, which were tuned on
+    CNN/DailyMail's and SQuALITY's validation splits. On news it reads no training
     summary. On fiction it learns from the training split. Ablations are not tuned again.
   - >-
     Faults are found by the rules that expected coverage is penalised by, so its own rates flatter

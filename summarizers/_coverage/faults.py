@@ -53,7 +53,7 @@ class Faults:
 def _find(sentences: Sequence[str]) -> list[tuple[bool, ...]]:
     is_cased = 2 * sum(sentence[:1].islower() for sentence in sentences) < len(sentences)
     is_cased &= any(sentence[:1].isupper() for sentence in sentences)
-    found = []
+    found: list[tuple[bool, ...]] = []
     for place, sentence in enumerate(sentences):
         lower = sentence.lower()
         is_fragment = (

@@ -34,8 +34,7 @@ class Terms:
 
         spellings: dict[str, int] = {}
         tokens, lengths = [], []
-        for sentence in self.sentences:
-            own = WORD.findall(sentence)
+        for own in map(WORD.findall, self.sentences):
             tokens += [spellings.setdefault(word, len(spellings)) for word in own]
             lengths.append(len(own))
         stems: dict[str, int] = {}

@@ -2,6 +2,10 @@ import pytest
 
 from datamodules._corpora.sample import bundled_sample
 from experiments._beyond import peers
+from experiments._beyond.coverage import NewsCoverage
+from experiments._pipeline import Pipeline
+from experiments._request import Request
+from experiments._settings import Settings
 from experiments._tables import claims_made, load_tables
 from summarizers._coverage import shipped
 
@@ -17,7 +21,6 @@ def test_both_halves_make_one_set_of_results(workspace):
     wanted = [row for row in ROWS if row.id != "pacsum_tfidf"]
     words = [
         "beyond",
-        "sweep.trials=2",
         "splits=test",
         f"rows={','.join(row.id for row in wanted)}",
     ]
@@ -27,7 +30,7 @@ def test_both_halves_make_one_set_of_results(workspace):
         own = {name: row for (place, name), row in rows.items() if place == dataset}
         assert set(own) == {row.id for row in wanted if row.genre in (None, genre)}
         assert all(row["status"] == "measured" and row["words"] > 0 for row in own.values())
-        assert own["coverage"]["seeds"][0]["defaults"] == shipped.constants(genre)
+        assert own["coverage"]["seeds"][0]["ranking"] == shipped.constants(genre)
         gap = own["no_pairs"]["rouge2"] - own["coverage"]["rouge2"]
         assert own["no_pairs"]["ablation"]["rouge2"] == pytest.approx(gap)
     assert rows["cnndm", "lead_matched"]["words"] == rows["cnndm", "coverage"]["words"]
@@ -42,7 +45,7 @@ def test_both_halves_make_one_set_of_results(workspace):
     assert (workspace.ok("run", *words).out, workspace.entries()) == (page, entries)
 
 
-def test_untuned_it_picks_what_the_shipped_function_does(workspace):
+def test_it_picks_what_the_shipped_function_does(workspace):
     from datamodules._text import TextRecipe, text_processor
 
     workspace.ok("run", "beyond", "dataset=cnndm", "rows=coverage", "splits=test")
@@ -63,3 +66,14 @@ def test_a_half_alone_and_without_sumy(workspace, monkeypatch):
 
 def test_the_samples_cannot_replace_the_shipped_files(workspace):
     assert "SQuALITY" in workspace.refusal("calibrate")
+
+
+def test_tuning_keeps_the_penalty_and_cannot_lose_to_where_it_starts(workspace):
+    request = Request.parse(Settings, workspace.words("sweep.trials=4", "splits=validation"))
+    pipeline, start = Pipeline(request, []), shipped.constants("news")
+    tuned = NewsCoverage(pipeline.settings, pipeline.data, start)
+    first, *others = tuned.study()["trials"]
+    untuned = NewsCoverage(pipeline.settings, pipeline.data).scored("validation").rouge[:, 0].mean()
+    assert first["value"] == pytest.approx(untuned) and len(others) == 3
+    assert tuned.scored("validation").rouge[:, 0].mean() >= untuned
+    assert tuned.constants()["fault_cost"] == start["fault_cost"]
