@@ -10,7 +10,7 @@ from summarizers._coverage.speech import speech_shares
 from summarizers._coverage.terms import WORD
 
 KINDS = ("dialogue", "caption", "byline", "fragment", "orphan")
-_FEWEST_WORDS = 6
+_FEWEST_WORDS = 6  # different ones
 _PLACE = (
     r"(?:(?:far|second|third|top|bottom) )?(?:left|right|centre|center|middle|above|below|inset)"
 )
@@ -20,7 +20,7 @@ _CAPTION = re.compile(
     r"|poses? (?:with|for)|in action (?:for|during|against)|looks on)\b"
 )
 _BYLINE = re.compile(
-    r"^(?:by \.|(?:published|updated|read|watch|related|video|photos?|editor ?['’]s note) ?:)"
+    r"^(?:\[.*\]\W*$|by \.|(?:published|updated|read|watch|related|video|photos?|editor ?['’]s note) ?:)"
     r"|\b(?:last updated at|scroll down for|click here|contributed to this|read more ?:"
     r"|follow (?:us on|@)|for (?:mailonline|daily ?mail)\b|all rights reserved|\d\d:\d\d est ?,)"
 )
@@ -57,7 +57,7 @@ def _find(sentences: Sequence[str]) -> list[tuple[bool, ...]]:
     for place, sentence in enumerate(sentences):
         lower = sentence.lower()
         is_fragment = (
-            len(WORD.findall(sentence)) < _FEWEST_WORDS
+            len(set(WORD.findall(lower))) < _FEWEST_WORDS
             or not _ENDING.search(sentence[-12:])
             or (is_cased and sentence[0].islower())
         )

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from summarizers._coverage.faults import Faults
+from summarizers._coverage.faults import KINDS, Faults
 from summarizers._coverage.matches import Matches, Mentions
-from summarizers._coverage.terms import Terms
+from summarizers._coverage.terms import WORD, Terms
 
 _ROUNDS = 2  # of swaps; a third seldom changes anything
 _MOST_SWAPPED = 100  # picks; in a longer summary one swap is worth too little for its time
@@ -34,6 +34,10 @@ class Texts:
     def __init__(self, texts: Sequence[Sequence[str]]) -> None:
         self.terms, self.faults = Terms(texts), Faults.of(texts)
         self.mentions, self.is_spare = Mentions(self.terms), self.terms.is_repeat_or_wordless()
+        # No penalty outweighs a cry such as "He! he! he!", which matches a common word many times.
+        for index in np.flatnonzero(self.faults.found[:, KINDS.index("fragment")]):
+            words = WORD.findall(self.terms.sentences[index].lower())
+            self.is_spare[index] |= len(words) > 2 * len(set(words))
 
 
 def select(
@@ -122,7 +126,8 @@ class _Search:
         """The one with the most gain for each word, of those that raise the value or come first."""
         raises = gains > (self._earned / self._length)[self._text] * self._terms.lengths
         is_wanted = (raises & ~self._is_spare) | (not self.picks)
-        return self._best(gains / self._terms.words.clip(1), self._is_free() & is_wanted)
+        size = np.maximum(self._terms.words, self._terms.lengths)  # dashes join words unspaced
+        return self._best(gains / size.clip(1), self._is_free() & is_wanted)
 
     def _is_free(self) -> np.ndarray:
         return ~self.is_picked & (self._terms.words <= self._room[self._text])

@@ -19,7 +19,7 @@ from summarizers._coverage.statistics import FORMAT, Statistics
 
 Genre = Literal["news", "fiction"]
 CONSTANTS, STATISTICS = (Path(__file__).parent / name for name in ("constants.yaml", "terms.jsonl"))
-VERSION = 1  # raise it with any change to the code that could change a pick
+VERSION = 2  # raise it with any change to the code that could change a pick
 _STORY_SENTENCES = 30  # in about `WORDS` words
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from summarizers._coverage.faults import KINDS, Faults
+from summarizers._coverage.shipped import choose
 
 PLAIN = "The council met on Monday to discuss the bridge."
 
@@ -20,6 +21,8 @@ def kinds(*sentences):
         ("Ana Ruiz contributed to this report from Madrid.", {"byline"}),
         ("A heading of several words and no full stop", {"fragment"}),
         ("and so the rest of a sentence that was cut.", {"fragment"}),
+        ("[Lines written for the gates of a market in Paris.]", {"byline"}),
+        ("Ugh, ugh, ugh, ugh, ugh, ugh, ugh, said Ruiz.", {"fragment"}),
         ("But she would not pay for it again.", {"orphan"}),
         ("This week the council will vote on the bridge.", set()),
         ("Heather left the council, right after the vote.", set()),
@@ -47,3 +50,9 @@ def test_a_pronoun_is_no_orphan_after_its_neighbour_or_at_the_start():
     pronoun = "She would not pay for it again."
     faults = Faults.of([[PLAIN, PLAIN, pronoun], [pronoun]])
     assert [faults.among(picks).sum() for picks in ([0, 2], [1, 2], [3])] == [1, 0, 0]
+
+
+def test_a_cry_of_one_common_word_is_not_picked():
+    story = [PLAIN, "He! he! he!--he! he! he!--he! he!", "Ruiz said that he would mend the bridge."]
+    assert choose(story, "fiction", count=2)[0] == [0, 2]
+    assert 1 not in choose(story, "fiction", words=17)[0]

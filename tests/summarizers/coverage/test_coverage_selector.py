@@ -73,8 +73,9 @@ def test_the_search_is_nearly_always_the_best_of_all_sets():
     for seed in range(40):
         sentences, texts, rates = case(seed)
         value = valuer(sentences, texts, rates)
-        assert select(texts, rates, GOAL, count=1)[0] == [max(range(7), key=lambda i: value([i]))]
-        best = max(map(value, combinations(range(7), 3)))
+        usable = np.flatnonzero(~texts.is_spare).tolist()
+        assert select(texts, rates, GOAL, count=1)[0] == [max(usable, key=lambda i: value([i]))]
+        best = max(map(value, combinations(usable, 3)))
         shares.append(value(select(texts, rates, GOAL, count=3)[0]) / best)
     assert np.isclose(shares, 1).mean() >= 0.85
     assert min(shares) > 0.93
