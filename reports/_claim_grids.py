@@ -6,31 +6,30 @@ from typing import Any
 from reports._grid import Grid
 from reports._page import Block, Notes
 from reports._scale import DATASETS
+from reports._score_grids import place
 
 Record = Mapping[str, Any]
 _MEASURES = {"rouge1": "R-1", "rouge2": "R-2", "rougeL": "R-L", "kl": "KL", "r2": "R²"}
-_FAMILIES = {"paper": "claims", "ours": "claims of ours", "user": "claims of yours"}
+_FAMILIES = {"paper": "The paper's claims", "ours": "Our claims", "user": "Your claims"}
 
 
 def claim_blocks(results: Sequence[Record]) -> list[Block]:
-    """A grid for each dataset, and what the verdicts mean."""
-    groups: dict[tuple[str, str], list[Record]] = {}
-    for claim in (claim for each in results for claim in each["claims"]):
-        groups.setdefault((claim["dataset"], claim["split"]), []).append(claim)
+    """A grid for each family of claims on each set of documents, and what the verdicts mean."""
+    groups: dict[str, list[Record]] = {}
+    for each in results:
+        for claim in each["claims"]:
+            title = f"{_FAMILIES[claim['by']]} on {place(each, claim)}"
+            groups.setdefault(title, []).append(claim)
     if not groups:
         return []
+    header = ["Claim", "Verdict", "Measure", "Measured difference", "Published difference"]
     grids: list[Block] = [
-        Grid(
-            f"Claims on {DATASETS[dataset]} {split}",
-            ["Claim", "Verdict", "Measure", "Measured difference", "Published difference"],
-            [_cells(claim) for claim in claims],
-            text_columns=3,
-        )
-        for (dataset, split), claims in groups.items()
+        Grid(title, header, list(map(_cells, claims)), text_columns=3)
+        for title, claims in groups.items()
     ]
+    claims = [claim for own in groups.values() for claim in own]
     families = dict.fromkeys(
-        f"{claim['family']} {_FAMILIES[claim['by']]} on {DATASETS[dataset]}"
-        for (dataset, _), claims in groups.items()
+        f"{claim['family']} for {_FAMILIES[claim['by']].lower()} on {DATASETS[claim['dataset']]}"
         for claim in claims
         if "interval" in claim
     )
@@ -38,16 +37,16 @@ def claim_blocks(results: Sequence[Record]) -> list[Block]:
     note = (
         "A claim is supported if its whole interval lies where it says, and contradicted if none "
         f"does. Within {method['margin']} counts as the same. These intervals cover documents and "
-        f"seeds, and allow a {method['error_rate']:.0%} chance of any wrong verdict among the "
-        f"{', or the '.join(families)}."
+        f"seeds, and allow a {method['error_rate']:.0%} chance of any wrong verdict in a family, whose "
+        f"size is {'; '.join(families)}."
     )
-    seeds = {claim.get("seeds") or 1 for claims in groups.values() for claim in claims}
+    seeds = {claim.get("seeds") or 1 for claim in claims}
     if max(seeds) > 1:
         note += (
             f" With {max(seeds)} seeds they are wide, so inconclusive does not mean that there "
             "is no difference. More seeds narrow them."
         )
-    if any(split == "validation" for _, split in groups):
+    if any(claim["split"] == "validation" for claim in claims):
         note += " Validation is the tuning data, so it flatters tuned rows."
     return grids + [Notes([note])] * bool(families)
 

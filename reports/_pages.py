@@ -1,6 +1,7 @@
 """One experiment's results as a page, and several experiments' as one."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from evaluation._rouge import METRICS
@@ -8,7 +9,7 @@ from reports._beyond_grids import beyond_blocks
 from reports._claim_grids import claim_blocks
 from reports._fiction_grids import fiction_blocks
 from reports._page import Alert, Block, Notes, Page, Picture
-from reports._scale import scale_notes
+from reports._scale import scale_notes, short_scale
 from reports._score_grids import (
     by_column,
     constants_grid,
@@ -45,10 +46,19 @@ def verdicts_page(results: Sequence[Record]) -> Page:
 
 def joint_page(title: str, results: Sequence[Record], folders: Sequence[str]) -> Page:
     """The verdicts, then each table's last split. `folders` say where each one's plots are."""
+    # A folder's name tells two runs of one experiment apart.
+    names = [PurePosixPath(folder).name for folder in folders]
+    results = [
+        {**each, "experiment": name, "title": f"{each['title']} ({name})"}
+        if name.startswith(f"{each['experiment']}-")
+        else each
+        for each, name in zip(results, names, strict=True)
+    ]
     tables = [
         Page(
             each["title"],
             [
+                Notes([short_scale(each)]),
                 *_tables(each, f"{folder}/", with_validation=False),
                 Notes([*each["notes"], f"Published figures: {each['source']}."]),
                 Notes(_unavailable(each), is_wrapped=False),

@@ -43,7 +43,7 @@ def valuer(sentences, texts, rates):
         matches = sum(weights[term] * tails[term][count - 1] for term, count in counts.items())
         lengths = [len(sentences[i].split()) - 1 for i in picks]
         orphans = sum(i > 0 and sentences[i][:3] == "he " and i - 1 not in picks for i in picks)
-        faults = orphans + sum(length < 6 for length in lengths)
+        faults = orphans + sum(len(set(sentences[i].split())) - 1 < 6 for i in picks)
         return (matches - GOAL.fault_cost * faults) / (sum(lengths) + GOAL.summary_length)
 
     return value
