@@ -14,6 +14,13 @@ _FEWEST_WORDS = 12  # to judge the language by
 # Without those that are as common in other languages, such as "a", "in", "is", "was" and "he".
 _ENGLISH = """the and to of that it with for his she they you but not from this have had were are
 be been at by its their there which who what would said when or him on as has will we""".split()  # noqa: SIM905
+_SHARED = {"to", "on", "by", "of", "we", "had", "at", "for", "as", "be", "has", "will"}
+# Dutch, Polish and Czech, German, Scandinavian and Romance. None is usual in English or in names.
+_FOREIGN = """het een en niet geen naar zijn hij zij ook voor dat wordt werd maar heeft hebben op te
+jest nie się że na oraz będzie był była było są ale jak czy dla przez od już tego który która je se
+jsou byl und ist nicht ein eine wird wurde sie auf mit für sich och og att är ikke inte det på som
+til till le les il est une dans pour qui que été sont una por para con es está che è não uma
+foi""".split()  # noqa: SIM905
 _NEWS = """monday tuesday wednesday thursday friday saturday sunday january february april june july
 august september october november december according percent cent million billion official
 officials government police president minister spokesman spokeswoman statement reported report
@@ -35,6 +42,10 @@ def is_english(counts: Counter[str]) -> bool:
     total = sum(words.values())
     foreign = sum(n for word, n in words.items() if not word.isascii() and _NOT_LATIN.match(word))
     if 2 * foreign > total:
+        return False
+    only_english = sum(counts[word] for word in _ENGLISH if word not in _SHARED)
+    others = [counts[word] for word in _FOREIGN if counts[word]]
+    if len(others) > 1 and sum(others) > max(2 * only_english, 0.1 * total):
         return False
     return total < _FEWEST_WORDS or sum(counts[word] for word in _ENGLISH) >= 0.1 * total
 

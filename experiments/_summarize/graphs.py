@@ -39,7 +39,8 @@ class GraphMethod:
         self._name, self._cached = asked or name, Cached(request)
         self._method, _, kind = name.partition("_")
         is_cut = request.settings().long == "truncate" and name in ("pacsum_bert", "pacsum_roberta")
-        self._at_most, self._weights = PACSUM_SENTENCES if is_cut else None, None
+        self._at_most = PACSUM_SENTENCES if is_cut else None
+        self._weights: str | None = None
         self._similarity: Callable[[list[str]], tuple[np.ndarray, Notes]] = _tfidf
         if kind != "tfidf":
             self._load_encoder(kind, name, request)

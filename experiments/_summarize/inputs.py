@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments._input_files import parse_json_lines, read_text, source_name
-from experiments._summarize.spreadsheets import read_rows
+from experiments._summarize.spreadsheets import TEXT_COLUMNS, read_rows
 from experiments._summarize.texts import MOST_CHARACTERS, UserText, user_text
 from stas_core import UserError
 from stas_core._console import notice
@@ -66,14 +66,29 @@ def _texts(source: str, kind: str, column: str | None) -> Iterator[UserText]:
     if not text.strip():
         raise UserError(f"{name} is empty. Give it some text.")
     if kind == "jsonl" or (kind == "auto" and _OPENS_AN_OBJECT.match(text)):
-        for place, record in _records(text, name):
-            fields = {key.casefold(): value for key, value in record.items()} | record
-            yield user_text(_content(fields, place, column), place, id=fields.get("id"))
+        yield from _json_texts(text, name, column)
     elif kind == "csv" or (is_unnamed and (column or _OPENS_A_TABLE.match(text, 0, 500))):
         for place, own_id, cell in read_rows(text, name, column):
             yield user_text(cell, place, id=own_id)
     else:
         yield user_text(text, name, kind)
+
+
+def _json_texts(text: str, name: str, column: str | None) -> Iterator[UserText]:
+    blank, has_words = [], False
+    for place, record in _records(text, name):
+        fields = {key.casefold(): value for key, value in record.items()} | record
+        content = _content(fields, place, column)
+        if any(map(str.isalpha, content if isinstance(content, str) else "".join(content))):
+            has_words = True
+            yield user_text(content, place, id=fields.get("id"))
+        else:
+            blank.append(place)
+    if not has_words:
+        raise UserError(f"{name} has no words in any record. Give it some text.")
+    if blank:
+        first = blank[0].removeprefix(f"{name}, ")
+        notice(f"{name}: passed over records with no words: {len(blank):,}, first on {first}.")
 
 
 def _records(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -88,9 +103,11 @@ def _records(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _content(record: dict[str, Any], place: str, column: str | None) -> str | list[str]:
-    keys = [column, column.casefold()] if column else ["sentences", "text", "article"]
+    keys = [column, column.casefold()] if column else ["sentences", *TEXT_COLUMNS]
     key = next((key for key in keys if record.get(key) is not None), None)
     if key is None:
+        if any(each in record for each in keys):
+            return ""  # null, as an empty cell is exported
         lack = f'no "{column}"' if column else "neither text nor sentences"
         raise UserError(f"{place} has {lack}. {_REMEDY}")
     content = record[key]

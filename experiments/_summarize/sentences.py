@@ -30,6 +30,9 @@ _APPARATUS = re.compile(
     r"#{1,6} .*|\[(?:Illustration|Footnote)\b.*\]"
     r"|(?:CHAPTER|Chapter|PART|Part|BOOK|Book) (?:[IVXLC]+|\d+)\b(?:\W+[^a-z ].{0,80})?\.?"
 )
+_SURE_APPARATUS = re.compile(r"\[|##|[A-Z]{4}|\w+ [IVXLC]+\b")  # no sentence opens like these
+_FULL_STOP = re.compile(r"""[.!]["')]*$""")
+_MINOR_WORDS = {"a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"}
 _HEADING_WORDS = 20
 _EDGE = 40  # paragraphs at each end of a story, among which credits and notes are looked for
 
@@ -125,13 +128,22 @@ def _prose(paragraphs: list[str], headings: set[str], genre: Genre) -> list[bool
     for index, paragraph in enumerate(paragraphs):
         is_bare = is_punctuated and not has_stop[index] and paragraph.count(" ") < _HEADING_WORDS
         is_title = is_bare and (index == 0 or _is_capitalised(paragraph))
-        flags.append(not (is_title or paragraph in headings or _APPARATUS.fullmatch(paragraph)))
+        flags.append(not (is_title or paragraph in headings or _is_apparatus(paragraph)))
     if genre == "fiction":
         story = "".join("".join(clean_story("\n\n".join(paragraphs))).split())
         for index in {*range(len(flags))[:_EDGE], *range(len(flags))[-_EDGE:]}:
             ink = paragraphs[index].replace(" ", "")
             flags[index] &= ink[:30] in story or ink[-30:] in story
     return flags
+
+
+def _is_apparatus(paragraph: str) -> bool:
+    """As against a sentence that opens like a heading: "Chapter 11. That is what it faces."."""
+    if not _APPARATUS.fullmatch(paragraph):
+        return False
+    if _SURE_APPARATUS.match(paragraph) or not _FULL_STOP.search(paragraph):
+        return True
+    return not any(word.islower() and word not in _MINOR_WORDS for word in paragraph.split())
 
 
 def _is_capitalised(line: str) -> bool:

@@ -13,6 +13,12 @@ MOST_CHARACTERS = 4_000_000
 Notes = dict[str, str]  # by topic, so that a batch can report each topic once
 
 _FRAGMENT = re.compile(r"\s*<(?:p|div|article|main|section|h[1-6])[\s>]", re.IGNORECASE)
+_GUTENBERG_MARKER = re.compile(
+    r"^[ \t]*(?:(?i:\*+ *(?:start|end)\b.*(?:project +gutenberg|small +print|full +license))"
+    r"|(?:End|END) (?i:of +(?:(?:the|this) +)?project +gutenberg(?:['’]s|,? +e-?(?:text|book)))"
+    r"|\**(?:The )?Project Gutenberg(?:['’]s)? (?:E-?(?i:text|book)|eBook)(?:,| of ))",
+    re.MULTILINE,
+)
 _LETTER = re.compile(r"[^\W\d_]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -55,11 +61,12 @@ def _from_raw(text: str, place: str, kind: str, id: Any) -> UserText:
         prose = html_prose(text)
     if prose.left_out > 0:
         notes["markup"] = (
-            f"Left out {prose.left_out:,} characters that are not the prose, such as menus, "
-            "captions, tables and code."
+            f"Left out {prose.left_out:,} characters, such as menus, captions, tables, code, "
+            "hidden text and whatever lies outside the page's articles."
         )
     text, body = prose.text, slice(0, len(prose.text))
-    if "gutenberg" in text.lower() and (work := strip_licence(text)) != text:
+    is_marked = "gutenberg" in text.lower() and _GUTENBERG_MARKER.search(text)
+    if is_marked and (work := strip_licence(text)) != text:
         start = text.index(work := work.strip())
         body = slice(start, start + len(work))
         words = len(text[:start].split()) + len(text[body.stop :].split())

@@ -123,11 +123,11 @@ def test_plain_text_from_standard_input(workspace, monkeypatch):
     ("content", "message"),
     [
         ("", "is empty"),
-        ('{"text": "A b."}\n{"body": "x"}', "line 2 has neither"),
+        ('{"text": "A b."}\n{"prose": "x"}', "line 2 has neither"),
         ('{"sentences": "A b."}', "wrong type"),
         ('{"sentences": [1]}', "wrong type"),
         ('{"text": " "}', "no words"),
-        ('{"text": "\\ud800"}', "surrogate"),
+        ('{"text": "A \\ud800"}', "surrogate"),
     ],
 )
 def test_bad_input(workspace, tmp_path, content, message):

@@ -107,6 +107,16 @@ SAVED = {
     "word.txt": wrapped(CURLY, 72).replace("\n", "\r\n").encode("cp1252"),
     "marked.txt.gz": gzip.compress(codecs.BOM_UTF8 + wrapped("\n".join(LINES), 40).encode()),
     "titled.txt": f"Café reopens after the flood\n\n{TEXT}",
+    "headline.txt": "Harrow Mills café reopens two years after it was flooded\n"
+    + wrapped(TEXT, 72),
+    "pasted.txt": wrapped(TEXT, 60).replace("\n", "\n\n"),
+    "hidden.html": HTML.replace(
+        "<aside>", '<div style="DISPLAY: none">Buy.</div><p hidden>Go.</p><aside>'
+    ),
+    "body.jsonl": "\n".join(json.dumps({"body": each}) for each in ("", TEXT, None)),
+    "title.csv": table(["Document", "Q3 export"], ["id", "text"], [1, TEXT]),
+    "title-over-one.csv": table(["Document", "Q3 export"], ["text"], [TEXT]),
+    "kinds.csv": table(["body", "type"], ["", "article"], [TEXT, "story"]),
     "page.html": HTML,
     "page": HTML,
     "notes.md": MARKDOWN,
@@ -147,12 +157,83 @@ def test_spans_index_a_text_file_as_python_reads_it(command, saved):
 
 
 @settings(max_examples=20)
-@given(st.integers(30, 100), st.sampled_from([TEXT, STORY]), st.sampled_from(["\n", "\r\n"]))
+@given(st.integers(30, 300), st.sampled_from([TEXT, STORY]), st.sampled_from(["\n", "\r\n"]))
 def test_no_hard_wrap_changes_a_sentence(width, text, newline):
     clean = summarize(text, method="lead3")
     assert summarize(wrapped(text, width).replace("\n", newline), method="lead3").sentences == (
         clean.sentences
     )
+
+
+@pytest.mark.parametrize("width", [170, 200, 300])
+def test_a_wide_wrap_changes_no_score(width):
+    text = "\n\n".join([" ".join(LINES)] * 3)
+    assert summarize(wrapped(text, width)).scores == summarize(text).scores
+
+
+def test_a_nearly_full_title_stays_apart():
+    title, text = "Harrow Mills reopens its café two years after the floods", " ".join(LINES[::-1])
+    assert summarize(f"{title}\n{wrapped(text, 76)}").sentences[:2] == [title, SENTENCES[-1]]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Use List<String>, Pair<B> and a <script> tag for the job.",
+        "Set the <title> of the page, and end it with </title> too.",
+        "<script> is the tag for code.",
+        "<style> is the tag for CSS.",
+        "<!-- opens a comment.",
+    ],
+)
+def test_a_tag_that_markdown_mentions_stays_text(sentence):
+    text = f"{sentence}\n\n<div>\nIt is <b>so</b>.\n</div>\n\n<style>p {{}}</style>\n\n"
+    text += f"<!-- a <note\n\nhere -->\n\n{TEXT}"
+    summary = summarize(text.replace("Pupils", "<em>Pupils</em>"), input="markdown")
+    assert summary.sentences == [sentence, "It is so.", *SENTENCES]
+
+
+def test_every_article_is_read_but_no_teaser():
+    articles = "".join(f"<article><p>{line}</p></article>" for line in LINES)
+    page = f"<div>{articles}</div><div><article>Read on.</article></div>"
+    assert summarize(page).sentences == SENTENCES
+
+
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "Chapter 11. That is what the company faces after it lost $4 billion.",
+        "Part 2: The firm will shut in May.",
+        "# 1 is what the fans call him.",
+        "Project Gutenberg's founder died on Tuesday.",
+        "The end of Project Gutenberg's first year was quiet.",
+    ],
+)
+def test_prose_is_not_taken_for_a_heading_or_a_licence(lead):
+    summary = summarize(f"{lead}\n\n{TEXT}")
+    assert summary.notes == [] and summary.spans[0][0] == 0
+    assert summarize(f"{TEXT}\nChapter 2. The Fall of the Mill.").scores[-1] is None
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        (
+            "a.tsv",
+            'id\ttext\n1\t"Go home.\n2\tIt is late.\n3\tStop"\n4\t"A ""b"".\nC d."\n',
+            ['"Go home.', "It is late.", 'Stop"', 'A "b".\nC d.'],
+        ),
+        ("a.csv", 'text\n"A b.\n\nC d."\n"Go," he said.', ["A b.\n\nC d.", '"Go," he said.']),
+    ],
+)
+def test_speech_in_one_row_does_not_change_the_others(command, saved, name, content, texts):
+    lines, _ = command(saved(name, content))
+    assert [line["text"] for line in lines] == texts
+
+
+def test_skipped_records_and_titles_get_a_notice(command, saved):
+    _, err = command(*(saved(name, SAVED[name]) for name in ("body.jsonl", "title.csv")))
+    assert "no words: 2, first on line 1" in err and "took line 2 for the header" in err
 
 
 def test_lines_that_are_not_wraps_stay_apart():
@@ -252,6 +333,9 @@ def test_a_storys_credits_are_not_candidates():
         "Die Brücke wurde am Montag eröffnet. Sie war in zwei Jahren gebaut worden und ist lang.",
         "Le pont a été ouvert lundi. Il relie les deux rives de la ville, on le dit très solide.",
         "De brug is maandag geopend. Het was een feest in de stad, en we hebben lang gewacht.",
+        "Het is een mooie dag en we gaan naar zee of naar huis, of we hadden geen zin.",
+        "To jest nowy most i to on będzie drogi, by to miasto mogło rosnąć szybko.",
+        "Le conseil a voté. Il ouvrira bientôt.",
         "Мост открыли в понедельник.",
         "桥于周一开通。",
     ],
@@ -271,7 +355,7 @@ def test_a_folder_is_read_in_order_and_nothing_is_passed_over_in_silence(command
     assert names == ["a.md", "b.csv, line 2", "b.csv, line 9", "d.html"]
     assert [line.get("id") for line in lines] == [None, "x", "z", None]
     assert "photo.png" in err and "no words: 1, first on line 8" in err and "news for 4" in err
-    assert re.search(r"a.md: Left out \d+ characters .* Likewise 1 more of the 4 texts", err)
+    assert re.search(r"a.md: Left out \d+ characters, .* Likewise 1 more of the 4 texts", err)
 
 
 @pytest.mark.parametrize(
