@@ -14,7 +14,9 @@ _WRAPS = range(24, 161)  # in characters; a wider wrap must be as exact as a pro
 _SLACK = 3  # characters, for the double spaces that a line has lost
 _FULL = 0.75  # of the width: wraps made by eye or in a proportional font are ragged
 _ITEM = re.compile(r"(?:[-*•–]|\d{1,2}[.)]) ")
-_UNFINISHED = re.compile(r"(?:,|\b(?:a|an|the|of|to|in|and|by|for|with|Mrs?\.|Ms\.|Dr\.))$")
+_UNFINISHED = re.compile(
+    r"(?:,|\b(?:a|an|the|of|to|in|and|or|by|for|from|at|with|(?:Mrs?|Ms|Dr|St|Prof|Gen|Sen)\.))$"
+)
 _BROKEN_WORD = re.compile(r"[^\s-]--?$")
 _ATTACHED_DASH = re.compile(r"--[^\s-]")
 _OPENING = re.compile(r"(?:The|An?|It|In|On|This|There|These|We|He|She|They|When|After) [a-z]")

@@ -37,8 +37,8 @@ def claim_blocks(results: Sequence[Record]) -> list[Block]:
     note = (
         "A claim is supported if its whole interval lies where it says, and contradicted if none "
         f"does. Within {method['margin']} counts as the same. These intervals cover documents and "
-        f"seeds, and allow a {method['error_rate']:.0%} chance of any wrong verdict in a family, whose "
-        f"size is {'; '.join(families)}."
+        f"seeds, and allow a {method['error_rate']:.0%} chance of any wrong verdict in a family, "
+        f"whose size is {'; '.join(families)}."
     )
     seeds = {claim.get("seeds") or 1 for claim in claims}
     if max(seeds) > 1:

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from importlib import import_module
@@ -80,6 +81,8 @@ class Workspace:
             text=True,
             cwd=ROOT,
             env=os.environ | (env or {}),
+            # A suite that was started in the background would hand on its deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def train(self, *words):

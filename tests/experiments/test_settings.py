@@ -86,11 +86,11 @@ def test_what_is_typed_beats_the_profile_and_a_row_beats_both():
 @pytest.mark.parametrize("dataset", ["cnndm", "nyt"])
 def test_every_shipped_row_resolves_in_every_profile(profile, dataset):
     request = Request.parse(Settings, [f"profile={profile}", f"dataset={dataset}"])
-    for table in (each for each in load_tables(table_names()) if each.kind != "fiction"):
-        ids = [row.id for row in table.rows]
-        assert ids[-2:] == ["lead3", "random"] or table.kind == "beyond"
-        for row in table.rows:
-            assert request.settings(row.settings).flat().items() >= row.settings.items()
+    tables = [table for table in load_tables(table_names()) if table.kind != "fiction"]
+    for table in (table for table in tables if table.kind != "beyond"):
+        assert [row.id for row in table.rows][-2:] == ["lead3", "random"]
+    for own in {tuple(row.settings.items()) for table in tables for row in table.rows}:
+        assert request.settings(dict(own)).flat().items() >= set(own)
 
 
 def test_published_figures_are_lines_of_the_paper(shared_data):
@@ -110,6 +110,7 @@ def test_a_printed_command_gives_back_the_same_settings():
 
 def test_the_docs_list_every_setting():
     listed = set(re.findall(r"`([\w.]+)`", (DOCS / "settings.md").read_text()))
+    listed |= set(re.findall(r"`(fiction\.\w+)`", (DOCS / "fiction.md").read_text()))
     fiction = re.findall(r"`(\w+)`", (DOCS / "fiction-method.md").read_text())
     listed |= {f"fiction.{name}" for name in fiction}
     assert set(keys(Settings)) - listed == set()

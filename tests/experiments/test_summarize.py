@@ -11,7 +11,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import experiments.summarize
@@ -156,13 +156,14 @@ def test_spans_index_a_text_file_as_python_reads_it(command, saved):
     assert "header and licence: 31 words" in err and "Guessed the genre: news" in err
 
 
-@settings(max_examples=20)
-@given(st.integers(30, 300), st.sampled_from([TEXT, STORY]), st.sampled_from(["\n", "\r\n"]))
-def test_no_hard_wrap_changes_a_sentence(width, text, newline):
-    clean = summarize(text, method="lead3")
-    assert summarize(wrapped(text, width).replace("\n", newline), method="lead3").sentences == (
-        clean.sentences
-    )
+@pytest.mark.parametrize(
+    ("text", "newline"), [(TEXT, "\n"), (STORY, "\r\n")], ids=["news", "story"]
+)
+def test_no_hard_wrap_changes_a_sentence(text, newline):
+    clean = summarize(text, method="lead3").sentences
+    for width in range(30, 301):
+        folded = wrapped(text, width).replace("\n", newline)
+        assert summarize(folded, method="lead3").sentences == clean, width
 
 
 @pytest.mark.parametrize("width", [170, 200, 300])

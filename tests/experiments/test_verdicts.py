@@ -68,7 +68,7 @@ def test_a_claim_to_be_best_fares_as_its_worst_comparison(rivals, verdict, worst
 
 def test_a_claim_on_positions_compares_the_two_divergences():
     rows = {"a": row(0, picks=[0, 1]), "b": row(0, picks=[0]), "oracle": row(0, picks=range(12))}
-    claim = Claim("c", "A is nearer", "a", "b", "lower", "kl")
+    claim = Claim("c", "A is nearer", "a", "b", "lower", measure="kl")
     record = judge(claim, comparisons(claim, rows), family=1, seed=0, is_sample=False)
     even = np.ones(12)
     expected = entropy(np.arange(12) < 2, even) - entropy(np.arange(12) < 1, even)
