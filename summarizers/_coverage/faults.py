@@ -20,7 +20,8 @@ _CAPTION = re.compile(
     r"|poses? (?:with|for)|in action (?:for|during|against)|looks on)\b"
 )
 _BYLINE = re.compile(
-    r"^(?:\[.*\]\W*$|by \.|(?:published|updated|read|watch|related|video|photos?|editor ?['’]s note) ?:)"
+    r"^\[.*\]\W*$"
+    r"|^(?:by \.|(?:published|updated|read|watch|related|video|photos?|editor ?['’]s note) ?:)"
     r"|\b(?:last updated at|scroll down for|click here|contributed to this|read more ?:"
     r"|follow (?:us on|@)|for (?:mailonline|daily ?mail)\b|all rights reserved|\d\d:\d\d est ?,)"
 )
