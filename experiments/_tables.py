@@ -77,7 +77,7 @@ class Table:
 
 def table_names() -> list[str]:
     names = sorted(path.stem for path in _FOLDER.glob("[!_]*.yaml"))
-    return list(dict.fromkeys([*GROUPS["all"], *names]))
+    return list(dict.fromkeys([*GROUPS["all"], "one_pass", "fiction", *names]))
 
 
 def load_tables(names: Sequence[str]) -> list[Table]:
