@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from stas_core import UserError
 
 _PROFILES = Path(__file__).parent / "profiles"
 S = TypeVar("S", bound=Settings)
+_resolved: dict[tuple[type, str], Any] = {}  # OmegaConf is slow, and rows ask for the same again
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,13 @@ class Request(Generic[S]):
             layers.append(profile.get("bundled", {}))
         if chosen.get("model.encoder") == HASHING:
             layers.append(profile.get(HASHING, {}))
-        settings = apply(self.schema, *layers, chosen)
-        _check(settings)
-        return settings
+        values = {key: value for layer in [*layers, chosen] for key, value in layer.items()}
+        key = (self.schema, repr(sorted(values.items())))
+        if key not in _resolved:
+            settings = apply(self.schema, values)
+            _check(settings)
+            _resolved[key] = settings
+        return deepcopy(_resolved[key])
 
     def command(self, name: str, *operands: str, **changes: Any) -> str:
         """The command `name` with the typed settings. A change of None leaves that one out."""
