@@ -24,10 +24,11 @@ class Article(NamedTuple):
     highlights: str  # one a line; always empty in the training split
 
 
-class Corpus(ABC):
-    layout: ClassVar[str]
+class Splits(ABC):
+    """The splits in a folder, of news or of fiction."""
+
+    layout: str
     is_sample: bool = False
-    is_presplit: ClassVar[bool] = False  # whether a text is tokenised, with one sentence a line
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -43,18 +44,8 @@ class Corpus(ABC):
             self._fingerprints[split] = fingerprint([self.layout, split, self._digests(split)])
         return self._fingerprints[split]
 
-    def articles(self, split: Split) -> Iterator[Article]:
-        """Stream every row of a split, empty ones included, in the corpus's own order."""
-        self._require(split)
-        if split == "train":
-            return (article._replace(highlights="") for article in self._read(split))
-        return self._read(split)
-
     @abstractmethod
-    def _read(self, split: Split) -> Iterator[Article]: ...
-
-    @abstractmethod
-    def _digests(self, split: Split) -> list[str]: ...
+    def _digests(self, split: Split) -> str | list[str]: ...
 
     @abstractmethod
     def _expected(self, split: Split) -> str:
@@ -67,6 +58,20 @@ class Corpus(ABC):
                 f"{self.folder} has no {split} split. Add {self._expected(split)}, or give "
                 f"another folder.{without if split == 'train' else ''}"
             )
+
+
+class Corpus(Splits):
+    is_presplit: ClassVar[bool] = False  # whether a text is tokenised, with one sentence a line
+
+    def articles(self, split: Split) -> Iterator[Article]:
+        """Stream every row of a split, empty ones included, in the corpus's own order."""
+        self._require(split)
+        if split == "train":
+            return (article._replace(highlights="") for article in self._read(split))
+        return self._read(split)
+
+    @abstractmethod
+    def _read(self, split: Split) -> Iterator[Article]: ...
 
 
 def content_digest(path: Path) -> str:

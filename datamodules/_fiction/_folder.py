@@ -41,7 +41,7 @@ class FolderCorpus(FictionCorpus):
     def _read(self, split: Split) -> list[RawStory]:
         return self._splits[split]
 
-    def _digest(self, split: Split) -> str:
+    def _digests(self, split: Split) -> str:
         return fingerprint(self._splits[split])
 
     def _expected(self, split: Split) -> str:

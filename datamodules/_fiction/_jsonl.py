@@ -63,7 +63,7 @@ class _LinesCorpus(FictionCorpus):
                     "again if it was cut short."
                 ) from None
 
-    def _digest(self, split: Split) -> str:
+    def _digests(self, split: Split) -> str:
         return content_digest(self._path(split))
 
     def _expected(self, split: Split) -> str:
