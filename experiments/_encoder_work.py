@@ -14,6 +14,7 @@ from datamodules._subwords import load_tokenizer
 from datamodules._token_file import TokenFile
 from experiments._data import Data
 from experiments._encoders import ComparedSentences, EncoderName, TrainedEncoder
+from experiments._fitting import fitted
 from experiments._launch import resolve_devices
 from experiments._models import CARD, HISTORY, WEIGHTS
 from experiments._settings import Settings
@@ -22,13 +23,9 @@ from lightning_modules._initial import softmax_bands, token_counts, vector_sampl
 from lightning_modules._neighbour_training import NeighbourTraining
 from lightning_modules._pacsum import Head, PacSumFineTuning, PooledEncoder
 from lightning_modules._resume import ResumePoints
-from lightning_modules._resume_files import resume_points
 from lightning_modules._sentence_decoder import AdaptiveSoftmax
 from lightning_modules._similarity import SimilarityWriter
 from lightning_modules._skip_thought import SkipThoughtEncoder, SkipThoughtTraining
-from lightning_modules._updates import UpdateBar
-from reports._wandb import wandb_run
-from stas_core._console import notice
 from stas_core._files import atomic_file, write_json
 
 _MOST_RESUME_POINTS = 200  # in one training: these steps are far shorter than STAS's
@@ -67,33 +64,21 @@ def set_up(encoder: TrainedEncoder) -> tuple[NeighbourTraining, NeighbourDataMod
 
 
 def train_encoder(settings: Settings, data: Data, folder: Path, *, name: EncoderName) -> None:
-    encoder, devices = TrainedEncoder(name, settings, data), resolve_devices(settings)
+    encoder = TrainedEncoder(name, settings, data)
     module, datamodule = set_up(encoder)
-    recipe, done = encoder.recipe, encoder.steps_done()
-    every = max(settings.trainer.checkpoint_every, recipe.steps // _MOST_RESUME_POINTS)
-    section = "skipthought" if name == "skipthought" else "pacsum"
-    title = f"{encoder.title}, seed {settings.seed}"
-    with (
-        wandb_run(settings.flat(), f"train {title}", "train", encoder.entry.fingerprint) as logger,
-        running_trainer(
-            devices,
-            settings.trainer.precision,
-            [UpdateBar(f"Training {title}"), ResumePoints(folder, every)],
-            memory_remedy=f"Lower {section}.micro_batch_size, which starts a new training",
-            logger=logger,
-            max_steps=recipe.steps,
-            max_epochs=1,
-            accumulate_grad_batches=datamodule.schedule.accumulation(devices.count),
-            deterministic=settings.trainer.deterministic,
-            log_every_n_steps=1,
-            default_root_dir=folder,
-        ) as trainer,
-    ):
-        if done and trainer.is_global_zero:
-            notice(f"Resuming {title} after step {done:,}.")
-        resume_from = resume_points(folder).get(done)
-        trainer.fit(module, datamodule=datamodule, ckpt_path=resume_from, weights_only=True)
-        if trainer.is_global_zero:
+    every = max(settings.trainer.checkpoint_every, encoder.recipe.steps // _MOST_RESUME_POINTS)
+    with fitted(
+        settings,
+        module,
+        datamodule,
+        datamodule.schedule,
+        [ResumePoints(folder, every)],
+        folder,
+        title=f"{encoder.title}, seed {settings.seed}",
+        group=encoder.entry.fingerprint,
+        section="skipthought" if name == "skipthought" else "pacsum",
+    ) as saves:
+        if saves:
             _save(encoder, module, folder)
 
 

@@ -10,21 +10,18 @@ from datamodules._schedule import Schedule
 from datamodules._subwords import load_tokenizer
 from datamodules._text_form import TextForm
 from experiments._data import Data
+from experiments._fitting import fitted
 from experiments._launch import resolve_devices
 from experiments._models import CARD, HISTORY, WEIGHTS, TrainedModel
 from experiments._settings import Settings
 from experiments._validation import KeepBest
 from lightning_modules._card import Card, TrainingText
 from lightning_modules._checkpoint import read_card, save_checkpoint
-from lightning_modules._devices import compile_layers, running_trainer
+from lightning_modules._devices import compile_layers
 from lightning_modules._frozen_encoders import encoder_probe
 from lightning_modules._initial import Design, initial_model
 from lightning_modules._pretraining import LossWeights, Optimisation, Pretraining
 from lightning_modules._resume import ResumePoints
-from lightning_modules._resume_files import resume_points
-from lightning_modules._updates import UpdateBar
-from reports._wandb import wandb_run
-from stas_core._console import notice
 from stas_core._files import write_json
 
 
@@ -56,33 +53,22 @@ def train(settings: Settings, data: Data, folder: Path) -> None:
     module, datamodule = set_up(model)
     network = module.model
     card = _card(model, data, module, settings.trainer.max_steps)
-    callbacks: list[Callback] = [UpdateBar(f"Training {model.name}")]
+    callbacks: list[Callback] = []
     if settings.validate.every:
         callbacks.append(KeepBest(model, data, card, folder / WEIGHTS))
     callbacks.append(ResumePoints(folder, settings.trainer.checkpoint_every))
-    done = model.steps_done()
-    config = settings.flat()
-    with (
-        wandb_run(config, f"train {model.name}", "train", model.entry.fingerprint) as logger,
-        running_trainer(
-            devices,
-            settings.trainer.precision,
-            callbacks,
-            memory_remedy="Lower trainer.micro_batch_size, which starts a new training",
-            logger=logger,
-            max_steps=settings.trainer.max_steps,
-            max_epochs=1,
-            accumulate_grad_batches=datamodule.schedule.accumulation(devices.count),
-            deterministic=settings.trainer.deterministic,
-            log_every_n_steps=1,
-            default_root_dir=folder,
-        ) as trainer,
-    ):
-        if done and trainer.is_global_zero:
-            notice(f"Resuming {model.name} after step {done:,}.")
-        resume_from = resume_points(folder).get(done)
-        trainer.fit(module, datamodule=datamodule, ckpt_path=resume_from, weights_only=True)
-        if not trainer.is_global_zero:
+    with fitted(
+        settings,
+        module,
+        datamodule,
+        datamodule.schedule,
+        callbacks,
+        folder,
+        title=model.name,
+        group=model.entry.fingerprint,
+        section="trainer",
+    ) as saves:
+        if not saves:
             return
         if not settings.validate.every:
             save_checkpoint(folder / WEIGHTS, network, card)

@@ -1,6 +1,5 @@
 """Sentence TextRank beside sumy's, on the same sentences of stories."""
 
-import re
 from collections.abc import Sequence
 
 from experiments._benchmarks._contest import (
@@ -10,6 +9,7 @@ from experiments._benchmarks._contest import (
     Stopwatch,
     take_turns,
 )
+from experiments._beyond.peers import sumy_document
 from experiments._fiction.pipeline import FictionPipeline
 
 Stories = Sequence[Sequence[str]]
@@ -41,17 +41,8 @@ def _ours(clock: Stopwatch, stories: Stories) -> None:
             textrank(tfidf_similarity(sentences))
 
 
-class _Words:
-    """In place of sumy's own tokenizer, which is slower and needs a download."""
-
-    @staticmethod
-    def to_words(sentence: str) -> list[str]:
-        return re.findall(r"[^\W\d_]+", sentence)
-
-
 def _sumy(clock: Stopwatch, stories: Stories) -> None:
     try:
-        from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
         from sumy.nlp.stemmers import Stemmer
         from sumy.summarizers.text_rank import TextRankSummarizer
         from sumy.utils import get_stop_words
@@ -61,5 +52,4 @@ def _sumy(clock: Stopwatch, stories: Stories) -> None:
     summarizer.stop_words = get_stop_words("english")
     with clock.running():
         for sentences in stories:
-            paragraph = Paragraph([Sentence(text, _Words) for text in sentences])
-            summarizer.rate_sentences(ObjectDocumentModel([paragraph]))
+            summarizer.rate_sentences(sumy_document(sentences))

@@ -1,7 +1,7 @@
 """Expected coverage as a system of the tables, on news and on fiction, and its ablations."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any, ClassVar, Literal
 
@@ -11,7 +11,7 @@ from datamodules._corpora import Split
 from evaluation._rouge import METRICS
 from evaluation._selection_scorer import SelectionScorer
 from experiments._settings import Settings
-from experiments._systems.base import Documents, Record, System
+from experiments._systems.base import Documents, Record, Summaries, System, extracts
 from experiments._systems.tuning import Tuning
 from stas_core._files import file_digest
 from summarizers._coverage import shipped
@@ -23,15 +23,8 @@ from sweeps._coverage_spaces import coverage_search
 from sweeps._objective import Objective, Outcome
 from sweeps._space import Params, Search
 
-Summaries = tuple[Sequence[Sequence[str]], Record]
 Picks = list[list[int]]
 Changes = Mapping[str, Mapping[str, Any]]  # to the `constants`, the `goal` or the `learning`
-
-
-def extracts(data: Documents, split: Split, picks: Picks) -> Summaries:
-    documents = data.documents(split)
-    summaries = [[d.sentences[i] for i in own] for d, own in zip(documents, picks, strict=True)]
-    return summaries, {"picks": picks, "tied": [False] * len(picks)}
 
 
 class Coverage(Tuning[Documents]):

@@ -9,10 +9,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from datamodules._corpora import Split
-from experiments._beyond.coverage import Summaries, extracts
 from experiments._pipeline import Unavailable
 from experiments._settings import Settings
-from experiments._systems.base import Documents, Record, System
+from experiments._systems.base import Documents, Record, Summaries, System, extracts
 from stas_core._console import progress
 from summarizers._coverage.news import SENTENCES
 
@@ -81,14 +80,18 @@ class _Words:
         return re.findall(r"[^\W\d_]+", sentence)
 
 
-def _ranking(summarizer: Any, sentences: Sequence[str]) -> list[int]:
+def sumy_document(sentences: Sequence[str]) -> Any:
     from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
 
+    return ObjectDocumentModel([Paragraph([Sentence(text, _Words) for text in sentences])])
+
+
+def _ranking(summarizer: Any, sentences: Sequence[str]) -> list[int]:
     order: list[int] = []
 
     def keep(best_first: Sequence[Any]) -> Sequence[Any]:
         order.extend(each.order for each in best_first)
         return best_first
 
-    summarizer(ObjectDocumentModel([Paragraph([Sentence(s, _Words) for s in sentences])]), keep)
+    summarizer(sumy_document(sentences), keep)
     return order

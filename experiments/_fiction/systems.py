@@ -15,21 +15,13 @@ from experiments._fiction.scorers import StoryScorer
 from experiments._fiction.shelf import Shelf
 from experiments._settings import Settings
 from experiments._stage import Stage
-from experiments._systems.base import Record, System
+from experiments._systems.base import Record, Summaries, System, extracts
 from experiments._systems.tuning import Tuning
 from summarizers._fiction.constants import USES
 from summarizers._fiction.selectors import Chosen, paragraph_first, random_sentences, select
 from sweeps._fiction_spaces import dimensions, search_around
 from sweeps._objective import Objective, Outcome
 from sweeps._space import Search
-
-Summaries = tuple[Sequence[Sequence[str]], Record]
-
-
-def _extracts(shelf: Shelf, split: Split, picks: list[list[int]], **more: Any) -> Summaries:
-    documents = shelf.documents(split)
-    summaries = [[d.sentences[i] for i in own] for d, own in zip(documents, picks, strict=True)]
-    return summaries, {"picks": picks, "tied": [False] * len(picks), **more}
 
 
 class Baseline(System[Shelf]):
@@ -51,7 +43,7 @@ class Baseline(System[Shelf]):
             picks = [random_sentences(story, self.settings.seed, constants) for story in stories]
         else:
             picks = [paragraph_first(story, constants) for story in stories]
-        return _extracts(self.data, split, picks)
+        return extracts(self.data, split, picks)
 
 
 class Human(System[Shelf]):
@@ -145,7 +137,7 @@ class ScoreAndSelect(Tuning[Shelf]):
 
     def _summarize(self, split: Split) -> Summaries:
         chosen, seconds = self._choose(split, self.constants(), keep=True)
-        return _extracts(
+        return extracts(
             self.data,
             split,
             [each.picks for each in chosen],

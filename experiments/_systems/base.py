@@ -17,6 +17,7 @@ from stas_core._store import Entry, Store
 from summarizers._selection import Selection
 
 Record = dict[str, Any]
+Summaries = tuple[Sequence[Sequence[str]], Record]
 Scorer = Callable[[Mapping[str, Any]], np.ndarray]  # constants to [documents, max n]
 
 
@@ -53,7 +54,7 @@ class System(ABC, Generic[D]):
         """All that decides the summaries, besides the documents."""
 
     @abstractmethod
-    def _summarize(self, split: Split) -> tuple[Sequence[Sequence[str]], Record]:
+    def _summarize(self, split: Split) -> Summaries:
         """Each document's summary, and the `picks`, `tied` and any `more` of a `Scored`."""
 
     @property
@@ -117,8 +118,14 @@ class Extractive(System[Data]):
     @abstractmethod
     def select(self, split: Split) -> Selection: ...
 
-    def _summarize(self, split: Split) -> tuple[Sequence[Sequence[str]], Record]:
-        selection, documents = self.select(split), self.data.documents(split)
+    def _summarize(self, split: Split) -> Summaries:
+        selection = self.select(split)
         picks = [[i for i in row if i >= 0] for row in selection.picks.tolist()]
-        summaries = [[d.sentences[i] for i in row] for d, row in zip(documents, picks, strict=True)]
-        return summaries, {"picks": picks, "tied": selection.tied.tolist()}
+        return extracts(self.data, split, picks, tied=selection.tied.tolist())
+
+
+def extracts(data: Documents, split: Split, picks: list[list[int]], **more: Any) -> Summaries:
+    """No pick counts as tied, unless `more` says so."""
+    documents = data.documents(split)
+    summaries = [[d.sentences[i] for i in own] for d, own in zip(documents, picks, strict=True)]
+    return summaries, {"picks": picks, "tied": [False] * len(picks), **more}

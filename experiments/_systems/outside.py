@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datamodules._corpora import Split
 from experiments._outputs import Outputs
 from experiments._settings import Settings
-from experiments._systems.base import Documents, Record, System
+from experiments._systems.base import Documents, Record, Summaries, System
 from stas_core import UserError
 
 
@@ -39,7 +39,7 @@ class Outside(System[Documents]):
     def summaries(self, split: Split, rows: Sequence[int]) -> list[Sequence[str]]:
         return [self._outputs.summary(self.data.documents(split)[row]) for row in rows]
 
-    def _summarize(self, split: Split) -> tuple[Sequence[Sequence[str]], Record]:
+    def _summarize(self, split: Split) -> Summaries:
         documents = list(self.data.documents(split))
         picks = [self._outputs.by_id[document.id].selected for document in documents]
         choices = {"picks": picks, "tied": [False] * len(picks)}
