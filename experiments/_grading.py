@@ -20,6 +20,7 @@ _INCIDENTAL = (
         "trainer.accelerator",
         "trainer.devices",
     ),
+    "figures",
     *("trainer.num_nodes", "trainer.launcher", "trainer.workers", "trainer.compile"),
     *("trainer.deterministic", "trainer.checkpoint_every", "trainer.precision", "rank.precision"),
 )

@@ -1,7 +1,6 @@
 """Running the STAS paper's tables, from the plan to the published results."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from experiments._column import Column
@@ -19,7 +18,7 @@ from experiments._plan import Plan
 from experiments._provenance import data_record
 from experiments._publish import publish
 from experiments._request import Request
-from experiments._results import results_of, text_cautions, trials_of
+from experiments._results import results_of, text_cautions
 from experiments._tables import Table
 
 
@@ -48,6 +47,5 @@ def _run_table(table: Table, first: Pipeline, pipelines: Pipelines) -> Record:
     if table.kind == "examples":
         examples = examples_of(columns[0], {row["id"]: row["label"] for row in results["rows"]})
         results["examples"] = [example["id"] for example in examples]
-    selections = (line for column in columns for line in column.selections())
-    publish(first.settings, results, selections, partial(trials_of, columns), examples)
+    publish(results, columns, examples)
     return results

@@ -22,6 +22,7 @@ _NO_SAY = (
     "profile",
     "output",
     "cache",
+    "figures",
     "wandb.",
     "data.cnndm",
     "data.nyt",

@@ -1,27 +1,24 @@
 """Putting a measured table where people look: files, the terminal and W&B."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 
+from experiments._column import Column
 from experiments._figures import Record
-from experiments._settings import Settings
+from experiments._tracking.tables import track
 from reports._pages import results_page
 from reports._plots import write_plots
 from stas_core._console import notice
-from stas_core._files import atomic_file, file_digest, fingerprint, write_json, write_text
+from stas_core._files import atomic_file, file_digest, write_json, write_text
 
 
-def publish(
-    settings: Settings,
-    results: Record,
-    selections: Iterable[Record],
-    trials: Callable[[], list[Record]],
-    examples: Sequence[Record] = (),
-) -> None:
+def publish(results: Record, columns: Sequence[Column], examples: Sequence[Record] = ()) -> None:
+    assert columns[0].pipeline is not None
+    settings = columns[0].pipeline.settings
     folder = settings.output_folder / results["experiment"]
     # Removed first and written last, so that it never stands beside another run's files.
     (folder / "results.json").unlink(missing_ok=True)
+    selections = (line for column in columns for line in column.selections())
     with atomic_file(folder / "selections.jsonl") as file:
         file.writelines(f"{json.dumps(each)}\n".encode() for each in selections)
     page = results_page(results, examples)
@@ -31,17 +28,4 @@ def publish(
     write_json(folder / "results.json", results)
     print(page.as_text(), flush=True)
     notice(f"Wrote {', '.join(names)} in {folder}")
-    _log_once(settings, results, trials)
-
-
-def _log_once(settings: Settings, results: Record, trials: Callable[[], list[Record]]) -> None:
-    if settings.wandb.mode == "disabled":
-        return
-    logged = fingerprint([results["experiment"], results["rows"], asdict(settings.wandb)])
-    marker = settings.output_folder / "wandb" / "logged" / logged
-    if marker.exists():
-        return
-    from reports._wandb import log_results
-
-    if log_results(settings.flat(), results, trials()):
-        write_text(marker, "")
+    track(settings, results, columns, folder)

@@ -8,6 +8,7 @@ from omegaconf import MISSING
 
 from experiments._fiction.settings import FictionSettings
 from experiments._overrides import bounded, flatten, keys
+from experiments._tracking.settings import WandbSettings
 from stas_core._files import user_path
 
 Precision = Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
@@ -138,13 +139,6 @@ class SkipThoughtSettings:
 
 
 @dataclass
-class WandbSettings:
-    mode: Literal["offline", "online", "disabled"] = "offline"
-    project: str = "stas-suite"
-    entity: str | None = None
-
-
-@dataclass
 class Settings:
     profile: Literal["quick", "laptop", "paper"] = "quick"
     dataset: Literal["cnndm", "nyt", "fiction"] = "cnndm"
@@ -157,6 +151,7 @@ class Settings:
     checkpoint: str | None = None
     systems: list[str] = field(default_factory=list)
     examples: int = bounded(4, 1)
+    figures: bool = True
     text: Literal["builtin", "stanza"] = MISSING
     long: Literal["truncate", "windows"] = "truncate"
     rouge: Literal["exact", "rouge-score", "perl"] = "exact"

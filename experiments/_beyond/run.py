@@ -1,7 +1,6 @@
 """Running a table that has a news half and a fiction half, into one set of results."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from experiments._beyond.column import BeyondColumn
@@ -14,7 +13,7 @@ from experiments._plan import Plan
 from experiments._provenance import data_record
 from experiments._publish import publish
 from experiments._request import Request
-from experiments._results import results_of, text_cautions, trials_of
+from experiments._results import results_of, text_cautions
 from experiments._tables import Table
 from stas_core import UserError
 
@@ -58,10 +57,7 @@ def run_beyond(request: Request[Any], table: Table, dry_run: bool) -> list[Recor
         if data[name]["sample"]
     ]
     results = results_of(columns, data=data, warning=" ".join(warnings) or None, cautions=cautions)
-    selections = (line for column in columns for line in column.selections())
-    publish(
-        next(iter(pipelines.values())).settings, results, selections, partial(trials_of, columns)
-    )
+    publish(results, columns)
     return [results]
 
 

@@ -1,6 +1,5 @@
 """Running the fiction paper's table, from the plan to the published results."""
 
-from functools import partial
 from typing import Any
 
 from experiments._fiction.column import FictionColumn
@@ -10,7 +9,7 @@ from experiments._pipeline import Unavailable, check_outside_rows
 from experiments._plan import Plan
 from experiments._publish import publish
 from experiments._request import Request
-from experiments._results import results_of, text_cautions, trials_of
+from experiments._results import results_of, text_cautions
 from experiments._tables import Table
 from reports._grid import Grid
 from stas_core import UserError
@@ -42,8 +41,7 @@ def run_fiction(request: Request[Any], table: Table, dry_run: bool) -> list[Reco
         cautions=text_cautions(pipeline.given, pipeline.data.documents(pipeline.reported[0])),
     )
     results["exhibits"] = columns[-1].exhibits()
-    selections = (line for column in columns for line in column.selections())
-    publish(pipeline.settings, results, selections, partial(trials_of, columns))
+    publish(results, columns)
     return [results]
 
 

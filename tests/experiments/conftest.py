@@ -31,6 +31,7 @@ TINY = {
     "skipthought.micro_batch_size": 2,
     "sweep.trials": 0,
     "wandb.mode": "disabled",
+    "figures": "false",
 }
 
 

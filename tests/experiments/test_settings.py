@@ -111,6 +111,7 @@ def test_a_printed_command_gives_back_the_same_settings():
 def test_the_docs_list_every_setting():
     listed = set(re.findall(r"`([\w.]+)`", (DOCS / "settings.md").read_text()))
     listed |= set(re.findall(r"`(fiction\.\w+)`", (DOCS / "fiction.md").read_text()))
+    listed |= set(re.findall(r"`(wandb\.\w+)`", (DOCS / "wandb.md").read_text()))
     fiction = re.findall(r"`(\w+)`", (DOCS / "fiction-method.md").read_text())
     listed |= {f"fiction.{name}" for name in fiction}
     assert set(keys(Settings)) - listed == set()
