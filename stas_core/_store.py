@@ -15,6 +15,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from stas_core._console import notice
+from stas_core._errors import UserError
 from stas_core._files import (
     TEMPORARY_SUFFIX,
     file_digest,
@@ -80,6 +81,11 @@ class Entry:
     def _verified_manifest(self) -> dict[str, Any] | None:
         try:
             manifest = read_json(self.path / _MANIFEST)
+            if manifest["format"] > _FORMAT:
+                raise UserError(
+                    f"{self.path} has cache format {manifest['format']}, and this release reads "
+                    f"up to {_FORMAT}. Upgrade stas-suite, or give another cache=."
+                )
             files = manifest["files"].items()  # any others are a user's own
             intact = manifest["format"] == _FORMAT and all(
                 file_digest(self.path / name) == digest for name, digest in files

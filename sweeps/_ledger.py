@@ -19,6 +19,8 @@ from sweeps._objective import Outcome
 from sweeps._space import Params
 from sweeps._storage import open_storage
 
+FORMAT = 1
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -39,9 +41,15 @@ class Ledger:
             storage=storage, study_name=name, direction="maximize", load_if_exists=True
         )
         self._study_id = storage.get_study_id_from_name(name)
+        if (version := study.user_attrs.get("format", 1)) > FORMAT:  # the first studies have none
+            raise UserError(
+                f"The stored study '{name}' has format {version}, and this release reads up to "
+                f"{FORMAT}. Upgrade stas-suite, or give this study another name."
+            )
         stored = study.user_attrs.get("identity")
         if stored is None:
             self.claims()  # refuses a study that another program made
+            study.set_user_attr("format", FORMAT)
             study.set_user_attr("identity", identity)
         elif fingerprint(stored) != self._fingerprint:
             is_same_search = fingerprint(stored.get("search")) == fingerprint(identity["search"])

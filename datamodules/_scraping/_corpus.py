@@ -52,8 +52,14 @@ def write_corpus(folder: Path, splits: dict[str, list[Record]], details: dict[st
 
 def _is_ours(path: Path) -> bool:
     try:
-        return _HEAD.items() <= read_json(path).items()
-    except (ValueError, AttributeError):
+        head = read_json(path)
+        if head["kind"] == _HEAD["kind"] and head["format"] > _HEAD["format"]:
+            raise UserError(
+                f"{path} has format {head['format']}, and this release writes {_HEAD['format']}. "
+                "Upgrade stas-suite, or give another output=."
+            )
+        return _HEAD.items() <= head.items()
+    except (ValueError, LookupError, TypeError):
         return False
 
 

@@ -62,7 +62,12 @@ class _Loader(yaml.SafeLoader):
 
 def read_manifest(path: Path) -> list[Wanted]:
     content = _load(path)
-    if not isinstance(content, dict) or content.get("format") != _FORMAT:
+    version = content.get("format") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > _FORMAT:
+        raise UserError(
+            f"{path} is not a manifest of format {_FORMAT}, but of {version}. Upgrade stas-suite."
+        )
+    if version != _FORMAT:
         raise UserError(
             f"{path} is not a manifest of format {_FORMAT}. "
             f"Start it with `format: {_FORMAT}` and `stories:`, as in docs/scraping.md."
