@@ -1,31 +1,38 @@
-"""Putting a measured table where people look: files, the terminal and W&B."""
+"""Putting a measured table where people look: its folder, the terminal, the report and W&B."""
 
-import json
 from collections.abc import Sequence
 
 from experiments._column import Column
+from experiments._details import curves_of, studies_of
 from experiments._figures import Record
+from experiments._reporting import refresh_index
+from experiments._selections import write_selections
+from experiments._stored import RESULTS, write_details
 from experiments._tracking.tables import track
+from reports._experiment import Experiment
+from reports._folder import write_reports
 from reports._pages import results_page
-from reports._plots import write_plots
 from stas_core._console import notice
-from stas_core._files import atomic_file, file_digest, write_json, write_text
+from stas_core._files import write_json
 
 
 def publish(results: Record, columns: Sequence[Column], examples: Sequence[Record] = ()) -> None:
     assert columns[0].pipeline is not None
     settings = columns[0].pipeline.settings
     folder = settings.output_folder / results["experiment"]
+    details = {
+        "studies": studies_of(results, columns),
+        "curves": curves_of(columns),
+        "examples": list(examples),
+    }
     # Removed first and written last, so that it never stands beside another run's files.
-    (folder / "results.json").unlink(missing_ok=True)
-    selections = (line for column in columns for line in column.selections())
-    with atomic_file(folder / "selections.jsonl") as file:
-        file.writelines(f"{json.dumps(each)}\n".encode() for each in selections)
-    page = results_page(results, examples)
-    write_text(folder / "results.md", page.as_markdown())
-    names = ["results.json", "results.md", "selections.jsonl", *write_plots(results, folder)]
-    results["selections_digest"] = file_digest(folder / "selections.jsonl")
-    write_json(folder / "results.json", results)
-    print(page.as_text(), flush=True)
-    notice(f"Wrote {', '.join(names)} in {folder}")
+    (folder / RESULTS).unlink(missing_ok=True)
+    results["selections_digest"] = write_selections(folder, columns)
+    results["details"] = write_details(folder, details)
+    experiment = Experiment(folder, results, **details)
+    write_reports(experiment, with_figures=settings.figures)
+    write_json(folder / RESULTS, results)
+    print(results_page(experiment).as_text(), flush=True)
+    index = refresh_index(settings.output_folder, with_figures=settings.figures)
+    notice(f"Wrote {RESULTS} and the tables in {folder}. The report is {index}")
     track(settings, results, columns, folder)

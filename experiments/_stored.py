@@ -1,45 +1,91 @@
-"""The results.json files that earlier runs left in a folder."""
+"""An experiment's folder: results.json, and the files of details that it vouches for."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from experiments._tables import table_names
+from reports._experiment import Experiment
 from stas_core import UserError
-from stas_core._files import read_json
+from stas_core._console import notice
+from stas_core._files import fingerprint, read_json, write_text
 
 FORMAT = 1
-_REMEDY = "Run that experiment again, which reads the cache."
+RESULTS = "results.json"
+REMEDY = "Run that experiment again, which reads the cache."
+_DETAILS = {"studies": "trials.json", "curves": "curves.json", "examples": "examples.json"}
+Record = dict[str, Any]
 
 
-def read_results(folder: Path) -> dict[Path, dict[str, Any]]:
-    """By each experiment's folder, in the papers' order."""
-    paths = [*folder.glob("results.json"), *sorted(folder.glob("*/results.json"))]
-    if not paths:
-        raise UserError(f"{folder} holds no results.json. Give a run's output folder.")
-    stored = {path.parent: _read(path) for path in paths}
+def write_details(folder: Path, details: dict[str, list[Record]]) -> dict[str, str]:
+    """Returns their fingerprints, by which results.json tells them from another run's."""
+    for key, name in _DETAILS.items():
+        if details[key]:
+            content = {"format": FORMAT, key: details[key]}
+            write_text(folder / name, json.dumps(content, separators=(",", ":")) + "\n")
+        else:
+            (folder / name).unlink(missing_ok=True)
+    return {name: fingerprint(details[key]) for key, name in _DETAILS.items() if details[key]}
+
+
+def experiment_folders(folder: Path) -> list[Path]:
+    """An output folder's, or the one that `folder` is."""
+    paths = [*folder.glob(RESULTS), *sorted(folder.glob(f"*/{RESULTS}"))]
+    return [path.parent for path in paths]
+
+
+def read_experiments(folder: Path) -> list[Experiment]:
+    folders = experiment_folders(folder)
+    if not folders:
+        raise UserError(f"{folder} holds no {RESULTS}. Give a run's output folder.")
+    return in_papers_order(list(map(read_experiment, folders)))
+
+
+def in_papers_order(experiments: Sequence[Experiment]) -> list[Experiment]:
     order = {name: place for place, name in enumerate(table_names())}
-    return dict(
-        sorted(stored.items(), key=lambda item: order.get(item[1]["experiment"], len(order)))
-    )
+    return sorted(experiments, key=lambda each: order.get(each.results["experiment"], len(order)))
+
+
+def read_experiment(folder: Path) -> Experiment:
+    results = _read(folder / RESULTS)
+    with readable(folder):
+        if not isinstance(results["experiment"], str):
+            raise TypeError("the experiment has no name")
+        details = {key: _details(folder, results, key) for key in _DETAILS}
+    return Experiment(folder, results, **details)
 
 
 @contextmanager
-def readable(folder: Path) -> Iterator[None]:
+def readable(*folders: Path) -> Iterator[None]:
     """Around the use of results that a user may have edited."""
     try:
         yield
-    except (KeyError, IndexError, TypeError, ValueError) as error:
-        raise UserError(f"a results.json in {folder} is damaged ({error!r}). {_REMEDY}") from None
+    except (LookupError, TypeError, ValueError, AttributeError, StopIteration) as error:
+        places = " or ".join(map(str, folders))
+        raise UserError(f"a {RESULTS} in {places} is damaged ({error!r}). {REMEDY}") from None
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _details(folder: Path, results: Record, key: str) -> list[Record]:
+    """Each file is optional, so that results can be handed on without the articles' text."""
+    path = folder / _DETAILS[key]
+    expected = results.get("details", {}).get(path.name)
+    if expected is None or not path.exists():
+        return []
+    records = _read(path).get(key)
+    if records is None or fingerprint(records) != expected:
+        notice(f"warning: {path} is not of the run beside it, and is left out. {REMEDY}")
+        return []
+    return records
+
+
+def _read(path: Path) -> Record:
     try:
-        results = read_json(path)
-        version, _ = results["format"], results["experiment"].strip()
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise UserError(f"{path} is damaged, or is not from this suite. {_REMEDY}") from None
+        content = read_json(path)
+        version = content["format"]
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path} is damaged, or is not from this suite. {REMEDY}") from None
     if version != FORMAT:
         raise UserError(f"{path} has format {version}, and we read {FORMAT}. Upgrade stas-suite.")
-    return results
+    return content

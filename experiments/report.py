@@ -1,18 +1,20 @@
-"""Rebuild a report from stored results alone: the verdicts, then each table.
+"""Rebuild a run's report from its stored results alone, or compare runs.
+
+With one folder, it prints the verdicts and tables, and writes index.html, the tables and the
+figures there again. With more, it compares each with the first.
 
 examples:
   python -m experiments.report runs
-  python -m experiments.report results page=docs/results.md
+  python -m experiments.report runs other_runs
+  python -m experiments.report runs/table2 other_runs/table2 page=comparison.html
 
 settings:
-  page=FILE   write Markdown there, with its figures redrawn, in place of printing
+  page=FILE   write only that page: HTML if its name ends in .html, and otherwise Markdown
 """
 
-import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from experiments._command import Parser, exit_status
 
@@ -23,31 +25,23 @@ class _ReportSettings:
 
 
 def _main(argv: Sequence[str] | None = None) -> None:
-    parser = Parser("report", __doc__, "DIR")
+    parser = Parser("report", __doc__, "DIR ...")
     args = parser.split(argv)
-    if len(args.operands) != 1:
-        parser.error("give one folder: a run's output, or one experiment's inside it")
+    if not args.operands:
+        parser.error("give a folder: a run's output, or one experiment's inside it")
 
+    from experiments._comparing import compare
     from experiments._overrides import apply, parse_pairs
-    from experiments._stored import read_results, readable
-    from reports._pages import joint_page
-    from reports._plots import write_plots
-    from stas_core._console import notice
-    from stas_core._files import user_path, write_text
+    from experiments._reporting import report
+    from stas_core._files import user_path
 
     settings = apply(_ReportSettings, parse_pairs(_ReportSettings, args.settings))
-    stored = read_results(user_path(args.operands[0]))
-    target = user_path(settings.page or "page")
-    links = [Path(os.path.relpath(folder, target.parent)).as_posix() for folder in stored]
-    with readable(user_path(args.operands[0])):
-        page = joint_page("Results", list(stored.values()), links)
-    if settings.page is None:
-        print(page.as_text())
-        return
-    for folder, results in stored.items():
-        write_plots(results, folder)
-    write_text(target, page.as_markdown())
-    notice(f"Wrote {target}")
+    folders = list(map(user_path, args.operands))
+    page = user_path(settings.page) if settings.page else None
+    if len(folders) == 1:
+        report(folders[0], page)
+    else:
+        compare(folders, page)
 
 
 if __name__ == "__main__":

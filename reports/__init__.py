@@ -1,1 +1,1 @@
-"""results.json to the terminal, Markdown and W&B."""
+"""Stored results to the terminal, Markdown, LaTeX, CSV, figures, HTML and W&B."""

@@ -1,22 +1,21 @@
 """The results of `beyond` as grids: scores with lengths, differences, faults and ablations."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from evaluation._rouge import METRICS
+from reports._experiment import Record
 from reports._grid import Grid
 from reports._page import Block
 from reports._score_grids import (
     BLANK,
     MEASURED,
+    METRIC_NAMES,
     by_column,
     differences_grid,
     estimate,
     measured_cells,
     place,
 )
-
-Record = Mapping[str, Any]
 
 
 def beyond_blocks(results: Record, *, with_validation: bool) -> list[Block]:
@@ -34,7 +33,7 @@ def beyond_blocks(results: Record, *, with_validation: bool) -> list[Block]:
 
 
 def _systems(rows: Sequence[Record]) -> list[Record]:
-    """Without the ablations, unless there is no row that they could be compared with."""
+    """Without the ablations. One with no whole to be compared with counts as a system."""
     return [row for row in rows if "ablation" not in row]
 
 
@@ -60,7 +59,7 @@ def _ablations(title: str, rows: Sequence[Record]) -> Grid:
         for row in rows
         if "ablation" in row
     ]
-    changes = [f"Change in {name}" for name in ("R-1", "R-2", "R-L")]
+    changes = [f"Change in {name}" for name in METRIC_NAMES.values()]
     return Grid(title, ["Ablation", *changes, "Words", "% at fault"], cells)
 
 

@@ -1,30 +1,34 @@
 """Claims and their verdicts as grids."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
 
+from reports._experiment import Record
 from reports._grid import Grid
 from reports._page import Block, Notes
 from reports._scale import DATASETS
-from reports._score_grids import place
+from reports._score_grids import METRIC_NAMES, place
 
-Record = Mapping[str, Any]
-_MEASURES = {"rouge1": "R-1", "rouge2": "R-2", "rougeL": "R-L", "kl": "KL", "r2": "R²"}
+_MEASURES = METRIC_NAMES | {"kl": "KL", "r2": "R²"}
+_VERDICTS = ("supported", "contradicted", "inconclusive")
 _FAMILIES = {"paper": "The paper's claims", "ours": "Our claims", "user": "Your claims"}
 
 
 def claim_blocks(results: Sequence[Record]) -> list[Block]:
     """A grid for each family of claims on each set of documents, and what the verdicts mean."""
-    groups: dict[str, list[Record]] = {}
-    for each in results:
-        for claim in each["claims"]:
-            title = f"{_FAMILIES[claim['by']]} on {place(each, claim)}"
-            groups.setdefault(title, []).append(claim)
+    groups = _groups(results)
     if not groups:
         return []
     header = ["Claim", "Verdict", "Measure", "Measured difference", "Published difference"]
     grids: list[Block] = [
         Grid(title, header, list(map(_cells, claims)), text_columns=3)
+        if len(results) == 1
+        else Grid(
+            title,
+            [*header, "Experiment"],
+            [[*_cells(claim), claim["experiment"]] for claim in claims],
+            text_columns=3,
+        )
         for title, claims in groups.items()
     ]
     claims = [claim for own in groups.values() for claim in own]
@@ -48,7 +52,26 @@ def claim_blocks(results: Sequence[Record]) -> list[Block]:
         )
     if any(claim["split"] == "validation" for claim in claims):
         note += " Validation is the tuning data, so it flatters tuned rows."
-    return grids + [Notes([note])] * bool(families)
+    return [*grids, Notes([note])] if families else grids
+
+
+def tallies(results: Sequence[Record]) -> list[str]:
+    """A line for each family of claims that was measured."""
+    lines = []
+    for title, claims in _groups(results).items():
+        counts = Counter(claim["verdict"] for claim in claims)
+        if any("interval" in claim for claim in claims):
+            lines.append(f"{title}: {', '.join(f'{counts[v]} {v}' for v in _VERDICTS)}.")
+    return lines
+
+
+def _groups(results: Sequence[Record]) -> dict[str, list[Record]]:
+    groups: dict[str, list[Record]] = {}
+    for each in results:
+        for claim in each["claims"]:
+            title = f"{_FAMILIES[claim['by']]} on {place(each, claim)}"
+            groups.setdefault(title, []).append({**claim, "experiment": each["experiment"]})
+    return groups
 
 
 def _cells(claim: Record) -> list[str]:

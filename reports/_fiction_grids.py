@@ -1,10 +1,10 @@
 """The fiction experiment's results as grids."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
+from reports._experiment import Record
 from reports._grid import Grid
-from reports._page import Block, Picture
+from reports._page import Block
 from reports._score_grids import (
     BLANK,
     MEASURED,
@@ -15,30 +15,20 @@ from reports._score_grids import (
     short_value,
 )
 
-Record = Mapping[str, Any]
 Columns = dict[str, Callable[[Record], str]]
 
 
-def fiction_blocks(results: Record, folder: str, *, with_validation: bool) -> list[Block]:
+def fiction_blocks(results: Record, *, with_validation: bool) -> list[Block]:
     columns, blocks = list(by_column(results).values()), []
     for rows in columns if with_validation else columns[-1:]:
         blocks += _score_grids(results, rows)
     exhibits = results["exhibits"]
-    pictures = {
-        "keywords": "The best-ranked words of one story's graph",
-        "along": "Each scorer along one story",
-    }
     return [
         *blocks,
         _constants(columns[-1]),
         _selectors(results, columns[-1]),
         *([_svr(results, columns[-1][0])] if "svr" in exhibits else []),
         _features(exhibits.get("features", [])),
-        *(
-            Picture(f"{folder}{name}.png", text)
-            for name, text in pictures.items()
-            if exhibits.get(name)
-        ),
     ]
 
 

@@ -1,14 +1,17 @@
 """A page of blocks, laid out for a terminal or as Markdown."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import quote
 
 from reports._grid import Grid, escaped
 from stas_core._console import printable
 
 _WIDTH = 100
+_OPENS_A_BLOCK = r"^(?=[-+#=]|\[.\])|^\d+(?=[.)](?: |$))"
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Alert:
 
 @dataclass(frozen=True)
 class Picture:
-    path: str
+    path: Path  # of a PNG, from where the page is
     description: str
 
 
@@ -65,13 +68,18 @@ def _as_markdown(block: Block, level: int) -> str:
         case Grid():
             return block.as_markdown(level) if block.rows else ""
         case Notes():
-            bullets = "\n".join(f"- {escaped(line)}" for line in block.lines)
+            bullets = "\n".join(map(_bullet, block.lines))
             return f"{_heading(block.title, level)}\n\n{bullets}" if block.title else bullets
         case Alert():
             return f"> **{escaped(block.text)}**"
         case Picture():
-            return f"![{escaped(block.description)}]({quote(block.path)})"
+            return f"![{escaped(block.description)}]({quote(block.path.as_posix())})"
     return block.as_markdown(level).rstrip()
+
+
+def _bullet(line: str) -> str:
+    """A text that opens like a heading, a rule or a list stays text."""
+    return "- " + re.sub(_OPENS_A_BLOCK, r"\g<0>\\", escaped(line.strip()))
 
 
 def _heading(text: str, level: int) -> str:

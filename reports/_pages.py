@@ -1,93 +1,110 @@
 """One experiment's results as a page, and several experiments' as one."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
-from typing import Any
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from evaluation._rouge import METRICS
 from reports._beyond_grids import beyond_blocks
 from reports._claim_grids import claim_blocks
+from reports._experiment import Experiment, Record
 from reports._fiction_grids import fiction_blocks
 from reports._page import Alert, Block, Notes, Page, Picture
+from reports._plots import drawn
 from reports._scale import scale_notes, short_scale
 from reports._score_grids import (
     by_column,
     constants_grid,
     differences_grid,
+    last_columns,
     place,
     position_grids,
     scores_grid,
 )
 
-Record = Mapping[str, Any]
 
-
-def results_page(results: Record, examples: Sequence[Record] = ()) -> Page:
-    alert = [Alert(results["warning"])] if results["warning"] else []
+def results_page(experiment: Experiment) -> Page:
+    results = experiment.results
     constants = [constants_grid(results, dataset) for dataset in results["data"]]
     blocks = [
-        *alert,
+        *alerts([results]),
         Notes(scale_notes([results])),
-        *(_example(results, number, each) for number, each in enumerate(examples, start=1)),
-        *_tables(results, "", with_validation=True),
+        *example_pages(experiment),
+        *tables(results, with_validation=True),
+        *pictures(experiment, experiment.folder),
         *(constants if results["kind"] == "scores" else []),
         *claim_blocks([results]),
-        Notes(_unavailable(results), is_wrapped=False),
-        Notes([*results["notes"], *_footnotes([results])]),
-        *alert,
+        unavailable(results),
+        Notes([*results["notes"], *footnotes([results])]),
+        *alerts([results]),
     ]
     return Page(results["title"], blocks)
 
 
 def verdicts_page(results: Sequence[Record]) -> Page:
-    alert = [Alert(warning) for warning in {each["warning"] for each in results} if warning]
-    return Page("Verdicts", [*alert, Notes(scale_notes(results)), *claim_blocks(results)])
+    return Page("Verdicts", [*alerts(results), Notes(scale_notes(results)), *claim_blocks(results)])
 
 
-def joint_page(title: str, results: Sequence[Record], folders: Sequence[str]) -> Page:
-    """The verdicts, then each table's last split. `folders` say where each one's plots are."""
-    # A folder's name tells two runs of one experiment apart.
-    names = [PurePosixPath(folder).name for folder in folders]
-    results = [
-        {**each, "experiment": name, "title": f"{each['title']} ({name})"}
-        if name.startswith(f"{each['experiment']}-")
-        else each
-        for each, name in zip(results, names, strict=True)
-    ]
-    tables = [
+def joint_page(experiments: Sequence[Experiment], place_of_page: Path) -> Page:
+    """The verdicts, then each table's last split."""
+    results = [each.results for each in told_apart(experiments)]
+    sections = [
         Page(
-            each["title"],
+            own["title"],
             [
-                Notes([short_scale(each)]),
-                *_tables(each, f"{folder}/", with_validation=False),
-                Notes([*each["notes"], f"Published figures: {each['source']}."]),
-                Notes(_unavailable(each), is_wrapped=False),
+                Notes([short_scale(own)]),
+                *tables(own, with_validation=False),
+                *pictures(experiment, place_of_page),
+                table_notes(own),
+                unavailable(own),
             ],
         )
-        for each, folder in zip(results, folders, strict=True)
-        if each["kind"] != "examples"
+        for own, experiment in zip(results, experiments, strict=True)
+        if own["kind"] != "examples"
     ]
-    notes = Notes(_footnotes(results, with_sources=False), "How to read the tables")
-    return Page(title, [*verdicts_page(results).blocks, notes, *tables])
+    return Page("Results", [*verdicts_page(results).blocks, reading_notes(results), *sections])
 
 
-def _tables(results: Record, folder: str, *, with_validation: bool) -> list[Block]:
-    columns = by_column(results)
-    last = {dataset: rows for (dataset, _), rows in columns.items()}  # test, unless it was left out
+def told_apart(experiments: Sequence[Experiment]) -> list[Experiment]:
+    """A second run of an experiment goes by its folder's name."""
+    names = [each.results["experiment"] for each in experiments]
+
+    def named(experiment: Experiment) -> Experiment:
+        results, name = experiment.results, experiment.folder.name
+        if name == results["experiment"] or names.count(results["experiment"]) == 1:
+            return experiment
+        title = f"{results['title']} ({name})"
+        return replace(experiment, results={**results, "experiment": name, "title": title})
+
+    return list(map(named, experiments))
+
+
+def alerts(results: Sequence[Record]) -> list[Alert]:
+    """One that holds for only some of the experiments says which."""
+    holders: dict[str, list[str]] = {}
+    for each in (each for each in results if each["warning"]):
+        holders.setdefault(each["warning"], []).append(each["experiment"])
+    return [
+        Alert(text if len(names) == len(results) else f"{text} ({', '.join(names)})")
+        for text, names in holders.items()
+    ]
+
+
+def tables(results: Record, *, with_validation: bool) -> list[Block]:
+    last = last_columns(results)
     if results["kind"] == "examples":
         return []
     if results["kind"] == "fiction":
-        return fiction_blocks(results, folder, with_validation=with_validation)
+        return fiction_blocks(results, with_validation=with_validation)
     if results["kind"] == "beyond":
         return beyond_blocks(results, with_validation=with_validation)
     if results["kind"] == "positions":
-        grids = [grid for rows in last.values() for grid in position_grids(results, rows)]
-        picture = Picture(f"{folder}positions.png", "The share of picks at each position")
-        return [picture, *grids] if grids else []
+        return [grid for rows in last.values() for grid in position_grids(results, rows)]
     shown = [
         rows
-        for (dataset, _), rows in columns.items()
-        if rows is last[dataset] or (with_validation and dataset in results["data"])
+        for (dataset, _), rows in by_column(results).items()
+        if rows == last[dataset] or (with_validation and dataset in results["data"])
     ]
     return [
         *(scores_grid(results, rows) for rows in shown),
@@ -95,32 +112,54 @@ def _tables(results: Record, folder: str, *, with_validation: bool) -> list[Bloc
     ]
 
 
-def _example(results: Record, number: int, example: Record) -> Page:
-    systems = [
-        Notes(
-            each["sentences"],
-            f"{each['label']}: R-1/2/L {' / '.join(f'{each[m]:.1f}' for m in METRICS)}"
-            + (f", sentences {[i + 1 for i in each['selected']]}" if each["selected"] else ""),
-        )
-        for each in example["systems"]
-    ]
-    title = f"Article {number} of {place(results, results['rows'][0])}: {example['id']}"
-    return Page(title, [Notes(example["gold"], "GOLD"), *systems])
+def pictures(experiment: Experiment, place_of_page: Path) -> list[Picture]:
+    """Those that go with its tables."""
+    folder = Path(os.path.relpath(experiment.folder, place_of_page))
+    plots = [plot for plot in drawn(experiment) if plot.section == "table"]
+    return [Picture(folder / f"{plot.name}.png", plot.description) for plot in plots]
 
 
-def _unavailable(results: Record) -> list[str]:
-    labels: dict[str, list[str]] = {}
-    for row in (row for row in results["rows"] if row["status"] == "unavailable"):
-        labels.setdefault(row["reason"], []).append(
-            row["label"] * (row["dataset"] in results["data"])
-        )
+def example_pages(experiment: Experiment) -> list[Page]:
+    where = place(experiment.results, experiment.results["rows"][0])
     return [
-        f"{'; '.join(dict.fromkeys(names))} is unavailable. {reason}" if all(names) else reason
+        Page(
+            f"Article {number} of {where}: {example['id']}",
+            [Notes(example["gold"], "GOLD"), *map(_summary, example["systems"])],
+        )
+        for number, example in enumerate(experiment.examples, start=1)
+    ]
+
+
+def _summary(system: Record) -> Notes:
+    title = f"{system['label']}: R-1/2/L {' / '.join(f'{system[m]:.1f}' for m in METRICS)}"
+    if system["selected"]:
+        title += f", sentences {[i + 1 for i in system['selected']]}"
+    return Notes(system["sentences"], title)
+
+
+def table_notes(results: Record) -> Notes:
+    return Notes([*results["notes"], f"Published figures: {results['source']}."])
+
+
+def reading_notes(results: Sequence[Record]) -> Notes:
+    return Notes(footnotes(results, with_sources=False), "How to read the tables")
+
+
+def unavailable(results: Record) -> Notes:
+    """A dataset that was not run at all gets one line, without its rows' names."""
+    labels: dict[str, dict[str, None]] = {}
+    for row in (row for row in results["rows"] if row["status"] == "unavailable"):
+        own = labels.setdefault(row["reason"], {})
+        if row["dataset"] in results["data"]:
+            own[row["label"]] = None
+    lines = [
+        f"{'; '.join(names)} is unavailable. {reason}" if names else reason
         for reason, names in labels.items()
     ]
+    return Notes(lines, is_wrapped=False)
 
 
-def _footnotes(results: Sequence[Record], *, with_sources: bool = True) -> list[str]:
+def footnotes(results: Sequence[Record], *, with_sources: bool = True) -> list[str]:
     first = results[0]
     kinds = {each["kind"] for each in results}
     if kinds == {"examples"}:

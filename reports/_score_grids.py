@@ -1,15 +1,15 @@
 """A table's rows as grids: scores, paired differences, positions and tuned constants."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from evaluation._rouge import METRICS
+from reports._experiment import Record
 from reports._grid import Grid
 from reports._scale import DATASETS
 
-Record = Mapping[str, Any]
 BLANK = "–"
-MEASURED = [f"Measured {name}" for name in ("R-1", "R-2", "R-L")]
+METRIC_NAMES = {"rouge1": "R-1", "rouge2": "R-2", "rougeL": "R-L"}
+MEASURED = [f"Measured {name}" for name in METRIC_NAMES.values()]
 _PUBLISHED = "Published R-1/2/L"
 _SYMBOLS = {
     "gamma1": "γ1",
@@ -31,6 +31,17 @@ def by_column(results: Record) -> dict[tuple[str, str], list[Record]]:
     return columns
 
 
+def last_columns(results: Record) -> dict[str, list[Record]]:
+    """Each dataset's rows on test, or on validation if test was left out."""
+    return {dataset: rows for (dataset, _), rows in by_column(results).items()}
+
+
+def published_gaps(row: Record, base: Record) -> Record | None:
+    if not (row["published"] and base["published"]):
+        return None
+    return {metric: row["published"][metric] - base["published"][metric] for metric in METRICS}
+
+
 def place(results: Record, row: Record) -> str:
     dataset, split = row["dataset"], row["split"]
     if dataset not in results["data"]:
@@ -41,9 +52,9 @@ def place(results: Record, row: Record) -> str:
     return f"{name} {split} ({data['splits'][split]['documents']:,} {unit})"
 
 
-def estimate(figures: Record, metric: str, sign: str = "") -> str:
+def estimate(figures: Record, metric: str, sign: str = "", digits: int = 1) -> str:
     low, high = figures["interval"][metric]
-    return f"{figures[metric]:{sign}.2f} [{low:{sign}.1f}, {high:{sign}.1f}]"
+    return f"{figures[metric]:{sign}.2f} [{low:{sign}.{digits}f}, {high:{sign}.{digits}f}]"
 
 
 def measured_cells(row: Record) -> list[str]:
@@ -73,9 +84,7 @@ def differences_grid(results: Record, rows: Sequence[Record]) -> Grid:
     by_id, cells, label = {row["id"]: row for row in rows}, [], ""
     for row in (row for row in rows if "difference" in row):
         base = by_id[row["difference"]["from"]]
-        label, gaps = base["label"], None
-        if row["published"] and base["published"]:
-            gaps = {m: row["published"][m] - base["published"][m] for m in METRICS}
+        label, gaps = base["label"], published_gaps(row, base)
         measured = [estimate(row["difference"], metric, "+") for metric in METRICS]
         cells.append([row["label"], *measured, _triple(gaps, "+")])
     title = f"Paired difference from {label} on {place(results, rows[0])}"

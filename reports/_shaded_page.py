@@ -1,17 +1,31 @@
 """Summarized texts as one HTML page that needs nothing else, not even a network."""
 
-import base64
-import hashlib
-import html
 import json
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from reports._html import escaped, opening
 from reports._shaded_script import SCRIPT
 from reports._shaded_style import STYLE
-from stas_core._console import printable
+
+_PAGE_STYLE = """
+html { scroll-padding: 2rem 0 7rem; }
+body { font-size: 1.05rem; line-height: 1.7; }
+main { padding-bottom: 7rem; }
+article + article { border-top: 1px solid var(--line); margin-top: 2rem; }
+h1 { font-size: 1.3rem; margin-bottom: 0; }
+h2 { font-size: 1.1rem; margin-bottom: 0; }
+ul { max-width: 44rem; }
+a { color: inherit; text-decoration: none; }
+a:hover { text-decoration: underline; }
+.status { position: fixed; }
+"""
+STATUS = (
+    '<p class="status" role="status">Point at a sentence or tap it. With a keyboard, Tab to '
+    "the text and use the arrow keys.</p>"
+)
 
 
 @dataclass(frozen=True)
@@ -27,31 +41,26 @@ class ShadedText:
 
 def shaded_page(texts: Iterable[ShadedText]) -> Iterator[str]:
     """The page in parts, all in ASCII, so that no terminal or redirection can garble it."""
-    digest = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-    yield (
-        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>Summary</title>\n<style>{STYLE}</style>\n</head>\n<body>\n<main>"
-    )
+    yield opening("Summary", STYLE + _PAGE_STYLE, SCRIPT)
     for number, text in enumerate(texts, 1):
         yield _article(text, f"t{number}")
-    yield (
-        '</main>\n<p id="status" role="status">Point at a sentence or tap it. With a keyboard, Tab '
-        f"to the text and use the arrow keys.</p>\n<script>{SCRIPT}</script>\n</body>\n</html>"
-    )
-
-
-def _escaped(text: str) -> str:
-    return html.escape(printable(text)).encode("ascii", "xmlcharrefreplace").decode()
+    yield f"</main>\n{STATUS}\n<script>{SCRIPT}</script>\n</body>\n</html>"
 
 
 def _article(text: ShadedText, name: str) -> str:
     picks = "".join(
-        f'<li><a href="#{name}-{i + 1}">{_escaped(text.sentences[i])}</a></li>\n'
+        f'<li><a href="#{name}-{i + 1}">{escaped(text.sentences[i])}</a></li>\n'
         for i in text.selected
     )
+    return (
+        f"<article>\n<h1>{escaped(text.title)}</h1>\n"
+        f'<p class="small">{"<br>".join(map(escaped, text.notes))}</p>\n'
+        f"<h2>Summary</h2>\n<ul>\n{picks}</ul>\n<h2>Text</h2>\n{shaded_text(text, name)}</article>"
+    )
+
+
+def shaded_text(text: ShadedText, name: str) -> str:
+    """The script looks for one of these in each <article>."""
     sentences = list(_sentences(text, name))
     edges = pairwise([*text.paragraph_starts, len(sentences)])
     paragraphs = "".join(f"<p>{' '.join(sentences[start:end])}</p>\n" for start, end in edges)
@@ -62,11 +71,9 @@ def _article(text: ShadedText, name: str) -> str:
     if text.attention:
         legend += ' <span class="key attends">attends to the one pointed at</span>'
     return (
-        f"<article>\n<h1>{_escaped(text.title)}</h1>\n"
-        f'<p class="small">{"<br>".join(map(_escaped, text.notes))}</p>\n'
-        f'<h2>Summary</h2>\n<ul>\n{picks}</ul>\n<h2>Text</h2>\n<p class="small">{legend}</p>\n'
+        f'<p class="small">{legend}</p>\n'
         f'<div class="reading">\n{_matrix(text.attention) if text.attention else ""}'
-        f'<div class="text">\n{paragraphs}</div>\n</div>\n</article>'
+        f'<div class="text">\n{paragraphs}</div>\n</div>\n'
     )
 
 
@@ -81,7 +88,7 @@ def _sentences(text: ShadedText, name: str) -> Iterator[str]:
                 f'class="s{" pick" * (index in picks)}" style="--shade:{shade:.2f}" '
                 f'data-score="{score:.4g}"'
             )
-        yield f'<{tag} id="{name}-{index + 1}" {facts}>{_escaped(sentence)}</{tag}>'
+        yield f'<{tag} id="{name}-{index + 1}" {facts}>{escaped(sentence)}</{tag}>'
 
 
 def _matrix(attention: Sequence[Mapping[int, float]]) -> str:

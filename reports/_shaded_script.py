@@ -2,11 +2,11 @@
 
 SCRIPT = """
 const SHOWN = 40, MARGIN = 56;  // sentences in view of the matrix; pixels for its numbers
-const status = document.getElementById("status");
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(name);
 
 for (const article of document.querySelectorAll("article")) {
   const sentences = [...article.querySelectorAll(".s")], n = sentences.length;
+  const status = article.closest("section, body").querySelector(".status");
   const figure = article.querySelector("figure"), canvas = article.querySelector("canvas");
   const rows = figure ? JSON.parse(figure.dataset.attention) : [];
   const weight = (i, j) => (j >= rows[i][0] && rows[i][1 + j - rows[i][0]]) || 0;

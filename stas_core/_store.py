@@ -150,6 +150,10 @@ class Store:
         entry = Entry(self.root, kind, recipe)
         return self._entries.setdefault(entry.path, entry)  # so that it is verified only once
 
+    def finished(self, *kinds: str) -> list[Entry]:
+        """Among the entries asked for so far."""
+        return [each for each in self._entries.values() if each.kind in kinds and each.is_ready()]
+
     def seconds_by_kind(self) -> dict[str, float]:
         """What the finished entries asked for so far cost to build, whenever that was."""
         totals: dict[str, float] = {}

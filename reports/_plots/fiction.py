@@ -1,22 +1,30 @@
 """The keyword graph of §4.1, and each scorer along a story."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reports._canvas import COLOURS, new_figure
+from reports._experiment import Record
+from reports._plots.canvas import COLOURS, Plot, new_figure
 from reports._scale import short_scale
 from stas_core._console import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Record = Mapping[str, Any]
 _KEYWORD, _OTHER, _LINE = COLOURS[4], COLOURS[7], COLOURS[3]
 
 
-def keywords_figure(results: Record) -> "Figure":
+def fiction_plots(results: Record) -> list[Plot]:
+    plots = [
+        Plot("keywords", "The best-ranked words of one story's graph", partial(_keywords, results)),
+        Plot("along", "Each scorer along one story", partial(_along, results)),
+    ]
+    return [plot for plot in plots if results.get("exhibits", {}).get(plot.name)]
+
+
+def _keywords(results: Record) -> "Figure":
     """The words stand on a circle, best first, so that no label hides another."""
     graph = results["exhibits"]["keywords"]
     ranks, phrases = graph["ranks"], "; ".join(graph["phrases"][:8]) or "none"
@@ -25,7 +33,7 @@ def keywords_figure(results: Record) -> "Figure":
         "clockwise from the top. Area is PageRank. Keywords are bold, with their edges in colour. "
         f"Phrases: {phrases}. {results['warning'] or ''}"
     )
-    figure = new_figure(7.5, 7.8, caption)
+    figure = new_figure(6.2, 6.1, caption)
     axes = figure.subplots()
     angles = dict(zip(ranks, np.pi / 2 - np.linspace(0, 2 * np.pi, len(ranks), False), strict=True))
     places = {word: (np.cos(angle), np.sin(angle)) for word, angle in angles.items()}
@@ -46,28 +54,26 @@ def keywords_figure(results: Record) -> "Figure":
             va="center",
             fontsize=9,
             fontweight="bold" if is_keyword else "normal",
-            parse_math=False,
         )
     axes.set(xlim=(-1.42, 1.42), ylim=(-1.42, 1.42), aspect="equal")
     axes.axis("off")
     return figure
 
 
-def along_figure(results: Record) -> "Figure":
+def _along(results: Record) -> "Figure":
     along, labels = results["exhibits"]["along"], {r["id"]: r["label"] for r in results["rows"]}
     caption = (
         f"Each sentence's score in {_story(results)}, untuned. Triangles mark the "
         f"selector's picks. {short_scale(results)}"
     )
-    figure = new_figure(8.5, 1.0 + 0.95 * len(along), caption)
+    figure = new_figure(6.2, 0.7 + 0.95 * len(along), caption)
     panels = figure.subplots(len(along), sharex=True, squeeze=False)[:, 0]
     for axes, (name, own) in zip(panels, along.items(), strict=True):
         scores, picks = np.array(own["scores"]), np.array(own["selected"], int)
         axes.plot(np.arange(len(scores)) + 1, scores, color=_LINE, lw=0.6)
         axes.plot(picks + 1, scores[picks], "v", color=_KEYWORD, ms=3)
-        axes.set_title(labels[name], loc="left", fontsize=9, pad=2)
+        axes.set_title(labels[name], fontsize=9, pad=2)
         axes.tick_params(labelsize=7)
-        axes.spines[["top", "right"]].set_visible(False)
     panels[-1].set_xlabel("Sentence", fontsize=9)
     return figure
 

@@ -1,0 +1,91 @@
+"""An experiment's figures as CSV files: unrounded, and one to a cell."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from reports._experiment import Experiment, Record
+from reports._scale import short_scale
+from stas_core._console import printable
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_ROW_KEYS = ("id", "label", "dataset", "split")
+
+
+def csv_files(experiment: Experiment) -> dict[str, str]:
+    """By name. One that this experiment has nothing for is empty."""
+    results = experiment.results
+    tables = {
+        "results.csv": [{k: v for k, v in row.items() if k != "seeds"} for row in results["rows"]],
+        "seeds.csv": [
+            {key: row[key] for key in _ROW_KEYS} | run
+            for row in results["rows"]
+            for run in row.get("seeds", [])
+        ],
+        "verdicts.csv": results["claims"],
+        "features.csv": [
+            _feature(each) for each in results.get("exhibits", {}).get("features", [])
+        ],
+        "examples.csv": list(_examples(experiment.examples)),
+    }
+    # On every line, as a line may be copied alone.
+    context = {"experiment": results["experiment"], "scale": short_scale(results)}
+    return {
+        name: _as_csv([dict(flat_cells(record)) for record in records], context)
+        for name, records in tables.items()
+    }
+
+
+def flat_cells(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """`difference.interval.rouge1` gives `difference_rouge1_low` and `difference_rouge1_high`."""
+    for key, value in record.items():
+        if key == "interval" and isinstance(value, Mapping):
+            for metric, ends in value.items():
+                yield from _ends(f"{prefix}{metric}_", ends)
+        elif key.endswith("interval"):
+            yield from _ends(prefix + key.removesuffix("interval"), value)
+        elif isinstance(value, Mapping):
+            yield from flat_cells(value, f"{prefix}{key}_")
+        elif isinstance(value, list) and all(isinstance(each, float) for each in value):
+            yield from ((f"{prefix}{key}_{i}", each) for i, each in enumerate(value, 1))
+        elif isinstance(value, list):
+            yield prefix + key, " ".join(map(str, value))
+        elif value is not None:
+            yield prefix + key, value
+
+
+def _ends(prefix: str, interval: Sequence[float]) -> Iterator[tuple[str, float]]:
+    return zip((f"{prefix}low", f"{prefix}high"), interval, strict=True)
+
+
+def _feature(feature: Record) -> Record:
+    published = zip(("in_summary", "in_story"), feature["published"] or (), strict=False)
+    return {**feature, "published": dict(published)}
+
+
+def _examples(examples: Sequence[Record]) -> Iterator[Record]:
+    for example in examples:
+        for system in [{"id": "gold", "sentences": example["gold"]}, *example["systems"]]:
+            numbers = [i + 1 for i in system.get("selected") or []]
+            rest = {k: v for k, v in system.items() if k not in ("sentences", "selected")}
+            text = {"sentence_numbers": numbers, "summary": system["sentences"]}
+            yield {"document": example["id"], **rest, **text}
+
+
+def _as_csv(records: Sequence[Record], context: Record) -> str:
+    if not records:
+        return ""
+    columns = list(dict.fromkeys(key for record in [*records, context] for key in record))
+    writer = csv.writer(file := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell({**each, **context}.get(key)) for key in columns] for each in records)
+    return file.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet runs text that opens like a formula, unless an apostrophe comes first."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -1,0 +1,68 @@
+"""Where results came from, and how to make them again, as pairs of a name and a text."""
+
+import json
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from reports._experiment import Record
+from reports._scale import DATASETS
+
+
+def table_command(results: Record, name: str | None = None) -> str:
+    """With `name`, another experiment under the same settings."""
+    typed = {k: v for k, v in results["typed"].items() if not (name and k in ("rows", "systems"))}
+    pairs = [f"{key}={value}" for key, value in typed.items()]
+    return shlex.join(["python", "-m", "experiments.run", name or results["experiment"], *pairs])
+
+
+def commands(results: Record) -> list[tuple[str, str]]:
+    rows = {
+        row["command"]: row["label"]
+        + (f", on {DATASETS[row['dataset']]}" if len(results["data"]) > 1 else "")
+        for row in results["rows"]
+        if "command" in row
+    }
+    return [("All of it", table_command(results)), *((v, k) for k, v in rows.items())]
+
+
+def code_and_data(results: Record) -> dict[str, str]:
+    """What can change a figure although the settings stay the same."""
+    facts = {
+        "Commit": results["commit"] or "unknown",
+        **{name: version or "not installed" for name, version in results["versions"].items()},
+        "Machine": f"{results['machine']['platform']}, {results['machine']['cores']} cores",
+        "ROUGE signature": results["signature"],
+    }
+    for dataset, data in results["data"].items():
+        for split, own in data["splits"].items():
+            name = f"Data: {DATASETS[dataset]}, {split}"
+            facts[name] = f"{own['documents']:,} documents, fingerprint {own['fingerprint']}"
+    return facts
+
+
+def provenance(results: Record) -> list[tuple[str, str]]:
+    seconds = ", ".join(f"{kind} {value:,.0f}" for kind, value in results["timings"].items())
+    return [
+        *code_and_data(results).items(),
+        ("Seeds", ", ".join(map(str, results["seeds"]))),
+        *((f"Weights: {model['name']}", digest) for digest, model in results["models"].items()),
+        ("Seconds to build the command's stages", seconds),
+    ]
+
+
+def settings(results: Record) -> dict[str, str]:
+    """Flat. One that differs for a corpus is named with it."""
+    flat = dict(_flattened(results["config"]))
+    for dataset, data in results["data"].items():
+        own = _flattened(data.get("config", {}))
+        flat |= {f"{key} ({dataset})": value for key, value in own if key != "dataset"}
+    return flat
+
+
+def _flattened(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in nested.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value if isinstance(value, str) else json.dumps(value)
