@@ -10,8 +10,9 @@ from experiments._selections import write_selections
 from experiments._stored import RESULTS, write_details
 from experiments._tracking.tables import track
 from reports._experiment import Experiment
-from reports._folder import write_reports
+from reports._folder import remove_tables, write_reports
 from reports._pages import results_page
+from reports._plots import remove_outdated
 from stas_core._console import notice
 from stas_core._files import write_json
 
@@ -25,14 +26,16 @@ def publish(results: Record, columns: Sequence[Column], examples: Sequence[Recor
         "curves": curves_of(columns),
         "examples": list(examples),
     }
-    # Removed first and written last, so that it never stands beside another run's files.
+    # Nothing of the last run may stand beside this one's, and a failed drawing loses no result.
     (folder / RESULTS).unlink(missing_ok=True)
+    remove_tables(folder)
     results["selections_digest"] = write_selections(folder, columns)
     results["details"] = write_details(folder, details)
     experiment = Experiment(folder, results, **details)
-    write_reports(experiment, with_figures=settings.figures)
+    remove_outdated(experiment)
     write_json(folder / RESULTS, results)
     print(results_page(experiment).as_text(), flush=True)
+    write_reports(experiment, with_figures=settings.figures)
     index = refresh_index(settings.output_folder, with_figures=settings.figures)
     notice(f"Wrote {RESULTS} and the tables in {folder}. The report is {index}")
     track(settings, results, columns, folder)

@@ -9,31 +9,31 @@ from reports._experiment import Experiment, Record
 from reports._scale import short_scale
 from stas_core._console import printable
 
+CSV_NAMES = ("results.csv", "seeds.csv", "verdicts.csv", "features.csv", "examples.csv")
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _ROW_KEYS = ("id", "label", "dataset", "split")
 
 
 def csv_files(experiment: Experiment) -> dict[str, str]:
-    """By name. One that this experiment has nothing for is empty."""
-    results = experiment.results
-    tables = {
-        "results.csv": [{k: v for k, v in row.items() if k != "seeds"} for row in results["rows"]],
-        "seeds.csv": [
+    """By name, those that this experiment has anything for."""
+    results, rows = experiment.results, experiment.results["rows"]
+    tables = (
+        [{key: value for key, value in row.items() if key != "seeds"} for row in rows],
+        [
             {key: row[key] for key in _ROW_KEYS} | run
-            for row in results["rows"]
+            for row in rows
             for run in row.get("seeds", [])
         ],
-        "verdicts.csv": results["claims"],
-        "features.csv": [
-            _feature(each) for each in results.get("exhibits", {}).get("features", [])
-        ],
-        "examples.csv": list(_examples(experiment.examples)),
-    }
+        results["claims"],
+        list(map(_feature, results.get("exhibits", {}).get("features", []))),
+        list(_examples(experiment.examples)),
+    )
     # On every line, as a line may be copied alone.
     context = {"experiment": results["experiment"], "scale": short_scale(results)}
     return {
         name: _as_csv([dict(flat_cells(record)) for record in records], context)
-        for name, records in tables.items()
+        for name, records in zip(CSV_NAMES, tables, strict=True)
+        if records
     }
 
 
@@ -74,8 +74,6 @@ def _examples(examples: Sequence[Record]) -> Iterator[Record]:
 
 
 def _as_csv(records: Sequence[Record], context: Record) -> str:
-    if not records:
-        return ""
     columns = list(dict.fromkeys(key for record in [*records, context] for key in record))
     writer = csv.writer(file := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(_cell, columns))

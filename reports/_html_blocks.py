@@ -34,8 +34,9 @@ def section(name: str, title: str, parts: Iterable[str]) -> str:
     return f'<section id="{escaped(name)}">\n<h2>{escaped(title)}</h2>\n{body}\n</section>'
 
 
-def folded(title: str, content: str) -> str:
-    return content and f"<details>\n<summary>{escaped(title)}</summary>\n{content}\n</details>"
+def folded(title: str, content: str, *, is_open: bool = False) -> str:
+    tag = "<details open>" if is_open else "<details>"
+    return content and f"{tag}\n<summary>{escaped(title)}</summary>\n{content}\n</details>"
 
 
 def gallery(figures: Sequence[tuple[bytes, str]]) -> str:

@@ -34,14 +34,17 @@ def index_page(experiments: Sequence[Experiment], problems: Sequence[str] = ()) 
     results = [each.results for each in named]
     figures = [(each, plot) for each in experiments for plot in drawn(each)]
     sections = {"verdicts": ("Claims and verdicts", _verdicts(results))}
+    last = {}
     for number, (each, own) in enumerate(zip(experiments, named, strict=True)):
-        is_examples = own.results["kind"] == "examples"
-        parts = _examples(each, number) if is_examples else _tables(each, figures)
-        name = own.results["experiment"]
-        sections[f"{name}-{number}" if name in sections else name] = (own.results["title"], parts)
+        name, title = own.results["experiment"], own.results["title"]
+        if own.results["kind"] == "examples":
+            last[name] = (title, _examples(each, number))
+        else:
+            sections[name] = (title, _tables(each, figures))
     for name, title in _GALLERIES.items():
         if shown := _without_repeats([pair for pair in figures if pair[1].section == name]):
             sections[name] = (title, [_gallery(shown)])
+    sections |= last
     sections["provenance"] = ("Provenance", _provenance(experiments, results, len(figures)))
     links = "".join(f'<a href="#{escaped(name)}">{escaped(name)}</a>' for name in sections)
     texts = [section(name, title, parts) for name, (title, parts) in sections.items()]
@@ -82,22 +85,23 @@ def _examples(experiment: Experiment, number: int) -> list[str]:
     if not experiment.examples:
         parts.append(blocks([Notes(["The articles are in examples.json, which is not here."])]))
     for index, page in enumerate(example_pages(experiment)):
-        text = _shaded(experiment.examples[index], f"e{number}-{index}")
-        parts.append(f"<article>\n{blocks([page])}\n{text}</article>" if text else blocks([page]))
-    if any(example["stas"] for example in experiment.examples):
-        parts.append(STATUS)
+        shaded = _shaded(experiment.examples[index], f"e{number}-{index}")
+        parts.append(folded(page.title, blocks(page.blocks) + shaded, is_open=index == 0))
     return [*parts, blocks([unavailable(experiment.results)]), _commands(experiment.results)]
 
 
 def _shaded(example: Record, name: str) -> str:
     if (stas := example["stas"]) is None:
         return ""
-    sentences = example["sentences"]
+    sentences, attention = example["sentences"], list(_joined(stas["attention"]))
     unread = len(sentences) - len(stas["scores"])
     scores = [*stas["scores"], *[None] * unread]
-    attention = [*_joined(stas["attention"]), *[dict[int, float]()] * unread]
     text = ShadedText("", [], sentences, [0], scores, stas["selected"], attention)
-    return f"<h4>The article, with STAS's scores and attention</h4>\n{shaded_text(text, name)}"
+    note = f'<p class="small">It did not read the last {unread}, in grey.</p>' if unread else ""
+    return (
+        f"\n<h3>The article's {len(sentences)} sentences, as STAS sees them</h3>\n{note}"
+        f"<article>\n{shaded_text(text, name)}{STATUS}</article>"
+    )
 
 
 def _joined(windows: Sequence[list[list[float]]]) -> Iterator[dict[int, float]]:

@@ -9,7 +9,7 @@ h1 { font-size: 1.6rem; margin: .5rem 0; }
 h2 { font-size: 1.25rem; margin: 2.2rem 0 .4rem; }
 h2 { padding-top: .8rem; border-top: 1px solid var(--line); }
 h3 { font-size: 1.05rem; margin: 1.5rem 0 .3rem; }
-h4 { font-size: .9rem; margin: .8rem 0 0; }
+details h3 { font-size: .9rem; margin: .8rem 0 0; }
 a, summary { color: var(--link); }
 nav { display: flex; flex-wrap: wrap; gap: .2rem 1rem; font-size: .9rem; }
 #verdicts h2 { margin-top: 1rem; }
@@ -25,7 +25,7 @@ th, td { padding: .25rem .6rem; text-align: right; vertical-align: baseline; }
 thead th { border-bottom: 1px solid var(--ink); vertical-align: bottom; }
 tbody tr + tr > * { border-top: 1px solid var(--line); }
 tbody th { font-weight: normal; }
-td.number, td.published { white-space: nowrap; }
+.number, .published { white-space: nowrap; }
 .words { text-align: left; min-width: 3.5rem; max-width: 28rem; overflow-wrap: break-word; }
 .published { background: var(--tint); font-style: italic; }
 tr > :first-child { position: sticky; left: 0; background: var(--paper); min-width: 7.5rem; }
@@ -53,6 +53,7 @@ code { background: var(--tint); user-select: all; }
   dt { margin: 0; }
 }
 @media (max-width: 30rem) {
+  .caption::after { content: " Scroll \2192"; font-weight: normal; color: var(--faint); }
   th, td { padding-inline: .4rem; }
   .words { max-width: 11rem; }
 }

@@ -6,11 +6,12 @@ const colour = (name) => getComputedStyle(document.body).getPropertyValue(name);
 
 for (const article of document.querySelectorAll("article")) {
   const sentences = [...article.querySelectorAll(".s")], n = sentences.length;
-  const status = article.closest("section, body").querySelector(".status");
+  const status = article.querySelector(".status") ?? document.querySelector(".status");
   const figure = article.querySelector("figure"), canvas = article.querySelector("canvas");
   const rows = figure ? JSON.parse(figure.dataset.attention) : [];
   const weight = (i, j) => (j >= rows[i][0] && rows[i][1 + j - rows[i][0]]) || 0;
-  const size = Math.min(n, SHOWN), cell = canvas && (canvas.width - MARGIN - 4) / size;
+  const size = Math.min(rows.length, SHOWN);
+  const cell = canvas && (canvas.width - MARGIN - 4) / size;
   let current = -1, first = 0, lit = [];
 
   function draw() {
@@ -62,7 +63,7 @@ for (const article of document.querySelectorAll("article")) {
       + (score ? `score ${score}` : "not a candidate")
       + (sentence.matches(".pick") ? ", in the summary." : ".")
       + (top.length ? ` Attended to most by ${top.join(", ")}.` : "");
-    if (scrollsMatrix) first = Math.max(0, Math.min(n - size, j - (size >> 1)));
+    if (scrollsMatrix) first = Math.max(0, Math.min(rows.length - size, j - (size >> 1)));
     if (canvas) draw();
   }
 

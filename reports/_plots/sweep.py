@@ -14,12 +14,15 @@ from stas_core._files import fingerprint
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_RANKING = {"gamma1", "gamma2", "iterations", "temperature"}
+
 
 def sweep_plots(results: Record, studies: Sequence[Record]) -> list[Plot]:
     """One for each row that tunes STAS's ranking, from its first seed."""
     first: dict[str, Record] = {}
     for study in studies:
-        if {"gamma1", "gamma2"} & set(study["tuned"]):
+        is_of_stas = {*study["fixed"], *study["trials"][0]} >= _RANKING
+        if is_of_stas and {"gamma1", "gamma2"} & set(study["tuned"]):
             first.setdefault(f"sweep-{study['dataset']}-{study['row']}", study)
     return [
         Plot(
