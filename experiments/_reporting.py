@@ -63,7 +63,9 @@ def is_html(page: Path) -> bool:
 def _rebuild(folder: Path, experiments: Sequence[Experiment]) -> None:
     try:
         for experiment in experiments:
-            write_reports(experiment, with_figures=True)
+            # Without examples.json, the tables there may hold the only copy of the articles.
+            if experiment.examples or experiment.results["kind"] != "examples":
+                write_reports(experiment, with_figures=True)
         write_text(folder / INDEX, index_page(experiments))
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EROFS):

@@ -15,6 +15,7 @@ _OPENING = r"""% Compile this file, \input it, or copy a table. Each needs bookt
   \usepackage{booktabs,graphicx}
   \def\stasend{\end{document}}
   \addtolength{\textwidth}{4cm}\addtolength{\oddsidemargin}{-2cm}
+  \renewcommand\thetable{\roman{table}}
   \begin{document}
 \fi"""
 _SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
@@ -68,7 +69,9 @@ def _block(block: Block, scale: str, heading: str = r"\subsection*") -> str:
     match block:
         case Page():
             parts = (_block(each, scale) for each in block.blocks)
-            return "\n\n".join([f"{heading}{{{escaped(block.title)}}}", *filter(None, parts)])
+            return "\n\n".join(
+                [rf"{heading}{{\raggedright {escaped(block.title)}}}", *filter(None, parts)]
+            )
         case Grid():
             starts = range(0, len(block.rows), _MOST_ROWS)
             return "\n\n".join(_table(block, start, scale) for start in starts)

@@ -29,6 +29,8 @@ _STYLE = {
     "font.size": 9.5,
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "legend.columnspacing": 1.0,
+    "legend.handletextpad": 0.4,
 }
 
 
@@ -47,7 +49,7 @@ def new_figure(width: float, height: float, caption: str) -> "Figure":
     """The caption adds to the height."""
     from matplotlib.figure import Figure
 
-    lines = textwrap.wrap(printable(caption), int(15.5 * width))
+    lines = textwrap.wrap(printable(caption), int(16.5 * width))
     figure = Figure(figsize=(width, height + 0.14 * len(lines)), layout="constrained")
     figure.supxlabel("\n".join(lines), fontsize=8, x=0.01, ha="left")
     return figure

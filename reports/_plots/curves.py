@@ -60,10 +60,11 @@ def _figure(
         caption.append(f"A point is a mean of up to {span:,} values.")
     figure = new_figure(5.0, 3.3, " ".join([*caption, short_scale(results)]))
     axes = figure.subplots()
-    for (variant, seeds), style in zip(variants.items(), styles(), strict=False):
-        for number, own in enumerate(seeds):
+    for order, (variant, style) in enumerate(zip(variants, styles(), strict=False)):
+        for number, own in enumerate(variants[variant]):
             style |= {"label": None if number else printable(variant), "mfc": "none"}
-            every = max(1, len(own["steps"]) // 6)
+            gap = max(1, len(own["steps"]) // 6)
+            every = (gap * order // len(variants), gap)  # staggered, as variants' curves may agree
             axes.plot(own["steps"], own["values"], lw=1, ms=4, markevery=every, **style)
     axes.set(xlabel="Step", ylabel=unit, title=title)
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
