@@ -1,20 +1,23 @@
 """Making the two files that `summarizers._coverage.shipped` reads."""
 
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from datamodules._corpora import Split
 from experiments._beyond.coverage import Coverage, FictionCoverage, NewsCoverage
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._pipeline import Pipeline
 from experiments._request import Request
+from experiments._systems.base import Record
 from stas_core import UserError
 from stas_core._console import notice
-from stas_core._files import write_text
+from stas_core._files import file_digest, write_text
 from summarizers._coverage import shipped
 from summarizers._coverage.fiction import FictionConstants
-from summarizers._coverage.news import NewsConstants
+from summarizers._coverage.news import NewsConstants, NewsRates
 from summarizers._coverage.statistics import FORMAT
 
 _CREDIT = {
@@ -33,17 +36,33 @@ def calibrate(request: Request[Any]) -> None:
     if articles.data.corpus.is_sample or stories.data.corpus.layout != "squality":
         raise UserError("calibrate needs real news and SQuALITY. Give data.cnndm and data.fiction.")
     fiction = FictionCoverage(stories.settings, stories.data, asdict(FictionConstants()))
-    write_text(shipped.STATISTICS, fiction.learned().as_lines(**_CREDIT))
-    shipped.statistics.cache_clear()
-    news = NewsCoverage(articles.settings, articles.data, asdict(NewsConstants()))
+    folder = articles.settings.output_folder / "calibration"
+    terms, constants = (folder / path.name for path in (shipped.STATISTICS, shipped.CONSTANTS))
+    constants.unlink(missing_ok=True)  # written last, so that the two are always of one run
+    write_text(terms, fiction.learned().as_lines(**_CREDIT))
+    news = _NewsWithTerms(articles, terms)
     content = {"format": FORMAT, "news": _tuned(news), "fiction": _tuned(fiction)}
     heading = "# Written by `python -m experiments.calibrate`.\n"
-    write_text(shipped.CONSTANTS, heading + yaml.safe_dump(content, sort_keys=False))
-    shipped.constants.cache_clear()
-    notice(f"Wrote {shipped.STATISTICS} and {shipped.CONSTANTS}")
+    write_text(constants, heading + yaml.safe_dump(content, sort_keys=False))
+    notice(
+        f"Wrote {terms.name} and {constants.name} in {folder}. Nothing reads them there. To adopt "
+        "them, copy both into summarizers/_coverage in a checkout, and install that."
+    )
 
 
-def _tuned(system: Coverage) -> dict[str, Any]:
+class _NewsWithTerms(NewsCoverage):
+    """Tuned beside the new statistics, as it will be used, and not beside the shipped ones."""
+
+    def __init__(self, articles: Pipeline, terms: Path) -> None:
+        super().__init__(articles.settings, articles.data, asdict(NewsConstants()))
+        self._digest = file_digest(terms)
+        self._models["validation"] = NewsRates(self.texts("validation"), shipped.read_terms(terms))
+
+    def basis(self, split: Split) -> Record:
+        return super().basis(split) | {"english": self._digest}
+
+
+def _tuned(system: Coverage) -> Record:
     return {
         "validation documents": len(system.data.documents("validation")),
         "trials": system.settings.sweep.trials,

@@ -1,8 +1,9 @@
 """Expected coverage with the constants and term statistics that come with the package.
 
-`python -m experiments.calibrate` rebuilds both files.
+`python -m experiments.calibrate` makes both files anew, in its output folder.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -12,6 +13,7 @@ from typing import Literal
 import numpy as np
 import yaml
 
+from stas_core import UserError
 from summarizers._coverage.fiction import WORDS, FictionConstants, FictionRates
 from summarizers._coverage.news import SENTENCES, NewsConstants, NewsRates
 from summarizers._coverage.selector import Goal, Texts, densities, select
@@ -60,11 +62,24 @@ def stretched(rates: np.ndarray, goal: Goal, factor: float) -> tuple[np.ndarray,
 @cache
 def constants(genre: Genre) -> dict[str, float]:
     content = yaml.safe_load(CONSTANTS.read_bytes())
-    if content["format"] != FORMAT:
-        raise ValueError(f"{CONSTANTS} has format {content['format']}, not {FORMAT}")
+    _check_format(CONSTANTS, content["format"])
     return content[genre]["constants"]
 
 
 @cache
 def statistics() -> Statistics:
-    return Statistics.from_lines(STATISTICS.read_text("ascii"))
+    return read_terms(STATISTICS)
+
+
+def read_terms(path: Path) -> Statistics:
+    text = path.read_text("ascii")
+    _check_format(path, json.loads(text.partition("\n")[0])["format"])
+    return Statistics.from_lines(text)
+
+
+def _check_format(path: Path, version: int) -> None:
+    if version > FORMAT:
+        raise UserError(
+            f"{path} has format {version}, and this release reads up to {FORMAT}. Upgrade "
+            "stas-suite, or put back the file that came with it."
+        )
