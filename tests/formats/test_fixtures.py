@@ -1,0 +1,58 @@
+"""That the fixtures stay as they were written, and that no version goes without one."""
+
+import hashlib
+import re
+
+import pytest
+
+from datamodules._fiction import _jsonl
+from datamodules._scraping import _corpus, _manifest
+from experiments import _stored
+from lightning_modules import _checkpoint, _recorded
+from stas_core import _store
+from summarizers._coverage import statistics
+from sweeps import _ledger
+from tests.formats.stored import HERE, content, require_fixture
+
+# A format that has no constant is checked by its own test, from what a command writes.
+VERSIONS = [
+    ("results/*/results.json*", _stored.FORMAT),
+    ("results/*/selections.jsonl*", _stored.FORMAT),
+    ("model.safetensors.xz", _checkpoint.FORMAT),
+    ("interrupted.tar.xz", _recorded.RESUME_FORMAT),
+    ("cache.tar.xz", _store._FORMAT),
+    ("journal.log", _ledger.FORMAT),
+    ("study.db.xz", _ledger.FORMAT),
+    ("tales/corpus.json", _corpus._HEAD["format"]),
+    ("tales/corpus.json", _jsonl._SCRAPED_FORMAT),
+    ("tales.yaml", _manifest._FORMAT),
+    ("coverage/*", statistics.FORMAT),
+]
+FOLDERS = sorted(HERE.glob("v[0-9]*"))
+
+
+def files_in(folder):
+    return [path for path in folder.rglob("[!.]*") if path.is_file() and path.name != "SHA256SUMS"]
+
+
+@pytest.mark.parametrize(("pattern", "version"), VERSIONS)
+def test_each_version_has_a_fixture(pattern, version):
+    require_fixture(pattern, version)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_no_fixture_is_changed_removed_or_unlisted(folder):
+    found = [
+        f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.relative_to(folder).as_posix()}"
+        for path in files_in(folder)
+    ]
+    assert set(found) == set((folder / "SHA256SUMS").read_text().splitlines()), (
+        "A fixture stands for files that users already have. Mend the code, and not the fixture."
+    )
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_fixtures_are_small_and_hold_no_path_of_a_machine(folder):
+    for path in files_in(folder):
+        assert path.stat().st_size < 50_000, path
+        assert not re.search(rb"/(home|Users|root|tmp|work|var|opt)/", content(path)), path
