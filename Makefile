@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 TYPED := $(foreach name,$(.VARIABLES),$(if $(filter command line,$(origin $(name))),$(name)))
 SETTINGS := $(foreach name,$(filter-out ARGS PYTHON,$(TYPED)),'$(name)=$($(name))')
 
-.PHONY: install table2 test lint
+.PHONY: install table2 test lint wheel
 
 install: $(INSTALLED)
 
@@ -19,6 +19,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+wheel: $(INSTALLED)
+	$(BIN)/python .ci/check_wheel.py
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@echo "Installing into .venv" >&2
