@@ -18,6 +18,7 @@ from experiments._fitting import fitted
 from experiments._launch import resolve_devices
 from experiments._models import CARD, HISTORY, WEIGHTS
 from experiments._settings import Settings
+from experiments._tracking.trainings import Training
 from lightning_modules._devices import running_trainer
 from lightning_modules._initial import softmax_bands, token_counts, vector_sample
 from lightning_modules._neighbour_training import NeighbourTraining
@@ -68,14 +69,13 @@ def train_encoder(settings: Settings, data: Data, folder: Path, *, name: Encoder
     module, datamodule = set_up(encoder)
     every = max(settings.trainer.checkpoint_every, encoder.recipe.steps // _MOST_RESUME_POINTS)
     with fitted(
-        settings,
+        Training.of_encoder(encoder),
         module,
         datamodule,
         datamodule.schedule,
         [ResumePoints(folder, every)],
         folder,
         title=f"{encoder.title}, seed {settings.seed}",
-        group=encoder.entry.fingerprint,
         section="skipthought" if name == "skipthought" else "pacsum",
     ) as saves:
         if saves:

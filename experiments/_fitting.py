@@ -1,42 +1,43 @@
-"""One resumable training under Lightning, logged as one W&B run."""
+"""One resumable training under Lightning, logged to W&B as it goes."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from pytorch_lightning import Callback, LightningDataModule, LightningModule
+from pytorch_lightning import Callback, LightningDataModule
 
 from datamodules._schedule import Schedule
 from experiments._launch import resolve_devices
-from experiments._settings import Settings
+from experiments._tracking.live import live_logger
+from experiments._tracking.trainings import Training
 from lightning_modules._devices import running_trainer
+from lightning_modules._recorded import RecordedTraining
 from lightning_modules._resume_files import resume_points
 from lightning_modules._updates import UpdateBar
-from reports._wandb import wandb_run
 from stas_core._console import notice
 
 
 @contextmanager
 def fitted(
-    settings: Settings,
-    module: LightningModule,
+    training: Training,
+    module: RecordedTraining,
     datamodule: LightningDataModule,
     schedule: Schedule,
     callbacks: Sequence[Callback],
     folder: Path,
     *,
     title: str,
-    group: str,
     section: str,
 ) -> Iterator[bool]:
     """Trains, then yields whether this process saves the result. The run stays open meanwhile.
 
     `section` is that of the settings which holds this training's micro_batch_size.
     """
+    settings = training.settings
     devices, points = resolve_devices(settings), resume_points(folder)
     done = max(points, default=0)
     with (
-        wandb_run(settings.flat(), f"train {title}", "train", group) as logger,
+        live_logger(training, module, done) as logger,
         running_trainer(
             devices,
             settings.trainer.precision,

@@ -14,11 +14,14 @@ from typing import Any, Literal
 
 from experiments._data import Data
 from experiments._settings import Settings
+from experiments._tracking.session import current_session
 from lightning_modules._devices import Devices
+from reports._wandb.client import child_environment
 from stas_core import RunError, UserError
-from stas_core._files import write_json
+from stas_core._files import read_json, write_json
 
 Stage = Literal["train", "evidence", "encoder", "similarity"]
+FALLBACK = ".wandb.json"  # which a worker leaves beside its job if W&B failed
 
 
 def resolve_devices(settings: Settings) -> Devices:
@@ -34,24 +37,29 @@ def run_on_devices(
     devices = resolve_devices(settings)
     if devices.count == 1 and not devices.launched:
         return perform(stage, settings, data, folder, arguments)
-    job = folder / "job.json"
+    job, session = folder / "job.json", current_session()
+    (folder / FALLBACK).unlink(missing_ok=True)
     write_json(
         job,
         {
             "stage": stage,
             "settings": settings.flat(),
             "arguments": arguments,
+            "wandb": {"experiment": session.experiment, "fallback": session.health.fallback},
             "parent": {"host": platform.node(), "id": os.getpid()},
         },
     )
     launcher = shlex.split(settings.trainer.launcher or "")
     command = [*launcher, sys.executable, "-m", "experiments._worker", str(job.resolve())]
     try:
-        status = subprocess.run(command, stdout=2, check=False).returncode
+        status = subprocess.run(command, stdout=2, env=child_environment(), check=False).returncode
     except (FileNotFoundError, PermissionError):
         raise UserError(f"cannot run '{command[0]}'. Check trainer.launcher.") from None
     finally:
         job.unlink()
+        if (left := folder / FALLBACK).exists():
+            session.health.fallback = read_json(left)
+            left.unlink()
     if status != 0:
         raise RunError(
             f"the processes for '{stage}' stopped with status {status}, for a cause given above if "

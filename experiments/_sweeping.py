@@ -13,6 +13,8 @@ from experiments._request import Request
 from experiments._settings import Settings, SweepSettings
 from experiments._systems.stas import Stas, search_of
 from experiments._tables import Row
+from experiments._tracking.session import current_session
+from experiments._tracking.studies import study_runs
 from reports._grid import Grid
 from stas_core._files import fingerprint
 from sweeps._study import run_study
@@ -42,7 +44,8 @@ class SweepCommandSettings(Settings):
     format: Literal["text", "json"] = "text"
 
 
-def sweep(pairs: Sequence[str]) -> str:
+def sweep(pairs: Sequence[str]) -> None:
+    """Prints the study, and then logs it."""
     request = Request.parse(SweepCommandSettings, pairs)
     request = Request(request.schema, request.typed | {"splits": ["validation"]})
     asked = request.settings()
@@ -81,7 +84,8 @@ def sweep(pairs: Sequence[str]) -> str:
         "best": best,
         "trials": trials,
     }
-    return json.dumps(record) if asked.format == "json" else _as_text(record)
+    print(json.dumps(record) if asked.format == "json" else _as_text(record), flush=True)
+    current_session().record(settings, lambda: study_runs(system, search, record))
 
 
 def _as_text(record: dict[str, Any]) -> str:

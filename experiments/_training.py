@@ -14,6 +14,7 @@ from experiments._fitting import fitted
 from experiments._launch import resolve_devices
 from experiments._models import CARD, HISTORY, WEIGHTS, TrainedModel
 from experiments._settings import Settings
+from experiments._tracking.trainings import Training
 from experiments._validation import KeepBest
 from lightning_modules._card import Card, TrainingText
 from lightning_modules._checkpoint import read_card, save_checkpoint
@@ -58,14 +59,13 @@ def train(settings: Settings, data: Data, folder: Path) -> None:
         callbacks.append(KeepBest(model, data, card, folder / WEIGHTS))
     callbacks.append(ResumePoints(folder, settings.trainer.checkpoint_every))
     with fitted(
-        settings,
+        Training.of_model(model, data, card),
         module,
         datamodule,
         datamodule.schedule,
         callbacks,
         folder,
         title=model.name,
-        group=model.entry.fingerprint,
         section="trainer",
     ) as saves:
         if not saves:

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from experiments._command import exit_status
-from stas_core._files import read_json
+from stas_core._files import read_json, write_json
 
 
 def _work(path: Path) -> None:
@@ -20,17 +20,21 @@ def _work(path: Path) -> None:
         threading.Thread(target=_end_with, args=[job["parent"]["id"]], daemon=True).start()
 
     from experiments._data import Data, find_corpus
-    from experiments._launch import perform
+    from experiments._launch import FALLBACK, perform
     from experiments._models import training_splits
     from experiments._overrides import apply
     from experiments._settings import Settings
+    from experiments._tracking.session import tracking
     from stas_core._store import Store
 
     settings, arguments = apply(Settings, job["settings"]), job["arguments"]
     is_stas = job["stage"] == "train"
     splits = training_splits(settings) if is_stas else [arguments.get("split", "train")]
     data = Data(settings, find_corpus(settings, splits), Store(settings.cache_folder))
-    perform(job["stage"], settings, data, path.parent, arguments)
+    with tracking([job["wandb"]["experiment"]], job["wandb"]["fallback"]) as session:
+        perform(job["stage"], settings, data, path.parent, arguments)
+    if session.health.fallback != job["wandb"]["fallback"]:
+        write_json(path.with_name(FALLBACK), session.health.fallback)
 
 
 def _end_with(parent_id: int) -> None:

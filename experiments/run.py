@@ -40,6 +40,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
     from experiments._news_run import run_news
     from experiments._request import Request
     from experiments._settings import Settings
+    from experiments._tracking.session import tracking
     from experiments._user_rows import with_user_rows
     from reports._pages import verdicts_page
 
@@ -48,15 +49,17 @@ def _main(argv: Sequence[str] | None = None) -> None:
     tables = with_user_rows(load_tables(args.operands), settings.systems, settings.dataset)
     tables = only_rows(tables, settings.rows)
     news = [table for table in tables if table.kind not in ("fiction", "beyond")]
-    results = run_news(request, news, args.dry_run) if news else []
-    for table in (table for table in tables if table.kind == "fiction"):
-        from experiments._fiction.run import run_fiction
+    fiction, beyond = ([t for t in tables if t.kind == kind] for kind in ("fiction", "beyond"))
+    with tracking([table.name for table in [*news, *fiction, *beyond]]):
+        results = run_news(request, news, args.dry_run) if news else []
+        for table in fiction:
+            from experiments._fiction.run import run_fiction
 
-        results += run_fiction(request, table, args.dry_run)
-    for table in (table for table in tables if table.kind == "beyond"):
-        from experiments._beyond.run import run_beyond
+            results += run_fiction(request, table, args.dry_run)
+        for table in beyond:
+            from experiments._beyond.run import run_beyond
 
-        results += run_beyond(request, table, args.dry_run)
+            results += run_beyond(request, table, args.dry_run)
     if sum(bool(each["claims"]) for each in results) > 1:
         print(verdicts_page(results).as_text())
 

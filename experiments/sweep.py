@@ -24,8 +24,10 @@ def _main(argv: Sequence[str] | None = None) -> None:
     args = Parser("sweep", __doc__).split(argv)
 
     from experiments._sweeping import sweep
+    from experiments._tracking.session import tracking
 
-    print(sweep(args.settings))
+    with tracking(["sweep"]):
+        sweep(args.settings)
 
 
 if __name__ == "__main__":

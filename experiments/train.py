@@ -25,6 +25,8 @@ def _main(argv: Sequence[str] | None = None) -> None:
     from experiments._plan import Plan
     from experiments._request import Request
     from experiments._settings import Settings
+    from experiments._tracking.session import tracking
+    from experiments._tracking.trainings import Training
     from stas_core._console import notice
     from stas_core._store import Store
 
@@ -35,7 +37,11 @@ def _main(argv: Sequence[str] | None = None) -> None:
     _, data = open_data(request, training_splits(settings), Store(settings.cache_folder))
     model = TrainedModel(data.settings, data)
     if Plan.of_model(data, model).announce(args.dry_run):
-        print(model.path.resolve())
+        with tracking(["train"]) as session:
+            print(model.path.resolve(), flush=True)
+            session.record(
+                model.settings, lambda: Training.of_model(model, data, model.card).runs("train")
+            )
         if data.corpus.is_sample:
             notice(SAMPLE_WARNING)
 

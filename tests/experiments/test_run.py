@@ -152,14 +152,14 @@ def test_offline_with_no_models_quick_runs_on_the_sample_and_says_so(workspace, 
     for text in (out, err, markdown, workspace.results()["warning"], *logs):
         assert "the pipeline, not the paper" in " ".join(text.split())
     assert all(each["sample"] for each in workspace.selections())
-    assert len(runs) == 3  # two trainings, and the results
-    for key in ("train/msp", "train/shuffling", "cnndm/msp_ss/seed-1", "cnndm/test/lead3/rouge1"):
+    assert len(runs) == 7  # two trainings, four rows and the table
+    for key in ("train/msp", "train/shuffling", "trial/rouge1", "cnndm/test/lead3/rouge1"):
         assert any(key in log for log in logs)
 
     assert again == out
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "numpy" in loaded and not loaded & {"torch", "transformers", "optuna", "wandb"}
-    assert len(list(workspace.folder.glob("wandb/offline-run-*"))) == 3
+    assert len(list(workspace.folder.glob("wandb/offline-run-*"))) == 7
 
 
 def test_a_moved_corpus_keeps_its_cache(workspace, on_corpus, tmp_path):

@@ -1,0 +1,98 @@
+"""The runs of a table's rows: one for each seed of a row with constants, and its trainings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from experiments._column import Column
+from experiments._encoders import TrainedEncoder
+from experiments._models import TrainedModel
+from experiments._results import trials_of
+from experiments._systems.base import System
+from experiments._systems.tuning import Tuning
+from experiments._tables import Row
+from experiments._tracking.labels import Labels, Place, as_settings
+from experiments._tracking.trainings import Training
+from reports._scale import scale_notes
+from reports._wandb.contents import row_summary, study_content
+from reports._wandb.runs import Record, Run
+from stas_core._files import fingerprint
+
+_WHERE = ("row", "dataset", "seed")
+
+
+def row_runs(results: Record, columns: Sequence[Column]) -> list[Run]:
+    trials: dict[tuple[Any, ...], list[Record]] = {}
+    for trial in trials_of(columns):
+        trials.setdefault(tuple(trial.pop(key) for key in _WHERE), []).append(trial)
+    trainings: dict[str, Training] = {}
+    runs = []
+    for column, row, place, system in _systems(columns):
+        own = {each.entry.fingerprint: each for each in _trainings(column, row, system)}
+        trainings |= {name: each for name, each in own.items() if name not in trainings}
+        if isinstance(system, Tuning):
+            where = row.id, column.dataset, system.seed
+            rows = [r for r in results["rows"] if (r["id"], r["dataset"]) == where[:2]]
+            runs.append(_row_run(results, rows, place, system, trials.get(where, []), list(own)))
+    return [run for each in trainings.values() for run in each.runs(results["experiment"])] + runs
+
+
+def _systems(columns: Sequence[Column]) -> Iterator[tuple[Column, Row, int, System]]:
+    """Each system once, though every split has a column."""
+    seen = set()
+    for column in columns:
+        for row in column.table.rows:
+            if row.id in column.systems and (column.dataset, row.id) not in seen:
+                seen.add((column.dataset, row.id))
+                for place, system in enumerate(column.systems[row.id]):
+                    yield column, row, place, system
+
+
+def _trainings(column: Column, row: Row, system: System) -> Iterator[Training]:
+    pipeline: Any = column.pipeline
+    for facts in system.trainings().values():
+        if facts["kind"] == "similarity":
+            settings = replace(system.settings, seed=facts["seed"])
+            encoder = TrainedEncoder(row.options["similarity"], settings, pipeline.data)
+            yield Training.of_encoder(encoder)
+        elif not pipeline.given:
+            data = pipeline.stas_data if column.dataset == "fiction" else pipeline.data
+            model = TrainedModel(system.settings, data)
+            yield Training.of_model(model, data, model.card)
+
+
+def _row_run(
+    results: Record,
+    rows: Sequence[Record],
+    place: int,
+    system: Tuning,
+    trials: Sequence[Record],
+    trainings: Sequence[str],
+) -> Run:
+    rows = [row for row in rows if row["status"] == "measured"]
+    first, constants, models = rows[0], system.constants(), system.trainings()
+    settings = replace(system.settings, seed=first["seeds"][place]["seed"])
+    tuned = {key: constants[key] for key in system.search.space}
+    data = {first["dataset"]: results["data"][first["dataset"]]}
+    labels = Labels(
+        settings,
+        Place(
+            results["experiment"],
+            first["label"],
+            first["id"],
+            training=",".join(trainings) or None,
+            study=fingerprint(trials) if trials else None,
+            tuned=as_settings(tuned),
+        ),
+        data[first["dataset"]]["sample"],
+        list(models.values()),
+        constants,
+        scale_notes([{**results, "models": models, "data": data}]),
+    )
+    summary = row_summary(rows, place)
+    subject = [results["experiment"], first["id"], first["dataset"], settings.seed]
+    subject += [settings.profile, labels.place.study, constants, list(models), summary]
+    title = f"{results['experiment']} {first['id']}, seed {settings.seed}"
+    return labels.run(
+        "row", title, subject, lambda: study_content(trials, settings.sweep.metric, summary)
+    )
