@@ -7,7 +7,7 @@ Sentences of up to 64 words use uint64. Longer ones run the same code on Python'
 
 import numpy as np
 
-from evaluation._ragged import Ragged, find, owners, pair_keys, ranges
+from evaluation._ragged import Ragged, find, owners, pair_keys, places_within
 
 MACHINE_BITS = 64
 
@@ -47,7 +47,7 @@ class _BitSets:
         keys = pair_keys(rows[owners(lengths)], references.joined(rows))
         self._keys, key_of_word = np.unique(keys, return_inverse=True)
         self._places: np.ndarray = np.zeros(len(self._keys) + 1, dtype)  # the last: "nowhere"
-        offsets = ranges(np.zeros_like(lengths), lengths)
+        offsets = places_within(lengths)
         np.add.at(self._places, key_of_word, 1 << offsets.astype(dtype))
         self._width = int(lengths.max(initial=0))
 

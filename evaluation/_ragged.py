@@ -42,6 +42,11 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return indices
 
 
+def places_within(lengths: np.ndarray) -> np.ndarray:
+    """The place of each value in its packed row: [2, 3] gives [0, 1, 0, 1, 2]."""
+    return ranges(np.zeros_like(lengths), lengths)
+
+
 def row_sums(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The sum of each packed row of whole numbers. An empty row gives 0."""
     sums = np.zeros(len(lengths), np.int64)

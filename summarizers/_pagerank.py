@@ -17,7 +17,9 @@ def pagerank(weights: Any, damping: float = 0.85) -> np.ndarray:
     n = weights.shape[-1]
     if n == 0:
         return np.zeros(weights.shape[:-1])
-    return (_solved if isinstance(weights, np.ndarray) else _iterated)(weights, damping, n)
+    if isinstance(weights, np.ndarray):
+        return _solved(weights, damping, n)
+    return _iterated(weights, damping, n)
 
 
 def _solved(weights: np.ndarray, damping: float, n: int) -> np.ndarray:

@@ -1,11 +1,13 @@
 """From any method's sentence scores to the sentences of each summary."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from evaluation._ragged import starts_of
 from stas_core import Document, RunError, UserError
 
 _Trigram = tuple[str, str, str]
@@ -45,9 +47,9 @@ class Selector:
         sizes = np.asarray(candidates, dtype=np.int64)
         self._width = int(sizes.max(initial=0))
         self._is_candidate = np.arange(self._width) < sizes[:, None]
-        self._first_row = np.cumsum(sizes) - sizes
+        self._first_row = starts_of(sizes)
         self._ids = []
-        row_bytes = -(-self._width // 8)
+        row_bytes = math.ceil(self._width / 8)
         packed = bytearray()
         for document, size in zip(documents, sizes.tolist(), strict=True):
             if not 0 <= size <= len(document.sentences):

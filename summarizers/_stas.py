@@ -14,7 +14,7 @@ from summarizers._copying import Sentences, copy_posterior
 
 _CONVERGED_BELOW = 1e-5  # L1 change in one step
 _MOST_STEPS = 22
-_TEMPERATURES_KEPT = 16  # a sweep over a range of temperatures never repeats one
+_VIEWS_KEPT = 16  # a sweep over a range of temperatures never repeats one
 _CHOICES = {"direction": ("ji", "ij"), "prior": ("recovery", "uniform"), "layers": ("all", "last")}
 _PAPERS_ATTENTION = {"layers": "all", "copy": False}
 _REMEDY = "The model's weights or its precision are at fault: try another checkpoint, or fp32."
@@ -140,7 +140,7 @@ class StasScorer:
         """[documents, max n]. A row sums to 1, with NaN where a sentence is not a candidate."""
         groups = self._groups.pop(_view(ranking), None) or self._read(ranking)
         self._groups[_view(ranking)] = groups  # the most recently used comes last
-        if len(self._groups) > _TEMPERATURES_KEPT:
+        if len(self._groups) > _VIEWS_KEPT:
             del self._groups[next(iter(self._groups))]
         scores = np.full((len(self._evidence), max(groups, default=0)), np.nan)
         for n, group in groups.items():

@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from evaluation._ragged import owners
+
 
 class Windows:
     """`counts[d]` is document d's number of windows, and `sizes[w]` window w's of sentences."""
 
     def __init__(self, counts: np.ndarray, sizes: np.ndarray) -> None:
         self._sizes = sizes
-        self._owner = np.repeat(np.arange(len(counts)), counts)  # [windows]
+        self._owner = owners(counts)  # [windows]
         self.candidates: list[int] = np.bincount(self._owner, sizes).astype(int).tolist()
 
     def join(self, scores: np.ndarray) -> np.ndarray:

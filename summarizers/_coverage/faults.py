@@ -10,6 +10,7 @@ from summarizers._coverage.speech import speech_shares
 from summarizers._coverage.terms import WORD
 
 KINDS = ("dialogue", "caption", "byline", "fragment", "orphan")
+FRAGMENT, ORPHAN = KINDS.index("fragment"), KINDS.index("orphan")
 _FEWEST_WORDS = 6  # different ones
 _PLACE = (
     r"(?:(?:far|second|third|top|bottom) )?(?:left|right|centre|center|middle|above|below|inset)"
@@ -47,7 +48,7 @@ class Faults:
     def among(self, picks: Sequence[int]) -> np.ndarray:
         """[picks, KINDS]: the faults that these sentences have when they are read together."""
         found = self.found[list(picks)]
-        found[:, -1] &= ~np.isin(np.subtract(picks, 1), picks)
+        found[:, ORPHAN] &= ~np.isin(np.subtract(picks, 1), picks)
         return found
 
 

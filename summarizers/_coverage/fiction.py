@@ -23,7 +23,7 @@ _PRIOR = 1.0  # mentions added to both the observed and the expected
 _NEWTON_STEPS = 8
 
 Keys = dict[str, list[str]]  # for each kind of key, that of each term
-Evidence = dict[str, np.ndarray]  # for each kind of key, [terms, 4] as in `Statistics`
+TableRows = dict[str, np.ndarray]  # for each kind of key, [terms, 4] as in `Statistics`
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class FictionRates:
         story = StoryFeatures(texts, sees_names=model["sees_names"])
 
         def predict(own: Features, keys: Keys, weights: dict[str, float]) -> np.ndarray:
-            features = _with(own, {kind: learned.of(each) for kind, each in keys.items()})
+            features = _with_table(own, {kind: learned.of(each) for kind, each in keys.items()})
             return sum((weights[key] * each for key, each in features.items()), np.zeros(1))
 
         stems = predict(story.of_stems(), _stem_keys(terms), model["stems"])
@@ -71,18 +71,19 @@ def learn(
     learned = Statistics(len(documents), {}, {"sees_names": sees_names})
     learned.model["tokens"] = round(float(observed[:n].sum()) / len(documents), 2)
 
-    def stage(name: str, own: Features, keys: Keys, part: slice) -> np.ndarray:
-        y, text, evidence = observed[part], terms.text[part], {}
+    def fit(name: str, own: Features, keys: Keys, part: slice) -> np.ndarray:
+        y, text, seen = observed[part], terms.text[part], {}
         values = np.column_stack([terms.counts[part], y, np.exp(_regress(own, y)[1])])
         for kind, each in keys.items():
             rows, others = _tabulate(each, text, values)
-            evidence[kind] = others * has_table
-            learned.table.update(rows if has_table else {})
-        learned.model[name], log_rates = _regress(_with(own, evidence), y)
+            seen[kind] = others if has_table else np.zeros_like(others)
+            if has_table:
+                learned.table.update(rows)
+        learned.model[name], log_rates = _regress(_with_table(own, seen), y)
         return log_rates
 
-    stems = stage("stems", story.of_stems(), _stem_keys(terms), slice(n))
-    stage("pairs", story.of_pairs(stems), _pair_keys(story, learned), slice(n, None))
+    stems = fit("stems", story.of_stems(), _stem_keys(terms), slice(n))
+    fit("pairs", story.of_pairs(stems), _pair_keys(story, learned), slice(n, None))
     return learned
 
 
@@ -106,12 +107,13 @@ def _pair_keys(story: StoryFeatures, learned: Statistics) -> Keys:
     }
 
 
-def _with(own: Features, evidence: Evidence) -> Features:
+def _with_table(own: Features, seen: TableRows) -> Features:
+    """The terms' own features, and those from their rows of the table."""
     more = {
         f"{kind} surplus": np.log((rows[:, 2] + _PRIOR) / (rows[:, 3] + _PRIOR))
-        for kind, rows in evidence.items()
+        for kind, rows in seen.items()
     }
-    more["stories"] = np.log1p(evidence["term"][:, 0])
+    more["stories"] = np.log1p(seen["term"][:, 0])
     for key in ("term surplus", "stories"):
         more[f"{key} × count"] = more[key] * own["count"].clip(0)
     return own | more

@@ -6,7 +6,8 @@ them, and E min(c, X) = P(X ≥ 1) + … + P(X ≥ c). So the k-th mention is wo
 
 import numpy as np
 
-from summarizers._coverage.terms import Terms, places_within
+from evaluation._ragged import places_within, ranges, starts_of
+from summarizers._coverage.terms import Terms
 
 
 class Mentions:
@@ -15,7 +16,7 @@ class Mentions:
     def __init__(self, terms: Terms) -> None:
         self.terms, counts = terms, terms.counts
         # The k-th mention of term t has the slot first[t] + k − 1.
-        self.first = np.cumsum(counts) - counts  # [terms]
+        self.first = starts_of(counts)  # [terms]
         self.k = places_within(counts)  # [slots], from 0
         log_factorials = np.log(np.arange(counts.max(initial=1)).clip(1)).cumsum()
         self.log_factorial = log_factorials[self.k]
@@ -28,7 +29,7 @@ class Mentions:
         self.own_sentence, self.own_slot = sentence[is_own], slot[is_own]
         self.sentence, self.term, self.slot = sentence[~is_own], term[~is_own], slot[~is_own]
         self.sizes = np.bincount(self.sentence, minlength=len(terms.sentences))
-        self.starts = np.cumsum(self.sizes) - self.sizes
+        self.starts = starts_of(self.sizes)
 
     def worth(self, rates: np.ndarray, pair_weight: float) -> np.ndarray:
         """[slots]: P(X ≥ k), times `pair_weight` for a pair."""
@@ -62,6 +63,6 @@ class Matches:
     def move(self, sentences: np.ndarray, step: int) -> None:
         """Put them in (1) or take them out (−1)."""
         if self._saturates:
-            each, sizes = self._mentions, self._mentions.sizes[sentences]
-            own = each.starts[sentences].repeat(sizes) + places_within(sizes)
+            each = self._mentions
+            own = ranges(each.starts[sentences], each.sizes[sentences])
             np.add.at(self._held, each.term[own], step)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evaluation._ragged import places_within
 from summarizers._coverage.selector import Goal, Texts
 from summarizers._coverage.statistics import Statistics
-from summarizers._coverage.terms import places_within, stem_of
+from summarizers._coverage.terms import stem_of
 
 SENTENCES = 3  # what the constants are tuned for
 # Words of a speaker, a reporter or a caption, which a summary in the third person has no use for.

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from summarizers._coverage.faults import KINDS, Faults
+from evaluation._ragged import starts_of
+from summarizers._coverage.faults import FRAGMENT, ORPHAN, Faults
 from summarizers._coverage.matches import Matches, Mentions
 from summarizers._coverage.terms import WORD, Terms
 
@@ -35,7 +36,7 @@ class Texts:
         self.terms, self.faults = Terms(texts), Faults.of(texts)
         self.mentions, self.is_spare = Mentions(self.terms), self.terms.is_repeat_or_wordless()
         # No penalty outweighs a cry such as "He! he! he!", which matches a common word many times.
-        for index in np.flatnonzero(self.faults.found[:, KINDS.index("fragment")]):
+        for index in np.flatnonzero(self.faults.found[:, FRAGMENT]):
             words = WORD.findall(self.terms.sentences[index].lower())
             self.is_spare[index] |= len(words) > 2 * len(set(words))
 
@@ -54,10 +55,11 @@ def select(
     """
     search = _Search(texts, rates, goal, count, words)
     search.fill()
-    for _ in range(_ROUNDS if goal.swaps and len(search.picks) <= _MOST_SWAPPED else 0):
-        if not search.swap():
-            break
-        search.fill()
+    if goal.swaps and len(search.picks) <= _MOST_SWAPPED:
+        for _ in range(_ROUNDS):
+            if not search.swap():
+                break
+            search.fill()
     picked = np.flatnonzero(search.is_picked)
     parts = np.split(texts.terms.position[picked], np.searchsorted(picked, search.starts[1:]))
     return [part.tolist() for part in parts]
@@ -81,8 +83,8 @@ class _Search:
         worth = texts.mentions.worth(rates, goal.pair_weight)
         self._matches = Matches(texts.mentions, worth, saturates=goal.saturates)
         self._cost = goal.fault_cost * texts.faults.found.sum(1)
-        self._orphan_cost = goal.fault_cost * texts.faults.found[:, -1]  # 0 at a text's start
-        self.starts = np.cumsum(terms.sizes) - terms.sizes
+        self._orphan_cost = goal.fault_cost * texts.faults.found[:, ORPHAN]  # 0 at a text's start
+        self.starts = starts_of(terms.sizes)
         self.is_picked = np.zeros(len(self._text), bool)
         self.picks: list[np.ndarray] = []  # each [texts]
         self._earned = np.zeros(len(terms.sizes))

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from evaluation._ragged import places_within
 from summarizers._coverage.selector import Texts
-from summarizers._coverage.terms import Terms, places_within
+from summarizers._coverage.terms import Terms
 
 Features = dict[str, np.ndarray]
 _TOKENS = (2500, 8000)  # a story outside these lengths is treated as if it had the nearer one
@@ -13,7 +14,7 @@ class StoryFeatures:
     def __init__(self, texts: Texts, *, sees_names: bool = True) -> None:
         self.terms = terms = texts.terms
         self._shared = _shared(texts)
-        self.name = _name_shares(terms) * sees_names  # [singles]
+        self.name = _name_shares(terms) if sees_names else np.zeros(terms.singles)  # [singles]
 
     def of_stems(self) -> Features:
         terms, name, n = self.terms, self.name, self.terms.singles

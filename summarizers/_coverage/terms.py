@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from evaluation._ragged import owners, places_within
 from evaluation._stemmer import stem
 
 WORD = re.compile(r"[^\W_]+")
@@ -28,7 +29,7 @@ class Terms:
     def __init__(self, texts: Sequence[Sequence[str]]) -> None:
         self.sentences = [sentence for text in texts for sentence in text]
         self.sizes = np.array([len(text) for text in texts], int)  # [texts]
-        self.text_of_sentence = np.repeat(np.arange(len(texts)), self.sizes)
+        self.text_of_sentence = owners(self.sizes)
         self.position = places_within(self.sizes)  # [sentences], in its text
         self.words = np.array([len(sentence.split()) for sentence in self.sentences], int)
 
@@ -43,7 +44,7 @@ class Terms:
         self.spelling = np.array(tokens, int)  # [tokens]
         self.lengths = np.array(lengths, int)  # [sentences], in tokens
 
-        sentence = np.repeat(np.arange(len(lengths)), self.lengths)  # [tokens]
+        sentence = owners(self.lengths)  # [tokens]
         width = max(len(stems), 1)
         keys = self.text_of_sentence[sentence] * width + stem_ids[self.spelling]
         singles, single = np.unique(keys, return_inverse=True)
@@ -91,8 +92,3 @@ class Terms:
             found.append(tokens.tobytes() in seen)
             seen.add(tokens.tobytes())
         return np.array(found, bool)
-
-
-def places_within(sizes: np.ndarray) -> np.ndarray:
-    """0, 1, … within each of several runs: sizes of 2 and 3 give 0, 1, 0, 1, 2."""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)

@@ -37,7 +37,7 @@ def counts(story: Story, part: Part, constants: Constants) -> dict[str, np.ndarr
         "nouns": tally["NOUN"] + tally["PROPN"],
         "proper_nouns": tally["PROPN"],
         "adjectives": tally["ADJ"],
-        "verbs": tally["VERB"] + tally["AUX"] * constants.auxiliaries,
+        "verbs": tally["VERB"] + tally["AUX"] if constants.auxiliaries else tally["VERB"],
     }
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from evaluation._ragged import places_within
 from stas_core._story import English, Story
 from summarizers._fiction._kmeans import cluster_sizes, means
 from summarizers._fiction._memo import per_story
@@ -77,10 +78,8 @@ def gradient(centroids: np.ndarray, turn: Turn) -> np.ndarray:
 
 
 def _turns(units: csr_array, labels: np.ndarray, centroids: csr_array) -> list[Turn]:
-    sizes = np.bincount(labels)
     rank = np.empty(len(labels), dtype=np.intp)  # of each point within its cluster
-    offsets = np.repeat(np.cumsum(sizes) - sizes, sizes)
-    rank[np.argsort(labels, kind="stable")] = np.arange(len(labels)) - offsets
+    rank[np.argsort(labels, kind="stable")] = places_within(np.bincount(labels))
     rows, width = row_numbers(units), units.shape[1]
     coordinates = row_numbers(centroids) * width + centroids.indices
     places = np.searchsorted(coordinates, labels[rows] * width + units.indices)

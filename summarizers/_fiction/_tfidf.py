@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from evaluation._ragged import owners
 from stas_core._story import Story
 from summarizers._fiction._memo import per_story
 from summarizers._fiction._words import Terms, mentions
@@ -30,7 +31,7 @@ def squared_norms(matrix: csr_array) -> np.ndarray:
 
 def row_numbers(matrix: csr_array) -> np.ndarray:
     """The row of each stored value."""
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    return owners(np.diff(matrix.indptr))
 
 
 def unit_rows(matrix: csr_array) -> csr_array:
@@ -60,7 +61,7 @@ def summary_cosines(story: Story, terms: Terms, unseen_words: bool) -> csr_array
 @per_story
 def nearest_sentences(story: Story, terms: Terms) -> np.ndarray:
     """For each summary sentence, the story's sentence at the smallest angle."""
-    return summary_cosines(story, terms, True).toarray().argmax(axis=1)
+    return summary_cosines(story, terms, unseen_words=True).toarray().argmax(axis=1)
 
 
 def _counted(rows: np.ndarray, columns: np.ndarray, height: int, width: int) -> csr_array:

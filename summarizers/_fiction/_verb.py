@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stas_core._story import English, Story
-from summarizers._fiction._words import PARTS, Mentions, Part, mentions, verb_tags
+from summarizers._fiction._words import PARTS, Mentions, Part, mentions
 from summarizers._fiction.constants import Constants
 
 Model = dict[str, dict[str, int]]  # each lemma's count in the summaries and in the stories
@@ -35,7 +35,8 @@ def score(
 
 
 def _verbs(story: Story, part: Part, constants: Constants) -> Mentions:
-    return mentions(story, part, "lemmas", verb_tags(constants.auxiliaries))
+    tags = ("VERB", "AUX") if constants.auxiliaries else ("VERB",)
+    return mentions(story, part, "lemmas", tags)
 
 
 def _absolute(model: Model, verbs: Mentions, constants: Constants) -> np.ndarray:

@@ -12,8 +12,7 @@ from summarizers._fiction._memo import per_story
 Part = Literal["story", "summaries"]
 Terms = Literal["words", "lemmas"]
 PARTS: tuple[Part, Part] = ("summaries", "story")  # the order of the classes, wherever both appear
-NOUNS = ("NOUN", "PROPN")
-NOUNS_AND_ADJECTIVES = (*NOUNS, "ADJ")
+NOUNS_AND_ADJECTIVES = ("NOUN", "PROPN", "ADJ")
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,6 @@ class Mentions:
             return self.term
         numbers = [other.vocabulary.get(term, -1) for term in self.vocabulary]
         return np.array(numbers, dtype=np.intp)[self.term]
-
-
-def verb_tags(auxiliaries: bool) -> tuple[str, ...]:
-    return ("VERB", "AUX") if auxiliaries else ("VERB",)
 
 
 def sentences_of(story: Story, part: Part) -> tuple[Tagged, ...]:

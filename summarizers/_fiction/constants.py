@@ -87,7 +87,7 @@ def _remedy(value: Any, kind: Any, limits: Any) -> str | None:
     if is_number and least <= value <= most:
         return None
     span = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:g}"
-    return f"a {'whole ' * (kind is int)}number {span}"
+    return f"a whole number {span}" if kind is int else f"a number {span}"
 
 
 def _union(*groups: tuple[str, ...]) -> tuple[str, ...]:

@@ -52,7 +52,7 @@ def score(model: Model, story: Story, english: English, constants: Constants) ->
 def log_odds(model: Model, story: Story, english: English, constants: Constants) -> np.ndarray:
     in_summary, in_story = np.transpose([model["chances"][name] for name in BINARY])
     present = np.log(in_summary / in_story)
-    absent = np.log((1 - in_summary) / (1 - in_story)) * constants.absent_features
+    absent = np.log((1 - in_summary) / (1 - in_story)) if constants.absent_features else 0.0
     summary_sentences, story_sentences = model["sentences"]
     prior = np.log(summary_sentences / story_sentences) if constants.prior == "counts" else 0
     return prior + np.where(binary(story, "story", english, constants), present, absent).sum(1)

@@ -83,8 +83,7 @@ def _graph(story: Story, terms: Terms, window: int) -> csr_array:
 
 @per_story
 def _ranks(story: Story, terms: Terms, window: int, damping: float) -> np.ndarray:
-    graph = _graph(story, terms, window)
-    return pagerank(graph.astype(float), damping) if graph.shape[0] else np.zeros(0)
+    return pagerank(_graph(story, terms, window).astype(float), damping)
 
 
 def _ranks_under(story: Story, constants: Constants) -> np.ndarray:
