@@ -4,17 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities import move_data_to_device
-from torch.utils.data import DataLoader
 
 from datamodules._batches import pack_documents
 from datamodules._masking import masked_copies
 from datamodules._token_file import TokenDocument, TokenFile
+from lightning_modules._shard_writer import ShardWriter
 from lightning_modules._stas import Stas
-from stas_core import Evidence, RunError
-from stas_core._console import progress
-from stas_core._evidence_file import shard_rows, write_shard
+from stas_core import Evidence
 
 _CPU_TOKENS_AT_ONCE = 2048  # enough for full-speed products
 
@@ -48,46 +45,6 @@ def _copies_at_once(document: TokenDocument, device_type: str) -> int:
     if device_type == "cpu" and document.vectors is None:
         return max(1, _CPU_TOKENS_AT_ONCE // sum(map(len, document.sentences)))
     return len(document.sentences)
-
-
-class ShardWriter(LightningModule):
-    """Under `Trainer.predict`, writes these shards. Each goes to exactly one device."""
-
-    remedy: str  # for an output that is not finite
-
-    def __init__(
-        self, documents: TokenFile, folder: Path, shards: Sequence[int], description: str
-    ) -> None:
-        super().__init__()
-        self.allow_zero_length_dataloader_with_multiple_devices = True
-        self.documents = documents
-        self.folder, self.shards, self.description = folder, shards, description
-
-    def evidence(self, document: TokenDocument) -> Evidence:
-        raise NotImplementedError
-
-    def predict_dataloader(self) -> DataLoader[int]:
-        own = self.shards[self.global_rank :: self.trainer.world_size]
-        total = sum(len(shard_rows(shard, len(self.documents))) for shard in own)
-        self._bar = progress(
-            None, self.description, total=total, unit="doc", disable=self.global_rank > 0
-        )
-        return DataLoader(own, batch_size=None)  # type: ignore[arg-type]
-
-    def predict_step(self, shard: int) -> None:
-        evidence = []
-        for row in shard_rows(shard, len(self.documents)):
-            each = self.evidence(self.documents[row])
-            if not each.is_finite():
-                raise RunError(
-                    f"the model's output for document {row + 1} is not finite. {self.remedy}"
-                )
-            evidence.append(each)
-            self._bar.update()
-        write_shard(self.folder, shard, evidence)
-
-    def on_predict_end(self) -> None:
-        self._bar.close()
 
 
 class EvidenceWriter(ShardWriter):

@@ -19,30 +19,27 @@ class NeighbourTraining(RecordedTraining):
     def __init__(self, lr: float) -> None:
         super().__init__()
         self.lr = lr
-        self._sums: list[Tensor] = []  # of this update's micro-batches
 
     def loss_terms(self, batch: NeighbourBatch) -> Tensor:
         raise NotImplementedError
 
     def training_step(self, batch: NeighbourBatch) -> Tensor:
         torch.manual_seed(batch.dropout_seed)
-        terms, share = self.loss_terms(batch), 0.0 if batch.is_filler else 1.0
+        terms = self.loss_terms(batch)
         total = terms.sum()
-        self._sums.append(share * torch.stack([total.detach(), total.new_tensor(len(terms))]))
-        # Lightning averages over micro-batches and devices, where these shares must add up.
-        parts = self.trainer.accumulate_grad_batches * self.trainer.world_size
-        return share * parts * total / batch.update_anchors
+        sums = torch.stack([total, total.new_tensor(len(terms))])
+        return self.add_to_update(sums, batch.is_filler) * total / batch.update_anchors
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
-        total, terms = self.trainer.strategy.reduce(torch.stack(self._sums).sum(0), None, "sum")
-        self._sums.clear()
+        total, terms = self.update_sums()
         loss = float(total / terms)
         norm = float(nn.utils.clip_grad_norm_(self.parameters(), self.clip))
         self.check_finite(loss, norm)
+        values = {"train/loss": loss}
+        if math.isfinite(norm):
+            values["train/gradient_norm"] = norm
         self.history.append({})
-        self.record(
-            {"train/loss": loss} | ({"train/gradient_norm": norm} if norm < math.inf else {})
-        )
+        self.record(values)
 
     def configure_optimizers(self) -> Optimizer:
         return torch.optim.Adam(self.parameters(), self.lr, fused=not self.scales_loss)

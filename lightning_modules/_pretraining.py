@@ -46,23 +46,18 @@ class Pretraining(RecordedTraining):
     def __init__(self, model: Stas, optimisation: Optimisation, weights: LossWeights) -> None:
         super().__init__()
         self.model, self.optimisation, self.weights = model.train(), optimisation, weights
-        self._sums: list[Tensor] = []  # of this update's micro-batches
-        self._totals = (1, 1)
+        self._totals = (1, 1)  # this update's target tokens and masked sentences
 
     def training_step(self, batch: MicroBatch) -> Tensor:
         torch.manual_seed(batch.dropout_seed)
         sums = self.model(batch.recovery, batch.shuffled)
         self._totals = batch.update_tokens, batch.update_targets
-        share = 0.0 if batch.is_filler else 1.0
-        counts = batch.recovery.documents.counts
-        self._sums.append(share * torch.stack([*sums, (counts + 1).sum()]).detach())
-        # Lightning averages over micro-batches and devices, where these shares must add up.
-        parts = self.trainer.accumulate_grad_batches * self.trainer.world_size
-        return share * parts * self.weights.total(sums, *self._totals)
+        slots = (batch.recovery.documents.counts + 1).sum()
+        factor = self.add_to_update(torch.stack([*sums, slots]), batch.is_filler)
+        return factor * self.weights.total(sums, *self._totals)
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
-        *sums, slots = self.trainer.strategy.reduce(torch.stack(self._sums).sum(0), None, "sum")
-        self._sums.clear()
+        *sums, slots = self.update_sums()
         losses, (tokens, masked_sentences) = LossSums(*sums), self._totals
         loss = float(self.weights.total(losses, tokens, masked_sentences))
         clip = self.optimisation.clip or math.inf

@@ -3,9 +3,13 @@
 import math
 from typing import Any
 
+import torch
 from pytorch_lightning import LightningModule
+from torch import Tensor
 
-from stas_core import RunError
+from stas_core import RunError, UserError
+
+RESUME_FORMAT = 1
 
 
 class RecordedTraining(LightningModule):
@@ -16,6 +20,20 @@ class RecordedTraining(LightningModule):
     def __init__(self) -> None:
         super().__init__()
         self.history: list[dict[str, float]] = []
+        self._sums: list[Tensor] = []  # of this update's micro-batches
+
+    def add_to_update(self, sums: Tensor, is_filler: bool) -> float:
+        """Keep a micro-batch's sums for `update_sums`. Returns the factor for its loss."""
+        share = 0.0 if is_filler else 1.0
+        self._sums.append(share * sums.detach())
+        # Lightning averages over micro-batches and devices, where their losses must add up.
+        return share * self.trainer.accumulate_grad_batches * self.trainer.world_size
+
+    def update_sums(self) -> Tensor:
+        """Over all this update's micro-batches and devices. The next update starts afresh."""
+        sums = self.trainer.strategy.reduce(torch.stack(self._sums).sum(0), None, "sum")
+        self._sums.clear()
+        return sums
 
     def record(self, values: dict[str, float]) -> None:
         """Add to the latest update's history, and log."""
@@ -33,9 +51,14 @@ class RecordedTraining(LightningModule):
             )
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["history"] = self.history
+        checkpoint["format"], checkpoint["history"] = RESUME_FORMAT, self.history
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if (version := checkpoint.get("format", 1)) > RESUME_FORMAT:  # the first points have none
+            raise UserError(
+                f"{self.trainer.ckpt_path} has resume format {version}, and this release reads up "
+                f"to {RESUME_FORMAT}. Upgrade stas-suite, or give another cache= to train anew."
+            )
         self.history = checkpoint["history"]
 
     @property

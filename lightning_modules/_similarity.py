@@ -9,11 +9,11 @@ from torch import nn
 
 from datamodules._neighbours import encoder_input, padded
 from datamodules._token_file import TokenDocument, TokenFile
-from lightning_modules._evidence import ShardWriter
+from lightning_modules._shard_writer import ShardWriter
 from stas_core import Evidence
 
-_SENTENCES_AT_ONCE = {"cpu": 16}  # small groups of like length waste little on padding
-_SENTENCES_ELSEWHERE = 128
+_CPU_SENTENCES_AT_ONCE = 16  # small groups of like length waste little on padding
+_GPU_SENTENCES_AT_ONCE = 128
 
 
 @torch.no_grad()
@@ -24,7 +24,8 @@ def similarity_matrix(encoder: nn.Module, document: TokenDocument) -> np.ndarray
         vectors = encoder(encoder_input(document).to(device))
     else:
         by_length = torch.tensor([len(ids) for ids in document.sentences]).argsort(stable=True)
-        groups = by_length.split(_SENTENCES_AT_ONCE.get(device.type, _SENTENCES_ELSEWHERE))
+        at_once = _CPU_SENTENCES_AT_ONCE if device.type == "cpu" else _GPU_SENTENCES_AT_ONCE
+        groups = by_length.split(at_once)
         inputs = (padded([document.sentences[i] for i in group]).to(device) for group in groups)
         vectors = torch.cat(list(map(encoder, inputs)))[by_length.argsort()]
     return (vectors @ vectors.T).cpu().numpy()

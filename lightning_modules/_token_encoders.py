@@ -72,4 +72,6 @@ class FrozenTokenEncoder(nn.Module):
         # The offset of <s> stands in for document-wide token positions, which (b) restarts.
         by_sentence, by_document = _token_layout(documents)
         offsets = by_document.position[by_sentence.starts]
-        return x + sinusoids(offsets * (not self.restart_positions), x.shape[1])
+        if self.restart_positions:
+            offsets = torch.zeros_like(offsets)
+        return x + sinusoids(offsets, x.shape[1])
