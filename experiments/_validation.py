@@ -23,7 +23,7 @@ from lightning_modules._updates import AfterUpdate
 from stas_core._console import progress
 from summarizers._selection import Selector
 from summarizers._stas import StasScorer
-from sweeps._space import stas_search
+from sweeps._stas_space import stas_search
 
 _AT_ONCE = 256
 _UNITS = 10**6  # sums are whole numbers, so they do not depend on how devices divide the documents

@@ -6,10 +6,10 @@ from sweeps._space import Dimension, FloatRange, IntRange, Params, Search
 
 def dimensions(name: str, constants: Constants) -> dict[str, Dimension]:
     """Of a scorer or a selector."""
-    unread = ["sgd_step"] * (name == "ensemble" and constants.ensemble_clusters == "kmeans")
-    return {
-        key: _dimension(*RANGES[key]) for key in USES[name] if key in RANGES and key not in unread
-    }
+    space = {key: _dimension(*RANGES[key]) for key in USES[name] if key in RANGES}
+    if name == "ensemble" and constants.ensemble_clusters == "kmeans":
+        del space["sgd_step"]  # which only the angular clusters read
+    return space
 
 
 def search_around(defaults: Params, space: dict[str, Dimension]) -> Search:

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from importlib import import_module
 
 from datamodules._corpora import Split
-from experiments._benchmarks._contest import BenchmarkSettings, Comparison
+from experiments._benchmarks._contest import Comparison
+from experiments._benchmarks._workload import BenchmarkSettings
 from experiments._data import SAMPLE_WARNING, open_data
 from experiments._overrides import suggestion
 from experiments._provenance import environment

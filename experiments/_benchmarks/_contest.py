@@ -1,7 +1,6 @@
-"""What the benchmarks share: their settings, timing in a fresh process, and the result."""
+"""Timing each contender in a fresh process, and the table that compares them."""
 
 import multiprocessing
-import os
 import resource
 import sys
 import time
@@ -9,43 +8,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import cycle, islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from datamodules._corpora import Split
-from experiments._data import Data, find_corpus
-from experiments._overrides import bounded
-from experiments._request import Request
-from experiments._settings import Settings
 from reports._grid import Grid
-from stas_core import Document, UserError
+from stas_core import UserError
 from stas_core._console import notice
-from stas_core._store import Store
-
-
-@dataclass
-class Sizes:
-    pairs: int | None = bounded(None, 1)
-    sweep: int = bounded(4365, 1)
-    trials: int = bounded(100, 1)
-    rounds: int = bounded(2, 1)
-    ranking: int = bounded(2, 1)
-    training: int = bounded(1, 1)
-    prepare: int = bounded(2000, 1)
-    stories: int = bounded(5, 1)
-    articles: int = bounded(1000, 1)
-    book: int = bounded(100_000, 1)
-
-
-@dataclass
-class BenchmarkSettings(Settings):
-    pairs: str | None = None
-    size: Sizes = field(default_factory=Sizes)
-    format: Literal["text", "json"] = "text"
-
-
-BenchmarkRequest = Request[BenchmarkSettings]
 
 
 @dataclass
@@ -117,31 +85,6 @@ def take_turns(
         for _ in range(rounds)
     ]
     return [min(own, key=lambda run: run[0].seconds or 0) for own in zip(*each_round, strict=True)]
-
-
-def on_one_core(clock: Stopwatch, work: Callable[..., Any], *arguments: Any) -> Any:
-    """Our ROUGE has one thread, and rouge-score-rs by default has one for each core."""
-    os.environ["RAYON_NUM_THREADS"] = "1"
-    return work(clock, *arguments)
-
-
-def rust_scorer(metrics: list[str]) -> Any:
-    try:
-        from rouge_score_rs import RougeScorer
-    except ImportError:
-        raise PeerMissing("not installed. Run `pip install rouge-score-rs`.") from None
-    return RougeScorer([name.replace("rougeL", "rougeLsum") for name in metrics], use_stemmer=True)
-
-
-def data_for(settings: Settings, split: Split) -> Data:
-    return Data(settings, find_corpus(settings, [split]), Store(settings.cache_folder))
-
-
-def articles(request: BenchmarkRequest, split: Split, count: int) -> tuple[list[Document], str]:
-    """`count` articles and their description. A smaller split is repeated."""
-    documents = data_for(request.settings({f"data.{split}": count}), split).documents(split)
-    repeats = f" ({len(documents):,} different)" * (len(documents) < count)
-    return list(islice(cycle(documents), count)), f"{count:,} articles{repeats}"
 
 
 def _measured(work: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[float, int, Any]:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import chain, cycle, islice
 
-from experiments._benchmarks._contest import BenchmarkRequest, Comparison, Stopwatch, contend
+from experiments._benchmarks._contest import Comparison, Stopwatch, contend
+from experiments._benchmarks._workload import BenchmarkRequest
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._fiction.scorers import PapersScorer
 from stas_core import Document
@@ -24,9 +25,8 @@ def measure(request: BenchmarkRequest) -> list[Comparison]:
         scorer = PapersScorer(name, shelf, constants)
         arguments = name, scorer.fitted(scorer.defaults), long, stories, shelf.english, constants
         timing, seconds = contend(name, _summarize, *arguments)
-        timing.note = (
-            f"{timing.seconds / seconds:.0f}× the time for one of the ten" if timing.seconds else ""
-        )
+        if timing.seconds:
+            timing.note = f"{timing.seconds / seconds:.0f}× the time for one of the ten"
         timings.append(timing)
     words = sum(len(sentence.split()) for sentence in long.document.sentences)
     title = (

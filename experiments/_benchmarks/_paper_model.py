@@ -2,7 +2,7 @@
 
 from datamodules._subwords import load_tokenizer
 from datamodules._token_file import TokenFile
-from experiments._benchmarks._contest import BenchmarkRequest, BenchmarkSettings, data_for
+from experiments._benchmarks._workload import BenchmarkRequest, BenchmarkSettings, data_for
 from experiments._launch import resolve_devices
 from experiments._models import reader_of
 from lightning_modules._initial import Design, initial_model

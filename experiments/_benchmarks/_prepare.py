@@ -10,13 +10,8 @@ import pyarrow.parquet as pq
 from datamodules._corpora import open_corpus
 from datamodules._subwords import load_tokenizer
 from datamodules._text import text_processor
-from experiments._benchmarks._contest import (
-    BenchmarkRequest,
-    Comparison,
-    Stopwatch,
-    contend,
-    data_for,
-)
+from experiments._benchmarks._contest import Comparison, Stopwatch, contend
+from experiments._benchmarks._workload import BenchmarkRequest, data_for
 from experiments._data import Data
 from experiments._models import reader_of
 from experiments._settings import Settings

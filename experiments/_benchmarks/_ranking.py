@@ -9,15 +9,9 @@ import torch
 
 from datamodules._token_file import TokenDocument
 from experiments._benchmarks import _plain
-from experiments._benchmarks._contest import (
-    BenchmarkRequest,
-    BenchmarkSettings,
-    Comparison,
-    Stopwatch,
-    contend,
-    take_turns,
-)
+from experiments._benchmarks._contest import Comparison, Stopwatch, contend, take_turns
 from experiments._benchmarks._paper_model import load, paper_settings
+from experiments._benchmarks._workload import BenchmarkRequest, BenchmarkSettings
 from experiments._launch import resolve_devices
 from lightning_modules import _linear
 from lightning_modules._architecture import Architecture, Stack
@@ -88,11 +82,8 @@ def _flops(architecture: Architecture, document: TokenDocument) -> float:
     n, length = len(document.sentences), sum(map(len, document.sentences))
 
     def layer(stack: Stack, queries: int, keys: int) -> int:
-        return (
-            4
-            * stack.width
-            * (queries * (stack.width + stack.feed_forward + keys) + keys * stack.width)
-        )
+        each_query = stack.width + stack.feed_forward + keys
+        return 4 * stack.width * (queries * each_query + keys * stack.width)
 
     encoding = (tokens.layers - 1) * layer(tokens, length, length) + layer(tokens, n, length)
     encoding += sentences.layers * layer(sentences, n, n)

@@ -8,13 +8,8 @@ import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
-from experiments._benchmarks._contest import (
-    BenchmarkRequest,
-    Comparison,
-    Stopwatch,
-    data_for,
-    take_turns,
-)
+from experiments._benchmarks._contest import Comparison, Stopwatch, take_turns
+from experiments._benchmarks._workload import BenchmarkRequest, data_for
 from experiments._data import find_stories
 from stas_core import RunError
 

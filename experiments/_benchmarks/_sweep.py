@@ -9,21 +9,15 @@ import numpy as np
 
 from datamodules._subwords import document_windows, load_tokenizer
 from evaluation._selection_scorer import SelectionScorer
-from experiments._benchmarks._contest import (
-    BenchmarkRequest,
-    Comparison,
-    Stopwatch,
-    articles,
-    contend,
-    on_one_core,
-    rust_scorer,
-)
+from experiments._benchmarks._contest import Comparison, Stopwatch, contend
+from experiments._benchmarks._rust_peer import on_one_core, rust_scorer
+from experiments._benchmarks._workload import BenchmarkRequest, articles
 from experiments._models import reader_of
 from stas_core import Document, Evidence
 from summarizers._selection import Selector
 from summarizers._stas import StasScorer
 from sweeps._objective import selection_objective
-from sweeps._space import stas_search
+from sweeps._stas_space import stas_search
 from sweeps._study import run_study
 
 

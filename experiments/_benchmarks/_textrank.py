@@ -2,13 +2,8 @@
 
 from collections.abc import Sequence
 
-from experiments._benchmarks._contest import (
-    BenchmarkRequest,
-    Comparison,
-    PeerMissing,
-    Stopwatch,
-    take_turns,
-)
+from experiments._benchmarks._contest import Comparison, PeerMissing, Stopwatch, take_turns
+from experiments._benchmarks._workload import BenchmarkRequest
 from experiments._beyond.peers import sumy_document
 from experiments._fiction.pipeline import FictionPipeline
 

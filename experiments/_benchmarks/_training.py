@@ -5,14 +5,9 @@ from pytorch_lightning.utilities import move_data_to_device
 
 from datamodules._schedule import Schedule, ScheduledBatches
 from experiments._benchmarks import _plain
-from experiments._benchmarks._contest import (
-    BenchmarkRequest,
-    BenchmarkSettings,
-    Comparison,
-    Stopwatch,
-    take_turns,
-)
+from experiments._benchmarks._contest import Comparison, Stopwatch, take_turns
 from experiments._benchmarks._paper_model import load, paper_settings
+from experiments._benchmarks._workload import BenchmarkRequest, BenchmarkSettings
 from experiments._launch import resolve_devices
 from lightning_modules._devices import autocast, wait_for_device
 
@@ -35,7 +30,8 @@ def _train(clock: Stopwatch, settings: BenchmarkSettings, is_plain: bool) -> int
     devices, shuffling = resolve_devices(settings), settings.model.shuffling
     if not is_plain:
         devices.prepare_for(network)
-    optimizer = torch.optim.AdamW(network.train().parameters(), 1e-5, fused=not is_plain or None)
+    fused = None if is_plain else True  # None is PyTorch's default
+    optimizer = torch.optim.AdamW(network.train().parameters(), 1e-5, fused=fused)
 
     def run(steps: int, size: int) -> None:
         batches = ScheduledBatches(

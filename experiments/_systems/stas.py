@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
+import numpy as np
+
 from datamodules._corpora import Split
 from datamodules._shuffled import shuffled_order
 from experiments._data import Data
@@ -18,10 +20,13 @@ from experiments._systems.tuning import Ranker
 from summarizers._baselines import position_scores
 from summarizers._selection import Selection, Selector
 from summarizers._stas import PlusRanking, Ranking, departures, ranking_of
-from sweeps._space import Params, Search, stas_search
+from sweeps._space import Params, Search
+from sweeps._stas_space import StasSearch, stas_search
 
 
 class Stas(Ranker):
+    search: StasSearch
+
     def __init__(
         self, settings: Settings, data: Data, model: Model, space: dict[str, str] | None = None
     ) -> None:
@@ -40,13 +45,16 @@ class Stas(Ranker):
         return self.model.is_ready()
 
     def constants_of(self, search: Search, params: Mapping[str, Any]) -> Params:
+        assert isinstance(search, StasSearch)
         return asdict(search.ranking(params))
 
     def scorer(self, split: Split) -> tuple[Scorer, list[int]]:
         stas, windows = self.evidence(split).scorer(), self.candidates.windows(split)
-        return lambda constants: windows.join(
-            stas.scores(ranking_of(constants))
-        ), windows.candidates
+
+        def score(constants: Mapping[str, Any]) -> np.ndarray:
+            return windows.join(stas.scores(ranking_of(constants)))
+
+        return score, windows.candidates
 
     def selector(self, split: Split, candidates: Sequence[int]) -> Selector:
         return self.candidates.selector(split, rounded=True)
@@ -134,7 +142,7 @@ def _fixed_constants(settings: Settings) -> dict[str, Any]:
     return departures({name: value for name, value in values.items() if value is not None})
 
 
-def search_of(settings: Settings, custom: dict[str, str] | None = None) -> Search:
+def search_of(settings: Settings, custom: dict[str, str] | None = None) -> StasSearch:
     return stas_search(_fixed_constants(settings), settings.sweep.temperatures, custom or {})
 
 

@@ -12,7 +12,7 @@ import pytest
 from stas_core import RunError, UserError
 from sweeps._ledger import Ledger
 from sweeps._objective import Outcome
-from sweeps._space import stas_search
+from sweeps._stas_space import stas_search
 from sweeps._storage import _Journal
 from sweeps._study import run_study
 
