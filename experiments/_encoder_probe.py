@@ -1,6 +1,5 @@
 """Time and disk for a sentence encoder's stages, scaled up from a few articles."""
 
-import math
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,7 @@ from datamodules._corpora import Split
 from datamodules._subwords import Reader
 from experiments._encoder_work import initial_encoder, set_up
 from experiments._encoders import ComparedSentences, TrainedEncoder
-from experiments._probe import PROBE_SECONDS, Cost, Probe, timed
+from experiments._probe import PROBE_SECONDS, RESUME_COPIES, Cost, Probe, timed
 from lightning_modules._similarity import similarity_matrix
 
 _CPU_ANCHORS = 2  # of a fine-tuned encoder, which takes seconds for each
@@ -28,7 +27,7 @@ class EncoderProbe:
     def vectors(self, split: Split) -> Cost:
         return self._of_own_sample(split, self._probe.vectors(split, self._few.reader))
 
-    def later(self, split: Split) -> Cost:
+    def later_vectors(self, split: Split) -> Cost:
         """Embedding the sentences after each article's opening."""
         sentences = ComparedSentences(self._few, split)
         assert sentences.openings is not None
@@ -39,17 +38,16 @@ class EncoderProbe:
     def training(self, steps: int) -> Cost:
         probe, real, recipe = self._probe, self._real.recipe, self._few.recipe
         anchors, updates = min(real.micro_batch_size, real.batch_size), 6
-        is_fine_tuned = self._real.name != "skipthought" and not self._real.reader.frozen
         if probe.devices.accelerator == "cpu" and not self._real.reader.frozen:
-            anchors, updates = min(anchors, _CPU_ANCHORS) if is_fine_tuned else anchors, 2
+            updates = 2
+            if self._real.name != "skipthought":
+                anchors = min(anchors, _CPU_ANCHORS)
         recipe.steps, recipe.micro_batch_size, recipe.batch_size = updates, anchors, 2 * anchors
         module, datamodule = set_up(self._few)
         per_batch, per_update = probe.time_updates(module, datamodule, updates)
-        turns = math.ceil(real.batch_size / (real.micro_batch_size * probe.devices.count))
-        on_one_device = min(real.batch_size, turns * real.micro_batch_size)
+        on_one_device = probe.share_of_batch(real.batch_size, real.micro_batch_size)
         seconds = steps * (on_one_device * per_batch / anchors + per_update)
-        # Up to three resume points at once, each with the weights and Adam's two moments.
-        return Cost(seconds, _bytes(module.encoder), 3 * 3 * _bytes(module))
+        return Cost(seconds, _bytes(module.encoder), RESUME_COPIES * _bytes(module))
 
     def matrices(self, split: Split, done: int) -> Cost:
         probe, file = self._probe, ComparedSentences(self._few, split).open()

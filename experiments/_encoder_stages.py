@@ -7,7 +7,7 @@ from datamodules._corpora import Split
 from datamodules._inputs import ModelInputs
 from experiments._encoders import ComparedSentences, TrainedEncoder
 from experiments._stage import Stage
-from stas_core._evidence_file import SHARD_SIZE
+from stas_core._evidence_file import documents_written
 from stas_core._store import Entry
 
 if TYPE_CHECKING:
@@ -48,8 +48,10 @@ def matrix_stages(encoder: TrainedEncoder, split: Split, entry: Entry | None) ->
         if not sentences.vectors.is_ready():
             stages += _input_stages(encoder, sentences.openings, split)
         label, is_long = f"Embed later {split} sentences for {title}", _is_long(encoder, split)
-        stages.append(_stage(encoder, sentences.vectors, label, lambda p: p.later(split), is_long))
-    done = SHARD_SIZE * len(list(entry.partial_path.glob("*.npz"))) if entry else 0
+        stages.append(
+            _stage(encoder, sentences.vectors, label, lambda p: p.later_vectors(split), is_long)
+        )
+    done = documents_written(entry.partial_path) if entry else 0
     key, label = (encoder.entry, sentences.fingerprint), f"Compare {split} sentences: {title}"
     cost = _costed(encoder, lambda p: p.matrices(split, done))
     return [*stages, Stage(key, label, is_cached, cost, _is_long(encoder, split))]

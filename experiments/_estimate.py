@@ -23,7 +23,8 @@ def estimate(
     notice("Timing a few articles on this machine, for an estimate.")
     with tempfile.TemporaryDirectory() as folder:
         probe = Probe(data, Path(folder))
-        costs = [cost and cost(probe) for _, cost in progress(stages, "Probing", leave=False)]
+        probing = progress(stages, "Probing", leave=False)
+        costs = [cost(probe) if cost else None for _, cost in probing]
     gc.collect()
     torch.cuda.empty_cache()  # the workers need the memory that the probe took
     pending = [cost for cost in costs if cost]
@@ -53,7 +54,8 @@ def estimate(
 def _duration(seconds: float) -> str:
     for unit, length in _UNITS.items():
         if seconds >= 2 * length:
-            return f"{seconds / length:,.{int(seconds < 10 * length)}f} {unit}"
+            decimals = 1 if seconds < 10 * length else 0
+            return f"{seconds / length:,.{decimals}f} {unit}"
     return f"{seconds:.0f} s" if seconds >= 1 else "<1 s"
 
 

@@ -8,8 +8,7 @@ from datamodules._shuffled import ShuffledTokens
 from experiments._data import Data
 from experiments._models import Model
 from experiments._settings import RankSettings, Settings
-from stas_core import RunError
-from stas_core._evidence_file import SHARD_SIZE, EvidenceFile, missing_shards
+from stas_core._evidence_file import EvidenceFile, check_complete, documents_written, missing_shards
 from stas_core._files import read_json, write_json
 from stas_core._store import Entry
 from summarizers._stas import StasScorer
@@ -48,8 +47,7 @@ class SplitEvidence:
         return [self.entry(masked).fingerprint for masked in self.passes]
 
     def windows_done(self, masked: bool) -> int:
-        """Roughly how far an interrupted run got."""
-        return SHARD_SIZE * len(list(self.entry(masked).partial_path.glob("*.npz")))
+        return documents_written(self.entry(masked).partial_path)
 
     @property
     def precision(self) -> str | None:
@@ -94,8 +92,4 @@ class SplitEvidence:
             shuffled=self.shuffled,
             shards=missing_shards(folder, windows),
         )
-        if missing := missing_shards(folder, windows):
-            raise RunError(
-                f"{len(missing)} shards of evidence are missing from {folder}. Check that every "
-                "node sees that folder, and run the same command again."
-            )
+        check_complete(folder, windows, "evidence")

@@ -65,7 +65,8 @@ class Plan:
 
     def _estimate(self) -> str:
         stages = list(self._stages.values())
-        notes = [SAMPLE_WARNING] * self._data.corpus.is_sample + list(dict.fromkeys(self._notes))
+        notes = [SAMPLE_WARNING] if self._data.corpus.is_sample else []
+        notes += dict.fromkeys(self._notes)
         if all(stage.is_cached for stage in stages):
             rows = [[stage.label, "cached"] for stage in stages]
             grid = Grid("Every stage is cached", ["Stage", "State"], rows, text_columns=2)

@@ -30,6 +30,7 @@ from stas_core._store import Store
 
 _ARTICLES = 32
 PROBE_SECONDS = 2.0  # a measurement stops at the first article that ends after this
+RESUME_COPIES = 3 * 3  # up to three resume points, each with the weights and Adam's two moments
 
 
 @dataclass(frozen=True)
@@ -81,15 +82,14 @@ class Probe:
         if key not in self._rates:
             self._rates[key] = self._time_training(model)
         per_article, per_update, parameters = self._rates[key]
-        turns = math.ceil(trainer.batch_size / (trainer.micro_batch_size * self.devices.count))
-        articles = min(trainer.batch_size, turns * trainer.micro_batch_size)  # on one device
+        articles = self.share_of_batch(trainer.batch_size, trainer.micro_batch_size)
         seconds = steps * (articles * per_article + per_update)
         if validate.every:
             whole = self.evidence(model, "validation", validate.attention == "masked", 0).seconds
             share = self.count("validation", validate.documents) / self.count("validation")
             seconds += math.ceil(steps / validate.every) * whole * share
-        # Up to three resume points at once, each with the weights and Adam's two moments.
-        return Cost(seconds, 4 * parameters, 3 * 12 * parameters)
+        size = 4 * parameters  # in fp32
+        return Cost(seconds, size, RESUME_COPIES * size)
 
     def evidence(self, model: Model, split: Split, masked: bool, windows_done: int) -> Cost:
         tokens = self.few.inputs(split, model.reader, whole=self._whole).open()
@@ -110,8 +110,13 @@ class Probe:
         rouge(leads, references)
         each = timed(lambda: rouge(leads, references)) / len(documents)
         scored = seeds * sum(map(self.count, splits))
-        tried = trials and trials * self.count("validation") / 5
+        tried = trials * self.count("validation") / 5 if trials else 0
         return Cost(each * (scored + tried), 300 * scored + 1000 * trials)
+
+    def share_of_batch(self, batch_size: int, micro_batch_size: int) -> int:
+        """What the busiest device does of one update."""
+        turns = math.ceil(batch_size / (micro_batch_size * self.devices.count))
+        return min(batch_size, turns * micro_batch_size)
 
     def time_updates(
         self, module: LightningModule, datamodule: LightningDataModule, updates: int

@@ -16,8 +16,7 @@ from experiments._models import CARD
 from experiments._request import Request
 from experiments._settings import Settings
 from experiments._stage import Stage
-from stas_core import RunError
-from stas_core._evidence_file import EvidenceFile, missing_shards
+from stas_core._evidence_file import EvidenceFile, check_complete, missing_shards
 from stas_core._files import read_json
 from stas_core._store import Entry
 
@@ -34,8 +33,12 @@ class Similarity:
             return f"{self._trained.settings.skipthought.width}-wide GRU"
         if reader.encoder == HASHING:
             return "hashed words"
-        name, layers = "frozen " * reader.frozen + Path(reader.encoder).name, reader.encoder_layers
-        return f"{layers} layer{'s' * (layers > 1)} of {name}" if layers else name
+        name, layers = Path(reader.encoder).name, reader.encoder_layers
+        if reader.frozen:
+            name = f"frozen {name}"
+        if not layers:
+            return name
+        return f"1 layer of {name}" if layers == 1 else f"{layers} layers of {name}"
 
     @property
     def is_published(self) -> bool:
@@ -95,11 +98,7 @@ class Similarity:
             split=split,
             shards=missing_shards(folder, documents),
         )
-        if missing := missing_shards(folder, documents):
-            raise RunError(
-                f"{len(missing)} shards of similarities are missing from {folder}. Check that "
-                "every node sees that folder, and run the same command again."
-            )
+        check_complete(folder, documents, "similarities")
 
 
 class _Matrices(Sequence[np.ndarray]):
@@ -109,9 +108,7 @@ class _Matrices(Sequence[np.ndarray]):
     def __len__(self) -> int:
         return len(self._file)
 
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self[i] for i in range(len(self))[index]]
+    def __getitem__(self, index: int) -> np.ndarray:  # type: ignore[override]
         return self._file[index].attention_logits[0, 0].copy()  # a view would hold its whole shard
 
 

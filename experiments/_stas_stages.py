@@ -1,7 +1,5 @@
 """The stages from a corpus to STAS's evidence, as a plan lists them."""
 
-from functools import partial
-
 from datamodules._corpora import Split
 from datamodules._inputs import ModelInputs
 from datamodules._subwords import Reader
@@ -27,12 +25,14 @@ def documents_stage(data: Data, split: Split) -> Stage:
     return Stage(entry, label, entry.is_ready(), lambda p: p.documents(split), is_long)
 
 
+def tokens_stage(inputs: ModelInputs, split: Split, reader: Reader) -> Stage:
+    tokens = inputs.tokens
+    return Stage(tokens, f"Tokenise {split}", tokens.is_ready(), lambda p: p.tokens(split, reader))
+
+
 def input_stages(inputs: ModelInputs, split: Split, reader: Reader) -> list[Stage]:
-    tokens, vectors = inputs.tokens, inputs.vectors
-    stages = [
-        Stage(tokens, f"Tokenise {split}", tokens.is_ready(), lambda p: p.tokens(split, reader))
-    ]
-    if vectors:
+    stages = [tokens_stage(inputs, split, reader)]
+    if vectors := inputs.vectors:
         label = f"Embed {split} sentences"
         stages.append(Stage(vectors, label, vectors.is_ready(), lambda p: p.vectors(split, reader)))
     return stages
@@ -60,17 +60,19 @@ def model_stages(data: Data, model: Model) -> list[Stage]:
 
 
 def evidence_stages(data: Data, evidence: SplitEvidence) -> list[Stage]:
-    model, split, stages = evidence.model, evidence.split, []
-    for masked in evidence.passes:
-        is_cached = model.is_ready() and evidence.entry(masked).is_ready()
-        if not is_cached:
-            stages += input_stages(evidence.inputs, split, model.reader)
-        articles = f"shuffled {split}" if evidence.shuffled else split
-        label = f"{'Masked' if masked else 'Unmasked'} evidence on {articles}: {model.name}"
-        done = evidence.windows_done(masked) if model.is_ready() else 0
-        cost = partial(lambda masked, done, p: p.evidence(model, split, masked, done), masked, done)
-        stages.append(Stage(label, label, is_cached, cost, _is_long_to_rank(data, model, split)))
-    return stages
+    return [stage for masked in evidence.passes for stage in _pass_stages(data, evidence, masked)]
+
+
+def _pass_stages(data: Data, evidence: SplitEvidence, masked: bool) -> list[Stage]:
+    model, split = evidence.model, evidence.split
+    is_cached = model.is_ready() and evidence.entry(masked).is_ready()
+    inputs = [] if is_cached else input_stages(evidence.inputs, split, model.reader)
+    articles = f"shuffled {split}" if evidence.shuffled else split
+    label = f"{'Masked' if masked else 'Unmasked'} evidence on {articles}: {model.name}"
+    done = evidence.windows_done(masked) if model.is_ready() else 0
+    is_long = _is_long_to_rank(data, model, split)
+    own = Stage(label, label, is_cached, lambda p: p.evidence(model, split, masked, done), is_long)
+    return [*inputs, own]
 
 
 def _is_long_to_rank(data: Data, model: Model, split: Split, at_most: int | str = "all") -> bool:

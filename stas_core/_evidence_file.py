@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from stas_core._errors import RunError
 from stas_core._evidence import Evidence
 from stas_core._files import atomic_file
 
@@ -49,6 +50,20 @@ def missing_shards(folder: Path, documents: int) -> list[int]:
         except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
             missing.append(shard)
     return missing
+
+
+def check_complete(folder: Path, documents: int, content: str) -> None:
+    """Once every device has finished. `content` says in words what the shards hold."""
+    if missing := missing_shards(folder, documents):
+        raise RunError(
+            f"{len(missing)} shards of {content} are missing from {folder}. Check that every "
+            "node sees that folder, and run the same command again."
+        )
+
+
+def documents_written(folder: Path) -> int:
+    """Roughly how far an interrupted run got."""
+    return SHARD_SIZE * len(list(folder.glob("*.npz")))
 
 
 class EvidenceFile(Sequence[Evidence]):

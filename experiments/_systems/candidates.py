@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from datamodules._corpora import Split
+from datamodules._inputs import ModelInputs
 from datamodules._subwords import Reader
 from experiments._data import Data
 from experiments._settings import Settings
 from experiments._stage import Stage
-from experiments._stas_stages import input_stages
+from experiments._stas_stages import tokens_stage
 from summarizers._selection import Selector
 from summarizers._windows import Windows
 
@@ -18,11 +19,11 @@ class Candidates:
         self._whole = settings.long == "windows"
 
     def identity(self, split: Split) -> dict[str, object]:
-        tokens = self._data.inputs(split, self._reader, whole=self._whole).tokens
+        tokens = self._inputs(split).tokens
         return {"candidates": tokens.fingerprint, "blocking": self._settings.rank.blocking}
 
     def windows(self, split: Split) -> Windows:
-        tokens = self._data.inputs(split, self._reader, whole=self._whole).open_tokens()
+        tokens = self._inputs(split).open_tokens()
         return Windows(tokens.window_counts, tokens.sentence_counts)
 
     def counts(self, split: Split) -> list[int]:
@@ -39,5 +40,7 @@ class Candidates:
         )
 
     def stages(self, splits: Sequence[Split]) -> list[Stage]:
-        inputs = {s: self._data.inputs(s, self._reader, whole=self._whole) for s in splits}
-        return [input_stages(inputs[split], split, self._reader)[0] for split in splits]
+        return [tokens_stage(self._inputs(split), split, self._reader) for split in splits]
+
+    def _inputs(self, split: Split) -> ModelInputs:
+        return self._data.inputs(split, self._reader, whole=self._whole)

@@ -1,6 +1,6 @@
 """TextRank and PacSum over any sentence similarity, and PacSum mixed with STAS."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -23,10 +23,8 @@ from summarizers._selection import Selector
 from summarizers._textrank import textrank
 from sweeps._baseline_spaces import combination_search, pacsum_search, textrank_search
 
-_METHODS: dict[str, tuple[Callable[..., np.ndarray], Callable[[], Any]]] = {
-    "pacsum": (pacsum, pacsum_search),
-    "textrank": (textrank, textrank_search),
-}
+_CENTRALITIES: dict[str, Callable[..., np.ndarray]] = {"pacsum": pacsum, "textrank": textrank}
+_SEARCHES = {"pacsum": pacsum_search, "textrank": textrank_search}
 
 
 class GraphSystem(Ranker):
@@ -46,8 +44,9 @@ class GraphSystem(Ranker):
     ) -> None:
         super().__init__(settings, data)
         self._method, self._similarity = method, similarity
-        self._at_most, self._like_stas = None if like_stas else at_most, like_stas
-        self.search = _METHODS[method][1]()
+        self._like_stas = like_stas
+        self._at_most = None if like_stas else at_most
+        self.search = _SEARCHES[method]()
 
     @property
     def encoder(self) -> str | None:
@@ -95,15 +94,16 @@ class GraphSystem(Ranker):
         return own + (self._like_stas.stages(splits) if self._like_stas else [])
 
     def _apply(self, graphs: Graphs, constants: Mapping[str, Any]) -> np.ndarray:
-        return graphs.scores(partial(_METHODS[self._method][0], **constants))
+        return graphs.scores(partial(_CENTRALITIES[self._method], **constants))
 
     def _graphs(self, split: Split) -> Graphs:
+        matrices: Iterable[np.ndarray]
         if self._similarity is None:
             from summarizers._tfidf import tfidf_similarity  # which loads scikit-learn
 
             matrices = (tfidf_similarity(d.sentences) for d in self.data.documents(split))
         else:
-            matrices = (matrix for matrix in self._similarity.matrices(split))
+            matrices = self._similarity.matrices(split)
         if self._like_stas:
             counts = self._like_stas.counts(split)
             matrices = (m[:n, :n] for m, n in zip(matrices, counts, strict=True))
