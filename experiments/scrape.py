@@ -37,6 +37,7 @@ from stas_core._store import Store
 if TYPE_CHECKING:
     from datamodules._scraping._client import Clock
     from datamodules._scraping._corpus import Record
+    from datamodules._scraping._manifest import Wanted
 
 _BUNDLED = Path(__file__).with_name("manifests")
 
@@ -98,9 +99,8 @@ def _check(settings: _Settings) -> None:
 
 
 def _build(manifest: Path, settings: _Settings, clock: "Clock | None") -> None:
-    from datamodules._corpora._corpus import SPLITS
     from datamodules._scraping._client import Clock, Manners
-    from datamodules._scraping._corpus import earlier_records, split_of, write_corpus
+    from datamodules._scraping._corpus import earlier_records, write_corpus
     from datamodules._scraping._manifest import read_manifest
     from datamodules._scraping._scraper import scrape
 
@@ -111,17 +111,13 @@ def _build(manifest: Path, settings: _Settings, clock: "Clock | None") -> None:
     earlier = earlier_records(folder)
     store = Store(user_path(settings.cache) if settings.cache else output / "cache")
     manners = Manners(**{each.name: getattr(settings, each.name) for each in fields(Manners)})
-    sites = settings.gutenberg, settings.wikipedia
-    records, failures = scrape(stories, *sites, store, manners, clock or Clock())
+    mirror, api = settings.gutenberg, settings.wikipedia
+    records, failures = scrape(stories, mirror, api, store, manners, clock or Clock())
 
     if records:
         kept = {name: earlier[name] for name in failures if name in earlier}
         draw = {"seed": settings.seed, "validation": settings.validation, "test": settings.test}
-        splits: dict[str, list[Record]] = {split: [] for split in SPLITS}
-        for story in stories:
-            if record := records.get(story.id) or kept.get(story.id):
-                drawn = split_of(story.id, settings.seed, settings.validation, settings.test)
-                splits[story.split or drawn].append(record)
+        splits = _by_split(stories, kept | records, settings)
         details = {"manifest": manifest.name, "splits": draw, "failed": failures, "kept": [*kept]}
         write_corpus(folder, splits, details)
         _describe(folder, splits)
@@ -135,6 +131,20 @@ def _build(manifest: Path, settings: _Settings, clock: "Clock | None") -> None:
             f"{len(failures)} of {len(stories)} stories failed. {outcome}. "
             "The same command tries again, and fetches only what is missing."
         )
+
+
+def _by_split(
+    stories: "Sequence[Wanted]", records: "dict[str, Record]", settings: _Settings
+) -> "dict[str, list[Record]]":
+    from datamodules._corpora._corpus import SPLITS
+    from datamodules._scraping._corpus import split_of
+
+    splits: dict[str, list[Record]] = {split: [] for split in SPLITS}
+    for story in stories:
+        if story.id in records:
+            drawn = split_of(story.id, settings.seed, settings.validation, settings.test)
+            splits[story.split or drawn].append(records[story.id])
+    return splits
 
 
 def _describe(folder: Path, splits: "dict[str, list[Record]]") -> None:

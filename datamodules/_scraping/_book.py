@@ -8,6 +8,7 @@ from datamodules._scraping._titles import title_key, words_of
 
 WIDE_GAP = 3  # blank lines. Gutenberg leaves four before a story and two before a section
 _BLOCK = re.compile(r"((?:[^\S\n]*\n)*)((?:[^\S\n]*\S.*\n)+)")
+_PAGE_NUMBER = re.compile(r"^\W*\d+\s|\s\d+\W*$")
 _LONGEST_HEADING = 25  # words
 _CONTENTS = ("contents", "tableofcontents")
 _CONTENTS_WITHIN = 200  # blocks from the start
@@ -39,6 +40,10 @@ class Block:
         words = self.text.split()
         has_small_word = any(word[0].islower() and len(word) > 4 for word in words)
         return words[-1][-1] in "\"”’'" or (words[-1][-1] in ".!?" and has_small_word)
+
+    def is_running_title(self, keys: set[str]) -> bool:
+        """Whether it is one of these titles, perhaps beside a page number."""
+        return bool(self.key) and title_key(_PAGE_NUMBER.sub("", self.text)) in keys
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 
 from datamodules._scraping._book import WIDE_GAP, Block, Book
 from datamodules._scraping._page import PageError
-from datamodules._scraping._titles import NOTE_MARK, is_numbered, title_key, words_of
+from datamodules._scraping._paragraphs import story_paragraphs
+from datamodules._scraping._titles import is_numbered, title_key, words_of
 
 _SHORTEST_STORY = 100  # words
 _BACK_MATTER = re.compile(
     r"(?:end|foot|transcribers)?notes(?:(?:to|on).*)?|transcribersnote|appendix|index|glossary"
 )
-_ASIDE = re.compile(r"\[(?:illustration|(?:transcriber|redactor)['’]?s? note).*\]", re.IGNORECASE)
 _LICENCE = re.compile(r"gutenberg(?:-tm|™| licen[sc]e| literary archive)", re.IGNORECASE)
 _GIVE_UNTIL = "Give the heading that follows it as `until`."
 
@@ -33,7 +33,7 @@ def cut_story(
     key, blocks = title_key(title), book.blocks
     book_title = book_title or (blocks[0].text if blocks else "")
     book_key = _main_title(book_title)
-    others = {title_key(other) for other in neighbours} & {block.key for block in blocks} - {key}
+    others = (set(map(title_key, neighbours)) - {key}) & {block.key for block in blocks}
     if key in (book_key, title_key(book_title)) and not (others or key in book.contents):
         story = blocks[: _index_of(until, blocks, 0)] if until else blocks
     else:
@@ -41,7 +41,7 @@ def cut_story(
         if not starts:
             raise _absent(title, book_title, blocks)
         story = _from_collection(book, starts, others, book_key, until)
-    paragraphs = _paragraphs(_without_front_matter(story, key, author), {key, book_key})
+    paragraphs = story_paragraphs(story, key, book_key, author)
     if sum(len(paragraph.split()) for paragraph in paragraphs) < _SHORTEST_STORY:
         raise PageError(f"under {_SHORTEST_STORY} words follow '{title}'. {_GIVE_UNTIL}")
     if any(map(_LICENCE.search, paragraphs)):
@@ -105,7 +105,7 @@ def _end(book: Book, start: int, others: set[str], book_key: str) -> int:
         block = blocks[index]
         if block.gap < heading.gap or not block.key or block.key[0] == "#":
             continue
-        if _is_running_title(block, {heading.key}):
+        if block.is_running_title({heading.key}):
             continue
         is_alike = block.is_upper == heading.is_upper and not block.is_sentence
         listed = _listed(block.key, book.contents)
@@ -114,7 +114,7 @@ def _end(book: Book, start: int, others: set[str], book_key: str) -> int:
             is_next = is_next or (listed not in (None, own) and block.key != book_key)
         else:
             is_next = is_numbered(block.text) == is_numbered(heading.text)
-            is_next = is_next and not _is_running_title(block, {book_key})
+            is_next = is_next and not block.is_running_title({book_key})
         is_notes = _BACK_MATTER.fullmatch(block.key) and (is_alike or block.gap == WIDE_GAP)
         if is_notes or (is_alike and (is_next or block.key in others)):
             end, following = index, listed
@@ -137,45 +137,3 @@ def _check_none_swallowed(book: Book, own: str, following: str | None, cut: list
 def _listed(key: str, contents: list[str]) -> str | None:
     """Contents and headings often differ by a letter or a page number."""
     return next(iter(difflib.get_close_matches(key, contents, n=1, cutoff=0.85)), None)
-
-
-def _is_running_title(block: Block, keys: set[str]) -> bool:
-    return bool(block.key) and title_key(re.sub(r"^\W*\d+\s|\s\d+\W*$", "", block.text)) in keys
-
-
-def _without_front_matter(blocks: list[Block], key: str, author: str) -> list[Block]:
-    """Drop the title page and byline. An epigraph stays, and so does opening dialogue."""
-    prose = next((i for i, block in enumerate(blocks) if block.is_prose or block.is_sentence), 0)
-    keys = [block.key for block in blocks[:prose]]
-    start = 0
-    for index, each in enumerate(keys):
-        if each == key:
-            start = index + 1
-        elif each.startswith("#") and each in keys[:index]:  # a list of chapters came before
-            start = index
-    opening = [block for block in blocks[start:prose] if not _is_byline(block, author)]
-    return opening + blocks[max(start, prose) :]
-
-
-def _is_byline(block: Block, author: str) -> bool:
-    words, surname = words_of(block.text), words_of(author)[-1:]
-    signed = words[:1] == ["by"] and words[-1:] == surname and len(words) <= 6
-    return signed or words in (["by"], words_of(author))
-
-
-def _paragraphs(blocks: list[Block], titles: set[str]) -> list[str]:
-    # Once, a title in the text may be a signature or an inscription.
-    running = [block for block in blocks if block.is_upper and _is_running_title(block, titles)]
-    running = running if len(running) > 1 else []
-    paragraphs: list[str] = []
-    interrupted = False
-    for block in blocks:
-        text = " ".join(NOTE_MARK.sub("", block.text).split())
-        if block in running or not text or _ASIDE.fullmatch(text):
-            interrupted = bool(paragraphs)
-            continue
-        if interrupted and text[0].islower():
-            text = f"{paragraphs.pop()} {text}"
-        paragraphs.append(text)
-        interrupted = False
-    return paragraphs
