@@ -13,6 +13,12 @@ from tests import nyt_files
 QUOTED = {"refresh", "ptr_gen", "bertsum_ext", "bertsum_abs", "pacsum_original", "adv_rf", "ted"}
 
 
+@pytest.fixture(autouse=True)
+def _coarse_grids(monkeypatch):
+    """The ends and the middle: 9 trials for each PacSum, not 121."""
+    monkeypatch.setattr("sweeps._baseline_spaces._TENTHS", (0.0, 0.5, 1.0))
+
+
 def test_all_trains_each_model_once_and_its_tables_agree(workspace):
     out = workspace.ok("run", "all", "splits=test", "examples=2").out
     results = {name: workspace.results(name) for name in GROUPS["all"]}

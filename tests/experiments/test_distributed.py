@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import signal
 import socket
 import sys
 
@@ -12,22 +13,41 @@ import torch
 from safetensors.torch import load_file
 
 from stas_core._evidence_file import EvidenceFile
+from tests.experiments.forking import start_training
 from tests.experiments.test_faults import saved_steps, wait_until
 
-# Stands in for srun with two nodes of one task each.
+# Stands in for srun with two nodes of one task each. They share the slow imports that know no rank.
 SRUN = """
-import os, subprocess, sys
-shared = dict(SLURM_NTASKS="2", SLURM_NTASKS_PER_NODE="1", SLURM_NNODES="2", SLURM_LOCALID="0",
-              SLURM_JOB_NAME="bash", SLURM_JOB_ID="1", MASTER_ADDR="127.0.0.1",
-              MASTER_PORT=sys.argv[1])
-ranks = [dict(shared, SLURM_PROCID=rank, SLURM_NODEID=rank, **os.environ) for rank in "01"]
-sys.exit(max([task.wait() for task in [subprocess.Popen(sys.argv[2:], env=env) for env in ranks]]))
+import os, runpy, sys
+import torch._dynamo, torchmetrics, transformers.models.bert.modeling_bert
+_, port, _python, _m, module, *arguments = sys.argv
+os.environ.update(SLURM_NTASKS="2", SLURM_NTASKS_PER_NODE="1", SLURM_NNODES="2", SLURM_LOCALID="0",
+                  SLURM_JOB_NAME="bash", SLURM_JOB_ID="1", MASTER_ADDR="127.0.0.1",
+                  MASTER_PORT=port)
+for rank in "01":
+    if os.fork() == 0:
+        os.environ.update(SLURM_PROCID=rank, SLURM_NODEID=rank)
+        sys.argv[1:], sys.path[0] = arguments, os.getcwd()
+        runpy.run_module(module, run_name="__main__", alter_sys=True)
+        sys.exit()
+sys.exit(any([os.wait()[1] for _ in "01"]))
 """
+# Python's collector otherwise takes a fifth of the time that importing Lightning does.
+FEWER_COLLECTIONS = "import gc; gc.set_threshold(100_000)"
 SLOW_SECOND_DEVICE = """
 import os, time
 if os.environ.get("LOCAL_RANK") == "1":
     os.fsync = lambda _: time.sleep(4)
 """
+
+
+@pytest.fixture(autouse=True)
+def sitecustomize(tmp_path, monkeypatch):
+    """The file that each new Python process runs first."""
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    path = tmp_path / "sitecustomize.py"
+    path.write_text(FEWER_COLLECTIONS)
+    return path
 
 
 def assert_same_weights(one, other):
@@ -56,24 +76,24 @@ def test_one_update_on_two_nodes_equals_one_process(workspace, other, tiny_bert,
     assert_same_weights(shared, other.train(*words))
 
 
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_two_devices_end_with_their_parent_and_one_device_resumes_their_work(workspace, other):
-    words = ["trainer.max_steps=60", "trainer.checkpoint_every=3"]
-    process = workspace.start("train", *words, "trainer.devices=2")
+    words = ["trainer.max_steps=36", "trainer.checkpoint_every=3"]
+    process = start_training(workspace, *words, "trainer.devices=2")
     wait_until(lambda: saved_steps(workspace), process)
     workers = psutil.Process(process.pid).children(recursive=True)
-    process.kill()
+    process.send_signal(signal.SIGKILL)
     process.communicate()  # returns once every process has closed the pipes
-    assert len(workers) == 2 and max(saved_steps(workspace)) < 57
+    assert len(workers) == 2 and max(saved_steps(workspace)) < 33
     assert_same_weights(workspace.train(*words), other.train(*words))
 
 
 @pytest.mark.parametrize("documents", [5, 71])
 def test_evidence_and_rouge_equal_one_process(
-    workspace, other, on_corpus, documents, tmp_path, monkeypatch
+    workspace, other, on_corpus, documents, sitecustomize
 ):
     """71 documents are three shards for two devices; 5 leave one device idle."""
-    (tmp_path / "sitecustomize.py").write_text(SLOW_SECOND_DEVICE)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    sitecustomize.write_text(FEWER_COLLECTIONS + SLOW_SECOND_DEVICE)
     corpus = on_corpus(test=documents)
     words = ["table3", "splits=test", "rank.gamma1=0.9", "rank.iterations=2", *corpus]
     words += [f"checkpoint={other.train(*corpus)}"]

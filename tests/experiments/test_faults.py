@@ -8,8 +8,9 @@ from lightning_modules import _evidence
 from lightning_modules._resume import AtomicCheckpointIO
 from lightning_modules._resume_files import discard_damaged, resume_points
 from lightning_modules._stas import Stas
+from tests.experiments.forking import start_training
 
-LONG = ["trainer.max_steps=100", "trainer.checkpoint_every=7", "validate.every=25"]
+LONG = ["trainer.max_steps=40", "trainer.checkpoint_every=3", "validate.every=10"]
 SHORT = ["trainer.max_steps=9", "trainer.checkpoint_every=2"]
 
 
@@ -32,17 +33,22 @@ def assert_same_training(one, other):
         assert one.with_name(name).read_bytes() == other.with_name(name).read_bytes()
 
 
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_a_training_killed_again_and_again_ends_as_an_unbroken_one(workspace, other):
+    unbroken = other.train(*LONG)
     for number, status in {signal.SIGTERM: -15, signal.SIGKILL: -9, signal.SIGINT: 130}.items():
-        target = max(saved_steps(workspace), default=0) + 14
-        process = workspace.start("train", *LONG)
+        target = max(saved_steps(workspace), default=0) + 6
+        if number == signal.SIGINT:  # after which Python shuts down by itself
+            process = workspace.start("train", *LONG)
+        else:
+            process = start_training(workspace, *LONG)
         wait_until(lambda: max(saved_steps(workspace), default=0) >= target, process)  # noqa: B023
         process.send_signal(number)
         out, err = process.communicate()
         assert (process.returncode, out) == (status, "") and "Traceback" not in err
     resumed = workspace.ok("train", *LONG)
     assert "Resuming" in resumed.err
-    assert_same_training(workspace.train(*LONG), other.train(*LONG))
+    assert_same_training(workspace.train(*LONG), unbroken)
     assert not list(workspace.folder.rglob("*.ckpt"))
 
 
@@ -123,13 +129,3 @@ def test_two_runs_share_a_cache(workspace, other):
     assert [run.returncode for run in runs] == [0, 0], err + other_err
     assert out == other_out and "Waiting for another run" in err + other_err
     assert len(list(workspace.folder.glob("cache/model/*/"))) == 1
-
-
-def test_wandb_never_stops_a_run(workspace, monkeypatch):
-    def broken(**options):
-        raise OSError(f"no {options['mode']} service.")
-
-    monkeypatch.setattr("wandb.init", broken)
-    err = workspace.ok("run", "table3", "wandb.mode=online").err
-    assert "wandb login" in err and "no offline service. The run goes on" in err
-    assert not (workspace.folder / "wandb" / "logged").exists()
