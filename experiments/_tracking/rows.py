@@ -9,6 +9,7 @@ from experiments._encoders import TrainedEncoder
 from experiments._models import TrainedModel
 from experiments._results import trials_of
 from experiments._systems.base import System
+from experiments._systems.stas import Stas
 from experiments._systems.tuning import Tuning
 from experiments._tables import Row
 from experiments._tracking.labels import Labels, Place, as_settings
@@ -61,6 +62,13 @@ def _trainings(column: Column, row: Row, system: System) -> Iterator[Training]:
             yield Training.of_model(model, data, model.card)
 
 
+def _described(system: System) -> list[Record]:
+    """An untrained model is no training, but it may be as small as one."""
+    if isinstance(system, Stas):
+        return [{"kind": "stas", **system.model.card.to_json()}]
+    return list(system.trainings().values())
+
+
 def _row_run(
     results: Record,
     rows: Sequence[Record],
@@ -85,7 +93,7 @@ def _row_run(
             tuned=as_settings(tuned),
         ),
         data[first["dataset"]]["sample"],
-        list(models.values()),
+        _described(system),
         constants,
         scale_notes([{**results, "models": models, "data": data}]),
     )
