@@ -8,16 +8,28 @@ from experiments._figures import Record
 from experiments._models import HISTORY, WEIGHTS
 from experiments._systems.base import System
 from experiments._systems.tuning import Tuning
+from experiments._tables import Row
 from stas_core._files import read_json
 from stas_core._store import Entry
 
 _MOST_POINTS = 100
 
 
+def each_system(columns: Sequence[Column]) -> Iterator[tuple[Column, Row, int, System]]:
+    """Once, though every split has a column. The number is its place among its row's seeds."""
+    seen = set()
+    for column in columns:
+        for row in column.table.rows:
+            if row.id in column.systems and (column.dataset, row.id) not in seen:
+                seen.add((column.dataset, row.id))
+                for place, system in enumerate(column.systems[row.id]):
+                    yield column, row, place, system
+
+
 def studies_of(results: Record, columns: Sequence[Column]) -> list[Record]:
     labels = {(row["dataset"], row["id"]): row["label"] for row in results["rows"]}
     records = []
-    for dataset, row, system in _systems(columns):
+    for column, row, _, system in each_system(columns):
         if isinstance(system, Tuning) and (study := system.study()):
             search, sweep = system.search, system.settings.sweep
             trials = [
@@ -27,8 +39,8 @@ def studies_of(results: Record, columns: Sequence[Column]) -> list[Record]:
             ]
             fixed = {name: value for name, value in trials[0].items() if name in search.fixed}
             records.append(
-                {"dataset": dataset, "row": row, "label": labels[dataset, row], "seed": system.seed}
-                | {"metric": sweep.metric, "max_tied": sweep.max_tied}
+                {"dataset": column.dataset, "row": row.id, "label": labels[column.dataset, row.id]}
+                | {"seed": system.seed, "metric": sweep.metric, "max_tied": sweep.max_tied}
                 | {"tuned": list(search.space), "fixed": fixed, "best": study["best"]["number"]}
                 | {"trials": [{k: v for k, v in t.items() if k not in fixed} for t in trials]}
             )
@@ -38,13 +50,12 @@ def studies_of(results: Record, columns: Sequence[Column]) -> list[Record]:
 def curves_of(columns: Sequence[Column]) -> list[Record]:
     """Of each network that was trained here. A checkpoint that was given has no history."""
     curves: dict[str, Record] = {}
-    for dataset, _, system in _systems(columns):
+    for column, _, _, system in each_system(columns):
         trained = {e.digest(WEIGHTS): e for e in system.data.store.finished("model", "encoder")}
         for weights, facts in system.trainings().items():
             if weights in trained and weights not in curves:
-                curves[weights] = {"weights": weights, "dataset": dataset} | _curve(
-                    trained[weights], facts["name"]
-                )
+                curve = _curve(trained[weights], facts["name"])
+                curves[weights] = {"weights": weights, "dataset": column.dataset, **curve}
     return list(curves.values())
 
 
@@ -57,12 +68,6 @@ def _curve(training: Entry, name: str) -> Record:
         "seed": seed,
         "series": {key: _thinned(steps, key) for key in series},
     }
-
-
-def _systems(columns: Sequence[Column]) -> Iterator[tuple[str, str, System]]:
-    for column in {column.dataset: column for column in columns}.values():
-        for row, systems in column.systems.items():
-            yield from ((column.dataset, row, system) for system in systems)
 
 
 def _is_shown(name: str) -> bool:

@@ -38,4 +38,4 @@ def publish(results: Record, columns: Sequence[Column], examples: Sequence[Recor
     write_reports(experiment, with_figures=settings.figures)
     index = refresh_index(settings.output_folder, with_figures=settings.figures)
     notice(f"Wrote {RESULTS} and the tables in {folder}. The report is {index}")
-    track(settings, results, columns, folder)
+    track(settings, experiment, columns)

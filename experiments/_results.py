@@ -10,7 +10,6 @@ from experiments._grading import TOLERANCE
 from experiments._models import GivenModel
 from experiments._provenance import changed_settings, provenance
 from experiments._stored import FORMAT
-from experiments._systems.tuning import Tuning
 from experiments._verdicts import METHOD
 from stas_core import Document
 
@@ -47,19 +46,6 @@ def results_of(
         "seeds": sorted({system.settings.seed for system in systems}),
         **provenance(list(pipelines.values())),
     }
-
-
-def trials_of(columns: Sequence[Column]) -> list[Record]:
-    records = []
-    for column in {column.dataset: column for column in columns}.values():
-        for name, systems in column.systems.items():
-            for system in systems:
-                if isinstance(system, Tuning) and (study := system.study()):
-                    place = {"row": name, "dataset": column.dataset, "seed": system.seed}
-                    for trial in study["trials"]:
-                        constants = system.constants_of(system.search, trial.pop("params"))
-                        records.append(place | trial | constants)
-    return records
 
 
 def text_cautions(model: GivenModel | None, documents: Sequence[Document]) -> list[str]:

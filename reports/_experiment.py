@@ -15,3 +15,8 @@ class Experiment:
     studies: Sequence[Record] = ()
     curves: Sequence[Record] = ()
     examples: Sequence[Record] = ()  # the only part with articles' text
+
+
+def whole_trials(study: Record) -> list[Record]:
+    """With the constants that all share, which are stored once."""
+    return [{**trial, **study["fixed"]} for trial in study["trials"]]

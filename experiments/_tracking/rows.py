@@ -5,30 +5,29 @@ from dataclasses import replace
 from typing import Any
 
 from experiments._column import Column
+from experiments._details import each_system
 from experiments._encoders import TrainedEncoder
 from experiments._models import TrainedModel
-from experiments._results import trials_of
 from experiments._systems.base import System
 from experiments._systems.stas import Stas
 from experiments._systems.tuning import Tuning
 from experiments._tables import Row
 from experiments._tracking.labels import Labels, Place, as_settings
 from experiments._tracking.trainings import Training
+from reports._experiment import whole_trials
 from reports._scale import scale_notes
 from reports._wandb.contents import row_summary, study_content
 from reports._wandb.runs import Record, Run
 from stas_core._files import fingerprint
 
-_WHERE = ("row", "dataset", "seed")
 
-
-def row_runs(results: Record, columns: Sequence[Column]) -> list[Run]:
-    trials: dict[tuple[Any, ...], list[Record]] = {}
-    for trial in trials_of(columns):
-        trials.setdefault(tuple(trial.pop(key) for key in _WHERE), []).append(trial)
+def row_runs(results: Record, studies: Sequence[Record], columns: Sequence[Column]) -> list[Run]:
+    trials = {
+        (study["row"], study["dataset"], study["seed"]): whole_trials(study) for study in studies
+    }
     trainings: dict[str, Training] = {}
     runs = []
-    for column, row, place, system in _systems(columns):
+    for column, row, place, system in each_system(columns):
         own = {each.entry.fingerprint: each for each in _trainings(column, row, system)}
         trainings |= {name: each for name, each in own.items() if name not in trainings}
         if isinstance(system, Tuning):
@@ -36,17 +35,6 @@ def row_runs(results: Record, columns: Sequence[Column]) -> list[Run]:
             rows = [r for r in results["rows"] if (r["id"], r["dataset"]) == where[:2]]
             runs.append(_row_run(results, rows, place, system, trials.get(where, []), list(own)))
     return [run for each in trainings.values() for run in each.runs(results["experiment"])] + runs
-
-
-def _systems(columns: Sequence[Column]) -> Iterator[tuple[Column, Row, int, System]]:
-    """Each system once, though every split has a column."""
-    seen = set()
-    for column in columns:
-        for row in column.table.rows:
-            if row.id in column.systems and (column.dataset, row.id) not in seen:
-                seen.add((column.dataset, row.id))
-                for place, system in enumerate(column.systems[row.id]):
-                    yield column, row, place, system
 
 
 def _trainings(column: Column, row: Row, system: System) -> Iterator[Training]:

@@ -1,33 +1,34 @@
 """Logging a table that has just been written."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from experiments._column import Column
 from experiments._settings import Settings
 from experiments._tracking.labels import Labels, Place
 from experiments._tracking.rows import row_runs
 from experiments._tracking.session import current_session
+from reports._experiment import Experiment
+from reports._plots import drawn
 from reports._scale import scale_notes
 from reports._wandb.contents import example_rows, table_content
 from reports._wandb.public import is_public_figure, public_results
 from reports._wandb.runs import Artifact, Content, Record, Run
-from stas_core._files import read_json
 
 
-def track(settings: Settings, results: Record, columns: Sequence[Column], folder: Path) -> None:
+def track(settings: Settings, experiment: Experiment, columns: Sequence[Column]) -> None:
     def runs() -> list[Run]:
-        public = public_results(results)
-        return row_runs(public, columns) + _table_runs(settings, public, folder)
+        public = public_results(experiment.results)
+        rows = row_runs(public, experiment.studies, columns)
+        return rows + _table_runs(settings, public, experiment)
 
     session = current_session()
     session.record(settings, runs)
-    session.finish(results["experiment"])
+    session.finish(experiment.results["experiment"])
 
 
-def _table_runs(settings: Settings, public: Record, folder: Path) -> list[Run]:
+def _table_runs(settings: Settings, public: Record, experiment: Experiment) -> list[Run]:
     """Text and artifacts have runs of their own, so that asking later repeats nothing."""
-    name, wanted = public["experiment"], settings.wandb
+    name, wanted, folder = public["experiment"], settings.wandb, experiment.folder
     labels = Labels(
         settings,
         Place(name),
@@ -36,15 +37,15 @@ def _table_runs(settings: Settings, public: Record, folder: Path) -> list[Run]:
         notes=[public["title"], *scale_notes([public])],
         tags=[*public["data"], *(f"seed-{seed}" for seed in public["seeds"])],
     )
-    figures = sorted(folder.glob("*.png"))
+    figures = sorted(folder / f"{plot.name}.png" for plot in drawn(experiment))
     shown = [path for path in figures if is_public_figure(path)]
     content = table_content(public, shown)
     subject = [name, settings.profile, content.tables, [path.name for path in shown]]
     runs = [labels.run("results", f"{name} results", subject, lambda: content)]
 
     if wanted.text:
-        file, private = folder / "examples.json", [path for path in figures if path not in shown]
-        examples = example_rows(read_json(file)["examples"]) if file.exists() else []
+        private = [path for path in figures if path not in shown]
+        examples = example_rows(experiment.examples)
         text = Content(tables={"examples": examples}, images=private)
         if examples or private:
             runs.append(labels.run("text", f"{name} text", [subject, examples], lambda: text))

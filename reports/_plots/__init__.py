@@ -16,7 +16,7 @@ _VERSION = 1  # of the drawing code
 _FORMATS = ("png", "pdf")
 _MARK = "stas-suite figure "
 _UNMARKED = ("positions", "keywords", "along")  # folders from before the mark hold these
-_DRAWN_FROM = ("rows", "data", "models", "exhibits", "details", "profile", "warning")
+_DRAWN_FROM = ("data", "models", "exhibits", "details", "profile", "warning")
 
 
 def plots_of(experiment: Experiment) -> list[Plot]:
@@ -56,7 +56,9 @@ def remove_outdated(experiment: Experiment) -> None:
 
 
 def _stamp(experiment: Experiment) -> str:
-    return _MARK + fingerprint([_VERSION, *map(experiment.results.get, _DRAWN_FROM)])
+    results = experiment.results
+    rows = [{**row, "command": None} for row in results["rows"]]
+    return _MARK + fingerprint([_VERSION, rows, *map(results.get, _DRAWN_FROM)])
 
 
 def _holds(path: Path, text: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from reports._experiment import Record
+from reports._experiment import Record, whole_trials
 from reports._plots.canvas import Plot, legend_above, new_figure, styles
 from reports._scale import short_scale
 from reports._score_grids import METRIC_NAMES, place
@@ -37,7 +37,7 @@ def sweep_plots(results: Record, studies: Sequence[Record]) -> list[Plot]:
 
 
 def _figure(results: Record, study: Record) -> "Figure":
-    everything = [study["fixed"] | trial for trial in study["trials"]]
+    everything = whole_trials(study)
     best = next(trial for trial in everything if trial["number"] == study["best"])
     trials = [trial for trial in everything if trial["temperature"] == best["temperature"]]
     refused = [t for t in trials if t["tied"] > max(study["max_tied"], best["tied"])]
