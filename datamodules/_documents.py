@@ -11,6 +11,7 @@ import pyarrow as pa
 import xxhash
 
 from datamodules._corpora import Article, Corpus, Split
+from datamodules._corpora._corpus import Text
 from datamodules._text import TextRecipe, text_processor
 from stas_core import Document, UserError
 from stas_core._console import notice, progress
@@ -159,18 +160,26 @@ def _choose(usable: np.ndarray, keys: np.ndarray, size: int | None) -> np.ndarra
 
 def _process(articles: Sequence[Article], recipe: TextRecipe | None) -> list[Document]:
     """Split and tokenise. With no recipe the texts already are, and have one sentence a line."""
-    summaries = [_lines(article.highlights) for article in articles]
-    if recipe is None:
-        texts = [_lines(article.text) for article in articles]
-    else:
-        processor = text_processor(recipe)
-        texts = processor.split([article.text for article in articles])
-        words = iter(processor.words([line for summary in summaries for line in summary]))
-        summaries = [list(filter(None, islice(words, len(summary)))) for summary in summaries]
-    return [
-        Document(article.id, tuple(text), (tuple(summary),) if summary else ())
-        for article, text, summary in zip(articles, texts, summaries, strict=True)
+    parts = [
+        [article.sentences or article.text, *(article.summaries or [_lines(article.highlights)])]
+        for article in articles
     ]
+    sentences = _sentences([text for own in parts for text in own], recipe)
+    return [
+        Document(article.id, next(sentences), tuple(filter(None, islice(sentences, len(own) - 1))))
+        for article, own in zip(articles, parts, strict=True)
+    ]
+
+
+def _sentences(texts: Sequence[Text], recipe: TextRecipe | None) -> Iterator[tuple[str, ...]]:
+    if recipe is None:
+        return (tuple(_lines(text) if isinstance(text, str) else text) for text in texts)
+    processor = text_processor(recipe)
+    split = iter(processor.split([text for text in texts if isinstance(text, str)]))
+    return (
+        tuple(next(split) if isinstance(text, str) else filter(None, processor.words(text)))
+        for text in texts
+    )
 
 
 def _write(path: Path, documents: Iterable[Document]) -> int:

@@ -48,7 +48,7 @@ _WINDOWS_1252 = {b: bytes([b]).decode("cp1252", "ignore") or chr(b) for b in ran
 
 def decode(data: bytes) -> str:
     """Text with `\\n` line ends, from UTF-8, 16 or 32, or else Windows-1252 (and so Latin-1)."""
-    if encoding := _wide_encoding(data):
+    if encoding := wide_encoding(data):
         text = data.decode(encoding, "replace")
     else:
         text = _decode_narrow(data.removeprefix(codecs.BOM_UTF8))
@@ -61,7 +61,7 @@ def decode(data: bytes) -> str:
 def is_unicode(data: bytes) -> bool:
     """Whether `decode` can do without the guess of Windows-1252."""
     try:
-        return bool(_wide_encoding(data)) or data.decode() is not None
+        return bool(wide_encoding(data)) or data.decode() is not None
     except UnicodeDecodeError:
         return False
 
@@ -79,7 +79,7 @@ def is_whole_ebook(text: str) -> bool:
     return bool(_END.search(text) or _SMALL_PRINT_END.search(text))
 
 
-def _wide_encoding(data: bytes) -> str | None:
+def wide_encoding(data: bytes) -> str | None:
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):  # one starts with UTF-16's
         return "utf-32"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

@@ -48,7 +48,7 @@ class Column:
                 yield record | {"status": "quoted"}
 
     def claims(self) -> Iterator[Record]:
-        own = [claim for claim in self.table.claims if self.dataset in claim.datasets]
+        own = [claim for claim in self.table.claims if claim.concerns(self.dataset)]
         families = {by: claims_made(self.dataset, by) for by in ("paper", "ours")}
         families["user"] = 2 * self.table.user_systems
         seed = self.pipeline.settings.data.seed if self.pipeline else 0

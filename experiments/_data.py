@@ -1,7 +1,9 @@
 """The corpus that a request names, and its splits as documents and as a model's input."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from datamodules._corpora import (
     NYT_LAYOUTS,
@@ -11,18 +13,21 @@ from datamodules._corpora import (
     open_corpus,
     open_nyt,
 )
+from datamodules._corpora._corpus import OWN_CORPUS
 from datamodules._corpora.hub import download_cnndm
 from datamodules._corpora.sample import bundled_sample
 from datamodules._documents import DocumentFile, document_entry, load_documents
 from datamodules._fiction import FictionCorpus, bundled_stories, download_squality, open_fiction
 from datamodules._fiction._as_articles import StoriesAsArticles
+from datamodules._fiction._own import OwnStories, origin_of
 from datamodules._inputs import ModelInputs, Source
+from datamodules._own import Options, OwnArticles
 from datamodules._subwords import Reader
 from datamodules._text import TextRecipe
 from datamodules._token_file import TokenFile
 from experiments._request import Request, S
 from experiments._settings import Settings
-from reports._scale import DATASETS, PAPER_ARTICLES
+from reports._scale import DATASETS, PAPER_ARTICLES, origin_notes
 from stas_core import UserError
 from stas_core._console import notice
 from stas_core._files import user_path
@@ -101,6 +106,7 @@ class Data:
                 if twins
                 else "Scores may differ from the published ones for that reason alone."
             )
+            + f" {OWN_CORPUS}" * (not twins and self.corpus.layout in ("csv", "parquet"))
         )
 
 
@@ -120,7 +126,20 @@ def open_data(
         request, corpus = request.implying({"data.bundled": True}), bundled_sample()
     for split in splits:
         corpus.fingerprint(split)  # a missing split is reported before any long work
-    return request, Data(request.settings(), corpus, store, warns=settings.dataset != "fiction")
+    if isinstance(corpus, OwnArticles):
+        announce_origin(corpus.name, corpus.record())
+    elif isinstance(corpus, StoriesAsArticles):
+        if settings.data.own:
+            notice("dataset=fiction does not read data.own. Give stories as data.fiction=PATH.")
+        announce_origin(corpus.stories.name, origin_of(corpus.stories, store))
+    return request, Data(
+        request.settings(), corpus, store, warns=settings.dataset in PAPER_ARTICLES
+    )
+
+
+def announce_origin(name: str, record: Mapping[str, Any]) -> None:
+    for note in origin_notes(name, record):
+        notice(note)
 
 
 def find_corpus(settings: Settings, splits: Sequence[Split]) -> Corpus:
@@ -131,7 +150,10 @@ def find_stories(settings: Settings) -> FictionCorpus:
     if settings.data.bundled:
         return bundled_stories()
     if settings.data.fiction is not None:
-        return open_fiction(Path(settings.data.fiction), settings.data.seed)
+        options, seed, store = _options(settings), settings.data.seed, Store(settings.cache_folder)
+        return open_fiction(
+            Path(settings.data.fiction), seed, lambda path: OwnStories(path, options, seed, store)
+        )
     return download_squality(settings.cache_folder / "squality")
 
 
@@ -141,6 +163,15 @@ def _find_corpus(settings: Settings, splits: Sequence[Split], store: Store) -> C
         return StoriesAsArticles(store, find_stories(settings), settings.text)
     if settings.data.bundled:
         return bundled_sample()
+    if settings.dataset == "own":
+        if path is None:
+            raise UserError("dataset=own needs a corpus. Give its file or folder as data.own=PATH.")
+        return OwnArticles(Path(path), _options(settings), settings.data.seed, store)
+    if _options(settings) != Options() and not (settings.data.own or settings.data.fiction):
+        raise UserError(
+            f"the settings for columns and shares are not for {DATASETS[settings.dataset]}. "
+            f"{OWN_CORPUS}"
+        )
     if path is not None:
         is_nyt = settings.dataset == "nyt"
         corpus = open_nyt(Path(path), store) if is_nyt else open_corpus(Path(path))
@@ -153,6 +184,10 @@ def _find_corpus(settings: Settings, splits: Sequence[Split], store: Store) -> C
         )
     articles = settings.data.train
     return download_cnndm(splits, None if articles == "all" else articles)
+
+
+def _options(settings: Settings) -> Options:
+    return Options(**{each.name: getattr(settings.data, each.name) for each in fields(Options)})
 
 
 def _check_not_both(settings: Settings, corpus: Corpus) -> None:

@@ -4,23 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from experiments._pipeline import RowSource
+from experiments._settings import LOCATIONS
 from reports._scale import PAPER_PARAMETERS, is_papers_count
 
 TOLERANCE = 0.3  # ROUGE points, either way
 # These say where and how a run is carried out, or which draws it takes, and not what it is.
 _INCIDENTAL = (
-    *("seed", "rows", "splits", "systems", "examples", "output", "cache", "checkpoint", "wandb."),
-    *(
-        "data.cnndm",
-        "data.nyt",
-        "data.fiction",
-        "data.brown",
-        "fiction.",
-        "data.seed",
-        "trainer.accelerator",
-        "trainer.devices",
-    ),
-    "figures",
+    *LOCATIONS,
+    *("seed", "rows", "splits", "systems", "examples", "fiction.", "data.seed"),
+    *("data.summary_list", "data.validation_share", "data.test_share"),
+    *("trainer.accelerator", "trainer.devices"),
     *("trainer.num_nodes", "trainer.launcher", "trainer.workers", "trainer.compile"),
     *("trainer.deterministic", "trainer.checkpoint_every", "trainer.precision", "rank.precision"),
 )
@@ -34,6 +27,8 @@ def grade(measured: Sequence[float], published: Sequence[float]) -> str:
 
 def why_ungraded(pipeline: RowSource) -> str | None:
     settings = pipeline.settings
+    if settings.dataset == "own":
+        return "the paper has none for this corpus"
     if settings.profile != "paper":
         return "only a full run of the paper profile is"
     recipe = {"profile": "paper", "dataset": settings.dataset}

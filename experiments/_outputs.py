@@ -1,17 +1,24 @@
-"""A user's file of another system's summaries, one JSON object for each document id."""
+"""A user's file of another system's summaries, one record for each document id."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from experiments._input_files import read_json_lines
-from experiments._pairs import UNSPLIT, seems_unsplit, sentences_of
+from datamodules._records import FORMATS, Column, check_whole, fold, read_records
+from datamodules._records._cells import id_of
+from datamodules._records._columns import IDS
+from experiments._pairs import CANDIDATES, UNSPLIT, seems_unsplit, sentences_of
 from stas_core import Document, UserError
 from stas_core._console import notice
 from stas_core._files import fingerprint, user_path
 
-_SHAPE = '{"id": ID, "candidate": TEXT} or {"id": ID, "selected": [0, 4, 2]}'
+_REMEDY = 'Give each row {"id": ID, "candidate": TEXT} or {"id": ID, "selected": [0, 4, 2]}.'
+_COLUMNS = (
+    Column("id", IDS, _REMEDY, is_ranked=True),
+    Column("summary", CANDIDATES, _REMEDY, is_needed=False, is_first_sure=True),
+    Column("picks", ("selected",), _REMEDY, is_needed=False, is_first_sure=True),
+)
 
 
 class Output(NamedTuple):
@@ -39,32 +46,43 @@ class Outputs:
 
 
 def system_name(source: str) -> str:
-    return re.sub(r"(\.jsonl?)?(\.gz)?$", "", Path(source).name, count=1, flags=re.IGNORECASE)
+    endings = "|".join(map(re.escape, FORMATS))
+    return re.sub(rf"({endings})?(\.gz)?$", "", Path(source).name, count=1, flags=re.IGNORECASE)
 
 
 def read_outputs(source: str) -> Outputs:
     by_id: dict[str, Output] = {}
     unsplit = []
-    for place, record in read_json_lines(str(user_path(source))):
-        name = record.get("id")
-        if type(name) not in (str, int) or ("candidate" in record) == ("selected" in record):
-            raise UserError(f"{place} is not an output. Write each line as {_SHAPE}.")
-        if (name := str(name)) in by_id:
+    for record in read_records(str(user_path(source)), _COLUMNS):
+        check_whole(record)
+        place = record.place
+        ids, texts, picks = (column.find(record.columns, place) for column in _COLUMNS)
+        if picks and "candidate" not in map(fold, texts):
+            texts = []  # beside picks, an `output` may be anything
+        given = texts + picks
+        if len(given) > 1:  # a table has both columns in every row
+            given = [name for name in given if record.value(name) not in (None, "")]
+        if not ids or (name := id_of(record.cells[ids[0]])) is None or len(given) != 1:
+            raise UserError(f"{place} is not an output. {_REMEDY}")
+        if name in by_id:
             raise UserError(f"{place} repeats the id '{name}'. Give each article one summary.")
-        by_id[name] = _output(place, record)
-        unsplit += [place] * seems_unsplit(record.get("candidate"))
+        value = record.value(given[0], of_numbers=given != texts)
+        if given == texts:
+            by_id[name] = Output(place, sentences_of(value, f"{place}: the candidate"), None)
+        else:
+            by_id[name] = Output(place, None, _picks(value, place))
+        unsplit += [place] * seems_unsplit(value)
     if not by_id:
-        raise UserError(f"{source} has no outputs. Write each line as {_SHAPE}.")
+        raise UserError(f"{source} has no outputs. {_REMEDY}")
     if unsplit:
         notice(f"{unsplit[0]}: {UNSPLIT}")
     return Outputs(source, by_id, fingerprint({name: each[1:] for name, each in by_id.items()}))
 
 
-def _output(place: str, record: dict[str, Any]) -> Output:
-    if "candidate" in record:
-        return Output(place, sentences_of(record["candidate"], f"{place}: the candidate"), None)
-    picks = record["selected"]
+def _picks(picks: Any, place: str) -> list[int]:
     is_list = isinstance(picks, list) and all(type(i) is int and i >= 0 for i in picks)
     if not is_list or len(set(picks)) < len(picks):
-        raise UserError(f'{place}: "selected" must list different sentence numbers, from 0.')
-    return Output(place, None, picks)
+        raise UserError(
+            f'{place}: "selected" must list different sentence numbers from 0, as in [0, 4, 2].'
+        )
+    return picks

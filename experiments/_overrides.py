@@ -1,52 +1,60 @@
-"""`key=value` pairs, applied through OmegaConf to typed dataclasses."""
+"""`key=value` pairs and configuration files, applied through OmegaConf to typed dataclasses."""
 
 import difflib
 import math
-import types
 import typing
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import field, fields, is_dataclass
-from typing import Any, Literal, TypeVar
+from functools import cache
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
+from experiments._values import Setting
 from stas_core import UserError
 
 Schema = TypeVar("Schema")
-_KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+Values = dict[str, Any]
 
 
-def parse_pairs(schema: type, pairs: Iterable[str]) -> dict[str, Any]:
-    """Read `key=value` words into a flat mapping of dotted keys."""
-    hints = dict(_hints(schema))
-    values = {}
+def parse_pairs(
+    schema: type, pairs: Iterable[str], thin: Callable[[Values], Values] = dict
+) -> Values:
+    """Read `key=value` words into a flat mapping of dotted keys.
+
+    Each `config=FILE` lies under them, and over the one before. `thin` says what is kept of it.
+    """
+    from_files: Values = {}
+    typed: Values = {}
     for pair in pairs:
         key, _, text = pair.partition("=")
-        _check_key(key, hints)
+        if key != "config":
+            _setting(schema, key)
         if text in ("", MISSING):
             raise UserError(f"{key}= has no value. Give one, or leave the setting out.")
-        values[key] = _parse_value(key, text, hints[key])
-    return values
+        if key == "config":
+            from_files |= _from_file(schema, text, thin)
+        else:
+            typed[key] = _setting(schema, key).parse(text)
+    return from_files | typed
 
 
 def apply(schema: type[Schema], *layers: Mapping[str, Any]) -> Schema:
     """Build `schema` from its defaults and flat mappings. Later mappings win."""
-    hints = dict(_hints(schema))
     config = OmegaConf.structured(schema)
-    for section in (config[key.partition(".")[0]] for key in hints if "." in key):
+    for section in (config[key.partition(".")[0]] for key in keys(schema) if "." in key):
         OmegaConf.set_readonly(section, False)  # as that of a frozen dataclass is
     for key, value in {k: v for layer in layers for k, v in layer.items()}.items():
-        _check_key(key, hints)
+        setting = _setting(schema, key)
         try:
-            # A "${" in a path is not an interpolation.
-            literal = value.replace("${", "\\${") if isinstance(value, str) else value
-            OmegaConf.update(config, key, literal, merge=False)
+            OmegaConf.update(config, key, _literal(value), merge=False)
         except OmegaConfBaseException:
-            raise _bad_value(key, value, hints[key]) from None
+            raise setting.refusal(value) from None
     settings = typing.cast(Schema, OmegaConf.to_object(config))
-    _check_ranges(settings)
+    for key in keys(schema):
+        _setting(schema, key).check_range(attrgetter(key)(settings))
     return settings
 
 
@@ -55,8 +63,13 @@ def bounded(default: Any, least: float, most: float = math.inf) -> Any:
     return field(default=default, metadata={"range": (least, most)})
 
 
+def input_path() -> Any:
+    """A dataclass field that may name a file or folder to read."""
+    return field(default=None, metadata={"is_input_path": True})
+
+
 def keys(schema: type) -> list[str]:
-    return [key for key, _ in _hints(schema)]
+    return list(_settings(schema))
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -78,66 +91,52 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {near[0]}?" if near else ""
 
 
-def _hints(schema: type, prefix: str = "") -> Iterator[tuple[str, Any]]:
+@cache
+def _settings(schema: type) -> dict[str, Setting]:
+    return {setting.key: setting for setting in _walk(schema, "")}
+
+
+def _walk(schema: type, prefix: str) -> Iterator[Setting]:
     hints = typing.get_type_hints(schema)
     for each in fields(schema):
         hint = hints[each.name]
         if isinstance(hint, type) and is_dataclass(hint):
-            yield from _hints(hint, f"{prefix}{each.name}.")
+            yield from _walk(hint, f"{prefix}{each.name}.")
         else:
-            yield f"{prefix}{each.name}", hint
+            yield Setting(f"{prefix}{each.name}", hint, **each.metadata)
 
 
-def _check_ranges(settings: Any, prefix: str = "") -> None:
-    for each in fields(settings):
-        key, value = f"{prefix}{each.name}", getattr(settings, each.name)
-        least, most = each.metadata.get("range", (-math.inf, math.inf))
-        if is_dataclass(value):
-            _check_ranges(value, f"{key}.")
-        elif isinstance(value, float) and not math.isfinite(value):
-            raise UserError(f"{key}={value} is not valid. Give a finite number.")
-        elif isinstance(value, int | float) and not least <= value <= most:
-            wanted = f"{least} or more" if most == math.inf else f"{least} to {most}"
-            raise UserError(f"{key}={value} is out of range. Give {wanted}.")
-
-
-def _check_key(key: str, known: Mapping[str, Any]) -> None:
+def _setting(schema: type, key: str) -> Setting:
+    known = _settings(schema)
     if key not in known:
-        remedy = suggestion(key, known) or " --help and docs/settings.md list the settings."
-        raise UserError(f"unknown setting '{key}'.{remedy}")
+        near = suggestion(key.lower(), [*known, "config"])
+        raise UserError(
+            f"unknown setting '{key}'.{near or ' --help and docs/settings.md list the settings.'}"
+        )
+    return known[key]
 
 
-def _alternatives(hint: Any) -> tuple[Any, ...]:
-    is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
-    return typing.get_args(hint) if is_union else (hint,)
+def _from_file(schema: type, name: str, thin: Callable[[Values], Values]) -> Values:
+    from experiments._config_file import ConfigFile
+
+    file, values = ConfigFile(name), {}
+    for place, key, written in file.entries():
+        if written == "" and any(known.startswith(f"{key}.") for known in keys(schema)):
+            continue  # a section whose lines are all comments
+        try:
+            if key == "config":
+                raise UserError("a file cannot name another. Type config= once for each.")
+            setting = _setting(schema, key)
+            values[key] = setting.read(written)
+            if setting.is_input_path and values[key]:
+                file.check_relative(key, values[key])
+        except UserError as error:
+            raise UserError(f"{place}: {error}") from None
+    return thin(values) | {key: values[key] for key in file.typed if key in values}
 
 
-def _parse_value(key: str, text: str, hint: Any) -> Any:
-    alternatives = _alternatives(hint)
-    if text == "null" and type(None) in alternatives:
-        return None
-    if str in alternatives and int not in alternatives:
-        return text  # paths such as 2024 or 1e3 stay as typed
-    if any(typing.get_origin(a) is list for a in alternatives) and not text.startswith("["):
-        text = f"[{text}]"
-    try:
-        return OmegaConf.to_container(OmegaConf.from_dotlist([f"value={text}"]))["value"]  # type: ignore[index, call-overload]
-    except (OmegaConfBaseException, YAMLError):
-        raise _bad_value(key, text, hint) from None
-
-
-def _bad_value(key: str, value: Any, hint: Any) -> UserError:
-    return UserError(f"{key}={value} is not valid. Give {_describe(hint)}.")
-
-
-def _describe(hint: Any) -> str:
-    kinds: list[str] = []
-    for alternative in _alternatives(hint):
-        origin, arguments = typing.get_origin(alternative), typing.get_args(alternative)
-        if origin is Literal:
-            kinds += map(str, arguments)
-        elif origin is list:
-            kinds.append(f"a list, each item {_describe(arguments[0])}")
-        elif alternative in _KINDS:
-            kinds.append(_KINDS[alternative])
-    return " or ".join(kinds)
+def _literal(value: Any) -> Any:
+    """A "${" in a path is not an interpolation."""
+    if isinstance(value, list):
+        return list(map(_literal, value))
+    return value.replace("${", "\\${") if isinstance(value, str) else value

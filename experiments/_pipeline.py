@@ -75,9 +75,9 @@ class Pipeline:
         self.rows = [row for row in rows if row.method != "quoted"]
         self.reported = reported_splits(settings)
         self.request = request
-        # The usual copy of NYT has no training articles, and a checkpoint is there to need none.
+        # NYT's usual copy has no training articles, nor need a user's corpus or a checkpoint.
         path = getattr(settings.data, settings.dataset)
-        is_optional = path is not None and (self.given is not None or settings.dataset == "nyt")
+        is_optional = path is not None and (self.given is not None or settings.dataset != "cnndm")
         self._can_train = not is_optional or find_corpus(settings, []).has("train")
         needed = [split for row in self.rows for split in self._splits_for(row)]
         readable = (split for split in needed if split != "train" or self._can_train)
@@ -170,7 +170,11 @@ def reported_splits(settings: Settings) -> list[Split]:
 
 
 def datasets_of(table: Table, request: Request[Any]) -> list[str]:
-    return [request.typed["dataset"]] if "dataset" in request.typed else table.datasets
+    if "dataset" in request.typed:
+        return [request.typed["dataset"]]
+    if request.settings().dataset == "own":
+        return ["own", *(name for name in table.datasets if name == "fiction")]
+    return table.datasets
 
 
 def open_pipelines(request: Request[Any], tables: Sequence[Table]) -> Pipelines:

@@ -2,36 +2,24 @@
 
 import os
 import platform
-import subprocess
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
-from pathlib import Path
 from typing import Any
 
 from datamodules._corpora import Split
+from datamodules._own import OwnSplits
+from experiments._commit import commit
 from experiments._grading import why_ungraded
 from experiments._models import FIXED_BY_CHECKPOINT
 from experiments._pipeline import WITH_STAS, Pipeline, RowSource
-from experiments._request import as_typed
+from experiments._request import as_typed, without_passwords
+from experiments._settings import LOCATIONS
 from experiments._tables import Table
 
 _PACKAGES = ("stas-suite", "torch", "pytorch-lightning", "transformers", "optuna", "numpy")
-_NO_SAY = (
-    "profile",
-    "output",
-    "cache",
-    "figures",
-    "wandb.",
-    "data.cnndm",
-    "data.nyt",
-    "data.fiction",
-    "data.brown",
-    "checkpoint",
-    "dataset",
-)
-_CHECKOUT = Path(__file__).resolve().parents[1]
+_NO_SAY = (*LOCATIONS, "profile", "dataset")
 
 
 def provenance(pipelines: Sequence[RowSource]) -> dict[str, Any]:
@@ -39,9 +27,10 @@ def provenance(pipelines: Sequence[RowSource]) -> dict[str, Any]:
     seconds: Counter[str] = Counter()
     for pipeline in pipelines:
         seconds.update(pipeline.store.seconds_by_kind())
+    typed = without_passwords(first.request.typed)
     return {
-        "typed": {key: as_typed(value) for key, value in first.request.typed.items()},
-        "config": asdict(first.settings),
+        "typed": {key: as_typed(value) for key, value in typed.items()},
+        "config": without_passwords(asdict(first.settings)),
         **environment(),
         "timings": dict(seconds),
     }
@@ -50,11 +39,14 @@ def provenance(pipelines: Sequence[RowSource]) -> dict[str, Any]:
 def data_record(pipeline: Pipeline, first: Pipeline) -> dict[str, Any]:
     """`config` holds the settings that differ for this corpus."""
     own, common = pipeline.settings.flat(), first.settings.flat()
+    corpus = pipeline.data.corpus
+    differing = {key: value for key, value in own.items() if value != common[key]}
     return {
-        "layout": pipeline.data.corpus.layout,
-        "sample": pipeline.data.corpus.is_sample,
+        **({"name": corpus.name, **corpus.record()} if isinstance(corpus, OwnSplits) else {}),
+        "layout": corpus.layout,
+        "sample": corpus.is_sample,
         "splits": {split: _split(pipeline, split) for split in pipeline.splits},
-        "config": {key: value for key, value in own.items() if value != common[key]},
+        "config": without_passwords(differing),
         "ungraded": why_ungraded(pipeline),
     }
 
@@ -66,7 +58,7 @@ def changed_settings(pipeline: RowSource, table: Table) -> list[str]:
     ignored = _NO_SAY + (FIXED_BY_CHECKPOINT if pipeline.given else ())
     return [
         f"{key}={as_typed(value)}"
-        for key, value in pipeline.request.typed.items()
+        for key, value in without_passwords(pipeline.request.typed).items()
         if (key == "model.heads" or (trains and key == "data.train") or not key.startswith(ignored))
         and not (ranked and all(key in row.settings for row in ranked))
     ]
@@ -75,23 +67,10 @@ def changed_settings(pipeline: RowSource, table: Table) -> list[str]:
 def environment() -> dict[str, Any]:
     packages = {name: _version(name) for name in _PACKAGES}
     return {
-        "commit": _commit(),
+        "commit": commit(),
         "versions": {"python": platform.python_version(), **packages},
         "machine": {"platform": platform.platform(), "cores": os.cpu_count()},
     }
-
-
-def _commit() -> str | None:
-    """The checkout's commit, ending in -dirty if a tracked file was edited. None if installed."""
-    if not (_CHECKOUT / ".git").exists():
-        return None
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-    try:
-        return subprocess.check_output(
-            command, cwd=_CHECKOUT, text=True, stderr=subprocess.DEVNULL
-        ).strip()
-    except (OSError, subprocess.CalledProcessError):
-        return None
 
 
 def _version(package: str) -> str | None:

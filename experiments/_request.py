@@ -1,9 +1,11 @@
 """What a user typed, laid over a profile."""
 
+import json
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, get_args, get_type_hints
@@ -11,11 +13,17 @@ from typing import Any, Generic, Self, TypeVar, get_args, get_type_hints
 import yaml
 
 from datamodules._subwords import HASHING
-from experiments._overrides import apply, flatten, parse_pairs, suggestion
+from experiments._overrides import apply, flatten, keys, parse_pairs, suggestion
 from experiments._settings import Settings
 from stas_core import UserError
 
 _PROFILES = Path(__file__).parent / "profiles"
+_PLAIN_ITEM = re.compile(r"[\w./~+-][\w./~+ -]*")  # which reads back without quotes
+_PASSWORDS = (
+    re.compile(r"(://[^:/@\s]*:)\S*(?=@)"),
+    re.compile(r"((?:password|passwd|pwd)(?:=|%3D))[^&;\s]*", re.IGNORECASE),
+)
+_CHOOSE_LAYERS = ("profile", "data.own", "dataset", "data.bundled", "model.encoder")
 S = TypeVar("S", bound=Settings)
 _resolved: dict[tuple[type, str], Any] = {}  # OmegaConf is slow, and rows ask for the same again
 
@@ -30,7 +38,7 @@ class Request(Generic[S]):
 
     @classmethod
     def parse(cls, schema: type[S], pairs: Iterable[str]) -> "Request[S]":
-        request = cls(schema, parse_pairs(schema, pairs))
+        request = cls(schema, parse_pairs(schema, pairs, _departures))
         request.settings()
         return request
 
@@ -39,13 +47,12 @@ class Request(Generic[S]):
 
     def settings(self, overrides: Mapping[str, Any] | None = None) -> S:
         chosen = {**self.implied, **self.typed, **(overrides or {})}
-        profile = _profile(str(chosen.get("profile", Settings.profile)))
-        layers = [profile["settings"], profile.get(str(chosen.get("dataset")), {})]
-        if chosen.get("data.bundled"):
-            layers.append(profile.get("bundled", {}))
-        if chosen.get("model.encoder") == HASHING:
-            layers.append(profile.get(HASHING, {}))
-        values = {key: value for layer in [*layers, chosen] for key, value in layer.items()}
+        if chosen.get("data.own") and self.typed.get("dataset") in ("cnndm", "nyt"):
+            raise UserError(
+                f"data.own and dataset={self.typed['dataset']} name two corpora. Leave one out, or "
+                "unset a file's with data.own=null."
+            )
+        values = _over_profile(chosen)
         key = (self.schema, repr(sorted(values.items())))
         if key not in _resolved:
             settings = apply(self.schema, values)
@@ -55,7 +62,7 @@ class Request(Generic[S]):
 
     def command(self, name: str, *operands: str, **changes: Any) -> str:
         """The command `name` with the typed settings. A change of None leaves that one out."""
-        values = self.typed | changes
+        values = without_passwords(self.typed | changes)
         pairs = [f"{key}={as_typed(value)}" for key, value in values.items() if value is not None]
         nulls = [f"{key}=null" for key in values if values[key] is None and key not in changes]
         return shlex.join(["python", "-m", f"experiments.{name}", *operands, *pairs, *nulls])
@@ -63,10 +70,53 @@ class Request(Generic[S]):
 
 def as_typed(value: Any) -> str:
     if isinstance(value, list):
-        return ",".join(map(as_typed, value))
+        items = list(map(as_typed, value))
+        is_plain = items and all(map(_PLAIN_ITEM.fullmatch, items))
+        return ",".join(items) if is_plain else json.dumps(value, ensure_ascii=False)
     if value is None:
         return "null"
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def without_passwords(value: Any) -> Any:
+    """Settings as they may be stored or shown: a database's URL keeps all but its password."""
+    if isinstance(value, Mapping):
+        return {key: without_passwords(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(without_passwords, value))
+    for pattern in _PASSWORDS if isinstance(value, str) else ():
+        value = pattern.sub(r"\1***", value)
+    return value
+
+
+def _over_profile(chosen: dict[str, Any]) -> dict[str, Any]:
+    chosen = {"dataset": "own"} | chosen if chosen.get("data.own") else chosen
+    profile = _profile(str(chosen.get("profile", Settings.profile)))
+    layers = [profile["settings"], profile.get(str(chosen.get("dataset")), {})]
+    if chosen.get("data.bundled"):
+        layers.append(profile.get("bundled", {}))
+    if chosen.get("model.encoder") == HASHING:
+        layers.append(profile.get(HASHING, {}))
+    return {key: value for layer in [*layers, chosen] for key, value in layer.items()}
+
+
+def _departures(values: dict[str, Any]) -> dict[str, Any]:
+    """Of a file that lists most settings, as results do, those that its profile would not give.
+
+    To type a value is more than to agree with it: it fixes a constant that a row would tune, and
+    overrides a checkpoint's and a second corpus's own.
+    """
+    if 2 * len(values) < len(keys(Settings)):
+        return values
+    defaults = flatten(asdict(Settings()))
+    chosen: dict[str, Any] = {}
+    for key in (key for key in _CHOOSE_LAYERS if key in values):
+        if values[key] != (defaults | _over_profile(chosen))[key]:
+            chosen[key] = values[key]
+    usual = defaults | _over_profile(chosen)
+    if values.get("checkpoint"):
+        del usual["data.ptb"]  # whose default is then the checkpoint's
+    return chosen | {k: v for k, v in values.items() if k not in usual or v != usual[k]}
 
 
 @cache

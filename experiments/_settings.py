@@ -7,20 +7,34 @@ from typing import Any, Literal
 from omegaconf import MISSING
 
 from experiments._fiction.settings import FictionSettings
-from experiments._overrides import bounded, flatten, keys
+from experiments._overrides import bounded, flatten, input_path, keys
 from experiments._tracking.settings import WandbSettings
 from stas_core._files import user_path
 
 Precision = Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
 _LARGEST_SEED = 2**31 - 1
+# How the keys begin that say where things lie and go. Results describe the data and the model.
+LOCATIONS = (
+    *("output", "cache", "figures", "wandb.", "checkpoint"),
+    *("data.cnndm", "data.nyt", "data.fiction", "data.brown", "data.own"),
+    *("data.text_column", "data.summary_column", "data.id_column", "data.split_column"),
+)
 
 
 @dataclass
 class DataSettings:
-    cnndm: str | None = None
-    nyt: str | None = None
-    fiction: str | None = None
-    brown: str | None = None
+    cnndm: str | None = input_path()
+    nyt: str | None = input_path()
+    fiction: str | None = input_path()
+    brown: str | None = input_path()
+    own: str | None = input_path()
+    text_column: str | None = None
+    summary_column: str | None = None
+    id_column: str | None = None
+    split_column: str | None = None
+    summary_list: Literal["auto", "sentences", "references"] = "auto"
+    validation_share: float | None = bounded(None, 0.001, 0.99)
+    test_share: float | None = bounded(None, 0.001, 0.99)
     bundled: bool = False
     train: int | Literal["all"] = bounded(MISSING, 1)
     validation: int | Literal["all"] = bounded(MISSING, 1)
@@ -141,14 +155,14 @@ class SkipThoughtSettings:
 @dataclass
 class Settings:
     profile: Literal["quick", "laptop", "paper"] = "quick"
-    dataset: Literal["cnndm", "nyt", "fiction"] = "cnndm"
+    dataset: Literal["cnndm", "nyt", "fiction", "own"] = "cnndm"
     seed: int = bounded(1, 0, _LARGEST_SEED)
     seeds: int = bounded(MISSING, 1)
     rows: list[str] | None = None
     splits: list[str] = field(default_factory=lambda: ["validation", "test"])
     output: str = "runs"
     cache: str | None = None
-    checkpoint: str | None = None
+    checkpoint: str | None = input_path()
     systems: list[str] = field(default_factory=list)
     examples: int = bounded(4, 1)
     figures: bool = True

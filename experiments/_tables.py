@@ -52,6 +52,10 @@ class Claim:
     def rivals(self) -> list[str]:
         return [self.second] if isinstance(self.second, str) else self.second
 
+    def concerns(self, dataset: str) -> bool:
+        """What is claimed of CNN/DailyMail, whose recipe it gets, is tested on a user's corpus."""
+        return dataset in self.datasets or (dataset == "own" and "cnndm" in self.datasets)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -104,7 +108,7 @@ def only_rows(tables: Sequence[Table], wanted: Sequence[str] | None) -> list[Tab
 def claims_made(dataset: str, by: str = "paper") -> int:
     """In all the tables: a verdict must not depend on which of them are run."""
     tables = load_tables(table_names())
-    return sum(dataset in c.datasets and c.by == by for table in tables for c in table.claims)
+    return sum(c.concerns(dataset) and c.by == by for table in tables for c in table.claims)
 
 
 @cache

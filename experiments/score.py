@@ -1,6 +1,6 @@
 """Score summaries with ROUGE-1, ROUGE-2 and summary-level ROUGE-L, as F1 × 100.
 
-FILE is JSON Lines (- is standard input), with one document on each line:
+FILE is JSON Lines, CSV or parquet (- is standard input), with one document in each row:
 
   {"candidate": TEXT, "references": [TEXT, ...]}
 
@@ -9,6 +9,10 @@ A TEXT is a list of sentences, or a string with one sentence a line.
 settings:
   format=text|json              json adds each document's scores (default: text)
   rouge=exact|rouge-score|perl  exact equals ROUGE-1.5.5.pl without Perl (default: exact)
+  candidate_column=NAME         if it is not candidate, prediction, hypothesis or the like
+  reference_column=NAME,...     if it is not references, summary, target or the like
+  reference_list=sentences|references   what a flat list holds (default: by the column's name)
+  config=FILE                   these settings, in YAML or JSON
   seed=N                        for the bootstrap intervals (default: 0)
 """
 
@@ -30,6 +34,9 @@ class _Settings:
     format: Literal["text", "json"] = "text"
     rouge: Backend = "exact"
     seed: int = bounded(0, 0)
+    candidate_column: str | None = None
+    reference_column: str | None = None
+    reference_list: Literal["auto", "sentences", "references"] = "auto"
 
 
 def _main(argv: Sequence[str] | None = None) -> None:
@@ -40,7 +47,8 @@ def _main(argv: Sequence[str] | None = None) -> None:
     settings = apply(_Settings, parse_pairs(_Settings, args.settings))
     check_backend(settings.rouge)
 
-    scores = rouge(*read_pairs(args.operands[0]), settings.rouge)
+    columns = settings.candidate_column, settings.reference_column
+    scores = rouge(*read_pairs(args.operands[0], *columns, settings.reference_list), settings.rouge)
     report = {
         **by_metric(scores.mean(axis=0)),
         "intervals": by_metric(bootstrap_interval(scores, settings.seed)),

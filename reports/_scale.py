@@ -4,7 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 Record = Mapping[str, Any]
-DATASETS = {"cnndm": "CNN/DailyMail", "nyt": "New York Times", "fiction": "fiction"}
+DATASETS = {
+    "cnndm": "CNN/DailyMail",
+    "nyt": "New York Times",
+    "fiction": "fiction",
+    "own": "your corpus",
+}
 PAPER_ARTICLES = {
     "cnndm": {"train": 287_226, "validation": 13_368, "test": 11_490},
     "nyt": {"train": 36_745, "validation": 5_531, "test": 4_375},
@@ -22,8 +27,9 @@ def scale_notes(results: Sequence[Record]) -> list[str]:
     for each in results:
         lines = [f"Profile: {each['profile']}."]
         lines += [f"Changed from the profile: {' '.join(each['changed'])}"] * bool(each["changed"])
-        lines += [_data(name, data) for name, data in each["data"].items()] + each["cautions"]
-        for line in lines:
+        for dataset, data in each["data"].items():
+            lines += [_data(dataset, data), *origin_notes(data.get("name", ""), data)]
+        for line in dict.fromkeys(lines + each["cautions"]):
             holders.setdefault(line, []).append(each["experiment"])
     notes = [
         line if len(names) == len(results) else f"{line} ({', '.join(names)})"
@@ -31,8 +37,9 @@ def scale_notes(results: Sequence[Record]) -> list[str]:
     ]
     models = [model for each in results for model in each["models"].values()]
     by_description: dict[str, list[str]] = {}
-    for model in (model for model in models if model["kind"] == "stas"):
-        by_description.setdefault(_model(model), []).append(_size(model))
+    for each in results:
+        for model in (model for model in each["models"].values() if model["kind"] == "stas"):
+            by_description.setdefault(_model(model, each), []).append(_size(model))
     for description, sizes in by_description.items():
         notes.append(f"{description} Parameters: {', '.join(dict.fromkeys(sizes))}.")
     stand_ins = [m["encoder"] for m in models if m["kind"] == "similarity" and not m["published"]]
@@ -42,30 +49,48 @@ def scale_notes(results: Sequence[Record]) -> list[str]:
     return notes
 
 
+def origin_notes(name: str, data: Record) -> list[str]:
+    """How a user's corpus was read and split, and the documents that two of its splits share."""
+    notes = [f"{name}: {' '.join(data['notes'])}"] if data.get("notes") else []
+    for overlap in data.get("overlaps", []):
+        first, second = overlap["splits"]
+        examples = "; ".join(f"{later} is {earlier}" for earlier, later in overlap["examples"])
+        notes.append(
+            f"Warning: {overlap['documents']:,} of the {overlap['of']:,} {second} documents in "
+            f"{name} also {'occur' if overlap['documents'] > 1 else 'occurs'} in {first}, which "
+            f"can flatter what is {'trained' if first == 'train' else 'tuned'} on it: {examples}"
+            f"{'; …' if overlap['documents'] > len(overlap['examples']) else '.'}"
+        )
+    return notes
+
+
 def short_scale(results: Record) -> str:
     """For a figure's caption."""
     is_small = any(m["kind"] == "stas" and not _is_full(m) for m in results["models"].values())
     parts = [
         f"Profile: {results['profile']}.",
         "STAS is a small model, not the paper's." * is_small,
+        "Some documents occur in two splits."
+        * any(data.get("overlaps") for data in results["data"].values()),
     ]
     return " ".join(filter(None, [*parts, results["warning"]]))
 
 
 def _data(dataset: str, data: Record) -> str:
-    if dataset == "fiction":
-        counts = ", ".join(
-            f"{_count(each)} {split}"
-            for split, each in sorted(data["splits"].items(), key=_in_order)
+    splits = dict(sorted(data["splits"].items(), key=_in_order))
+    counts = ", ".join(f"{_count(each)} {split}" for split, each in splits.items())
+    if dataset == "own":
+        return (
+            f"Data: {data['name']}, {counts} articles. It is your own corpus, so no published "
+            "figure applies, and a verdict says only whether a claim holds on it."
         )
+    if dataset == "fiction":
         return (
             f"Data: {data['name']}, {counts} stories, which are not the paper's. Tags: "
             f"{data['tagger']}. English frequencies: {data['english']}. Extracts have under "
             f"{data['word_limit']} words."
         )
     paper = PAPER_ARTICLES[dataset]
-    splits = {split: data["splits"][split] for split in paper if split in data["splits"]}
-    counts = ", ".join(f"{_count(each)} {split}" for split, each in splits.items())
     if data["sample"]:
         return f"Data: the bundled sample, {counts} articles."
     text = f"Data: {DATASETS[dataset]}, {counts} articles."
@@ -92,7 +117,7 @@ def _count(split: Record) -> str:
     return text + (f" ({split['skipped']:,} empty skipped)" if split["skipped"] else "")
 
 
-def _model(model: Record) -> str:
+def _model(model: Record, results: Record) -> str:
     reader, training, sizes = model["reader"], model["training"], model["architecture"]
     stack = sizes["sentence_encoder"]
     if reader["frozen"]:
@@ -105,14 +130,21 @@ def _model(model: Record) -> str:
     if training.get("source") == "fairseq":
         origin = "read from a checkpoint in the authors' format"
     else:
-        corpus = "bundled" if training["sample"] else DATASETS[training["dataset"]]
-        unit = "passages" if training["dataset"] == "fiction" else "articles"
         origin = (
             f"trained for {training['steps']:,} steps of {training['batch_size']:,} on "
-            f"{training['articles']:,} {corpus} {unit}"
+            f"{training['articles']:,} {_training_texts(training, results)}"
         )
     size = "Model of the paper's size" if _is_full(model) else "Small model, not the paper's"
     return f"{size}: {', '.join(parts)}; {origin}."
+
+
+def _training_texts(training: Record, results: Record) -> str:
+    dataset = training["dataset"]
+    if dataset == "own":  # a checkpoint does not say which, and it need not be this run's
+        is_this = "own" in results["data"] and not results["config"]["checkpoint"]
+        return "articles of " + (results["data"]["own"]["name"] if is_this else "a user's corpus")
+    corpus = "bundled" if training["sample"] else DATASETS[dataset]
+    return f"{corpus} {'passages' if dataset == 'fiction' else 'articles'}"
 
 
 def _size(model: Record) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from datamodules._corpora._corpus import Article, Corpus, CorpusUnavailable, Split
+from datamodules._corpora._corpus import OWN_CORPUS, Article, Corpus, CorpusUnavailable, Split
 from datamodules._corpora._csv import CsvCorpus
 from datamodules._corpora._ldc import LdcCorpus
 from datamodules._corpora._ldc_months import find_months
@@ -46,7 +46,8 @@ def open_corpus(path: Path) -> Corpus:
             )
     raise UserError(
         f"{path} holds no corpus in a known layout. Give a folder with files such as "
-        "test-00000-of-00001.parquet, test.csv, cnn/stories/*.story, test.article or cd.test.h5df."
+        "test-00000-of-00001.parquet, test.csv, cnn/stories/*.story, test.article or cd.test.h5df. "
+        f"{OWN_CORPUS}"
     )
 
 
@@ -61,9 +62,11 @@ def open_nyt(path: Path, store: Store) -> Corpus:
     if (other := _find_cnndm(path)) is not None:
         raise UserError(
             f"{other.folder} holds files in a layout of CNN/DailyMail's ({other.layout}). Give it "
-            f"as data.cnndm, and as data.nyt a folder with {NYT_LAYOUTS}."
+            f"as data.cnndm, and as data.nyt a folder with {NYT_LAYOUTS}. {OWN_CORPUS}"
         )
-    raise UserError(f"{path} holds no corpus in a known layout. Give a folder with {NYT_LAYOUTS}.")
+    raise UserError(
+        f"{path} holds no corpus in a known layout. Give a folder with {NYT_LAYOUTS}. {OWN_CORPUS}"
+    )
 
 
 def _find_cnndm(path: Path) -> Corpus | None:
@@ -87,6 +90,6 @@ def _folder(path: Path) -> Path:
     if not path.is_dir():
         raise UserError(
             f"{path} is a file. Give the folder that holds the corpus's splits, "
-            "after unpacking any archive."
+            f"after unpacking any archive. {OWN_CORPUS}"
         )
     return path

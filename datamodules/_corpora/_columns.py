@@ -1,34 +1,35 @@
-"""The columns that the parquet files and their CSV copy share."""
+"""The columns that the Hub's parquet files and their CSV copy share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-from datamodules._corpora._corpus import Article, Split, numbered_id
+from datamodules._corpora._corpus import OWN_CORPUS, Article, Split, numbered_id
+from datamodules._records import Column, Record, check_whole, read_records
 from stas_core import UserError
 
-TEXT_COLUMNS = ("article", "highlights")
-_SHOWN = 200  # characters; a file with no header has a whole article in its place
+_REMEDY = f"CNN/DailyMail has 'article' and 'highlights', each one string. {OWN_CORPUS}"
 
 
-def columns_to_read(path: Path, present: Sequence[str], split: Split) -> list[str]:
-    """The columns that a split needs, and `id` if the file has it."""
-    needed = ["article"] if split == "train" else list(TEXT_COLUMNS)
-    for name in needed:
-        if name not in present:
-            found = ", ".join(map(repr, present))[:_SHOWN] or "no column at all"
-            raise UserError(
-                f"{path} has no column '{name}': it has {found}. Name the text's column "
-                "'article' and the summary's 'highlights'."
-            )
-    wanted = [*needed, "id"] if "id" in present else needed
-    for name in wanted:
-        if present.count(name) > 1:
-            raise UserError(f"{path} has more than one column '{name}'. Keep only one.")
-    return wanted
+def read_articles(paths: Sequence[Path], split: Split) -> Iterator[Article]:
+    names = ["article"] if split == "train" else ["article", "highlights"]
+    columns = [Column(name, (), _REMEDY, name, name != "id") for name in [*names, "id"]]
+    number = 0
+    for path in paths:
+        found: list[list[str]] = []
+        for record in read_records(str(path), columns):
+            check_whole(record)
+            found = found or [column.require(record.columns, str(path)) for column in columns]
+            number += 1
+            own_id = record.cells.get(found[-1][0]) if found[-1] else None
+            text, *highlights = (_text(record, name) for [name] in found[:-1])
+            name = "" if own_id is None else str(own_id).strip()
+            yield Article(name or numbered_id(split, number), text, "".join(highlights))
 
 
-def article_of(row: Mapping[str, Any], split: Split, number: int) -> Article:
-    own_id = "" if row.get("id") is None else str(row["id"]).strip()
-    text, highlights = row["article"] or "", row.get("highlights") or ""
-    return Article(own_id or numbered_id(split, number), text, highlights)
+def _text(record: Record, name: str) -> str:
+    cell = record.cells.get(name)
+    if not isinstance(cell, str | None):
+        raise UserError(
+            f"{record.place}: the column '{name}' holds {type(cell).__name__}, not text. {_REMEDY}"
+        )
+    return cell or ""

@@ -1,7 +1,7 @@
 """What every layout offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, get_args
 
@@ -10,6 +10,8 @@ from stas_core._files import file_digest, fingerprint
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
+Text = str | Sequence[str]  # still to be split, or its sentences
+OWN_CORPUS = "Give a corpus of your own as data.own=PATH."
 
 
 class CorpusUnavailable(UserError):
@@ -22,6 +24,9 @@ class Article(NamedTuple):
     id: str
     text: str
     highlights: str  # one a line; always empty in the training split
+    # Only in a user's own corpus, where they take the place of the two above.
+    sentences: Sequence[str] = ()
+    summaries: Sequence[Text] = ()
 
 
 class Splits(ABC):
@@ -67,7 +72,7 @@ class Corpus(Splits):
         """Stream every row of a split, empty ones included, in the corpus's own order."""
         self._require(split)
         if split == "train":
-            return (article._replace(highlights="") for article in self._read(split))
+            return (article._replace(highlights="", summaries=()) for article in self._read(split))
         return self._read(split)
 
     @abstractmethod

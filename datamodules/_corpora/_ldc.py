@@ -92,7 +92,7 @@ def _copy(month: Path, folder: Path) -> None:
     with (folder / _COPY).open("wb") as file:
         for date, article in month_articles(month):
             is_kept = len(article.highlights.split()) >= _FEWEST_WORDS
-            record = json.dumps(article).encode() if is_kept else b""
+            record = json.dumps(article[:3]).encode() if is_kept else b""
             start, size = file.tell(), file.write(zlib.compress(record)) if is_kept else 0
             rows.append((date, int(article.id), start, size, xxhash.xxh3_64_intdigest(record)))
     np.save(folder / _INDEX, np.array(rows, _ROW))

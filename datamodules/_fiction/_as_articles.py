@@ -18,14 +18,14 @@ class StoriesAsArticles(Corpus):
 
     def __init__(self, store: Store, stories: FictionCorpus, text: str) -> None:
         super().__init__(stories.folder)
-        self._store, self._stories, self._text = store, stories, text
+        self._store, self.stories, self._text = store, stories, text
         self.is_sample = stories.is_sample
 
     def has(self, split: Split) -> bool:
-        return self._stories.has(split)
+        return self.stories.has(split)
 
     def _read(self, split: Split) -> Iterator[Article]:
-        folder = tagged_folder(self._store, self._stories, split, self._text)
+        folder = tagged_folder(self._store, self.stories, split, self._text)
         for story in StoryFile(folder).documents():
             length = _PASSAGE if split == "train" else len(story.sentences)
             for first in range(0, len(story.sentences), length):
@@ -34,7 +34,7 @@ class StoriesAsArticles(Corpus):
                 yield Article(name, text, "\n".join(story.references[0]))
 
     def _digests(self, split: Split) -> list[str]:
-        return [story_entry(self._store, self._stories, split, self._text).fingerprint]
+        return [story_entry(self._store, self.stories, split, self._text).fingerprint]
 
     def _expected(self, split: Split) -> str:
-        return self._stories._expected(split)
+        return self.stories._expected(split)

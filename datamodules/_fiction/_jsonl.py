@@ -1,7 +1,6 @@
 """The layouts with one story a line: SQuALITY's, the scraper's and the bundled sample's."""
 
 import hashlib
-import json
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from datamodules._corpora._corpus import SPLITS, Split, content_digest
-from datamodules._corpora._lines import read_lines
 from datamodules._fiction._corpus import FictionCorpus, RawStory
+from datamodules._records import Record, read_records
 from stas_core import UserError
 from stas_core._files import read_json
 
+SQUALITY = "SQuALITY"
 SQUALITY_SHA256 = {
     "train.jsonl": "7d36b79a8fa42ee4b7203a83ab4816ff2b413d927938e3445d973d6918251832",
     "dev.jsonl": "e9cbb1daff74b70a6cd15641ba2f602a925761759200a17c9225aca90018a42b",
@@ -33,35 +33,27 @@ class _LinesCorpus(FictionCorpus):
         return self.folder / f"{split}.jsonl"
 
     @abstractmethod
-    def _story(self, row: Any, number: int) -> RawStory: ...
+    def _story(self, row: Any, number: str) -> RawStory: ...
 
     def _read(self, split: Split) -> list[RawStory]:
         stories: dict[str, RawStory] = {}
-        for number, row in self._rows(split):
-            place = f"{self._path(split)}, line {number}"
+        for record in self._rows(split):
             try:
-                story = self._story(row, number)
+                story = self._story(record.cells, record.spot.split()[-1])
                 for text in (story.id, story.text, *story.summaries):
                     str.encode(text)  # refuses other types, and half a surrogate pair
             except (LookupError, TypeError, AttributeError, UnicodeError):
-                raise UserError(f"{place}: not a story. Give each line {self._fields}.") from None
+                raise UserError(
+                    f"{record.place}: not a story. Give each line {self._fields}."
+                ) from None
             if stories.setdefault(story.id, story) is not story:
                 raise UserError(
-                    f"{place}: the id {story.id!r} is used twice. Remove or rename one."
+                    f"{record.place}: the id {story.id!r} is used twice. Remove or rename one."
                 )
         return list(stories.values())
 
-    def _rows(self, split: Split) -> Iterator[tuple[int, Any]]:
-        path = self._path(split)
-        for number, line in enumerate(read_lines(path), 1):
-            try:
-                if line.strip():
-                    yield number, json.loads(line)
-            except (ValueError, RecursionError):
-                raise UserError(
-                    f"{path}, line {number}: not valid JSON. Mend the line, or copy the file "
-                    "again if it was cut short."
-                ) from None
+    def _rows(self, split: Split) -> Iterator[Record]:
+        return read_records(str(self._path(split)))
 
     def _digests(self, split: Split) -> str:
         return content_digest(self._path(split))
@@ -72,10 +64,13 @@ class _LinesCorpus(FictionCorpus):
 
 class SqualityCorpus(_LinesCorpus):
     layout = "squality"
-    _fields = (
-        "SQuALITY's `document` and `questions`, or put a corpus.json beside a corpus in the "
-        "scraper's format"
-    )
+    _fields = "SQuALITY's `document` and `questions`"
+
+    @property
+    def is_present(self) -> bool:
+        """A user's own train.jsonl has no questions."""
+        firsts = (next(self._rows(split), None) for split in SPLITS if self.has(split))
+        return any(first and {"document", "questions"} <= first.cells.keys() for first in firsts)
 
     @cached_property
     def name(self) -> str:  # type: ignore[override]
@@ -84,13 +79,13 @@ class SqualityCorpus(_LinesCorpus):
             for split in SPLITS
             if self.has(split)
         )
-        return "SQuALITY" if published else f"the stories in {self.folder.resolve().name}"
+        return SQUALITY if published else f"the stories in {self.folder.resolve().name}"
 
     def _path(self, split: Split) -> Path:
         path = super()._path(split)
         return path.with_stem("dev") if split == "validation" and not path.is_file() else path
 
-    def _story(self, row: Any, number: int) -> RawStory:
+    def _story(self, row: Any, number: str) -> RawStory:
         responses = row["questions"][0]["responses"] if row["questions"] else []  # the plot
         story_id = row.get("metadata", {}).get("passage_id", number)
         summaries = tuple(response["response_text"] for response in responses)
@@ -106,7 +101,7 @@ class ScrapedCorpus(_LinesCorpus):
         self.name = f"the scraped stories in {folder.resolve().name}"
         _check_format(folder / SCRAPED_MARKER)
 
-    def _story(self, row: Any, number: int) -> RawStory:
+    def _story(self, row: Any, number: str) -> RawStory:
         return RawStory(row["id"], row["text"], tuple(each["text"] for each in row["summaries"]))
 
 
@@ -121,10 +116,10 @@ class BundledCorpus(_LinesCorpus):
     def _path(self, split: Split) -> Path:
         return self.folder / "sample.jsonl"
 
-    def _rows(self, split: Split) -> Iterator[tuple[int, Any]]:
-        return ((number, row) for number, row in super()._rows(split) if row["split"] == split)
+    def _rows(self, split: Split) -> Iterator[Record]:
+        return (record for record in super()._rows(split) if record.cells["split"] == split)
 
-    def _story(self, row: Any, number: int) -> RawStory:
+    def _story(self, row: Any, number: str) -> RawStory:
         return RawStory(row["id"], row["text"], tuple(row["summaries"]))
 
 

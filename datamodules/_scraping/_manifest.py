@@ -1,6 +1,7 @@
 """The YAML list of stories and of where their summaries are."""
 
 import difflib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,17 @@ import soupsieve
 import yaml
 
 from datamodules._corpora._corpus import SPLITS
-from datamodules._gutenberg import decode
+from datamodules._records import read_text
+from datamodules._records._cells import composed
 from datamodules._scraping._page import PageError
 from datamodules._scraping._titles import words_of
 from datamodules._scraping._web import checked_url
+from datamodules._yaml_file import NULL, compose, pairs, text_of
 from stas_core import UserError
 
 _FORMAT = 1
+_NUMBERS = ("format", "ebook")
+_DEEPEST = 6  # from the top to a summary's values; an alias could make it endless
 _KINDS = {str: "text (in quotes if need be)", int: "a positive whole number", list: "a list"}
 
 
@@ -48,18 +53,6 @@ class Wanted:
         return "-".join(words_of(self.author)[-1:] + words_of(self.title))
 
 
-class _Loader(yaml.SafeLoader):
-    """YAML keeps the last of two equal keys, so a forgotten dash would silently lose a story."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        names = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if key.value in names[:index]:
-                problem = f"`{key.value}` is given twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-        return super().construct_mapping(node, deep)
-
-
 def read_manifest(path: Path) -> list[Wanted]:
     content = _load(path)
     version = content.get("format") if isinstance(content, dict) else None
@@ -86,15 +79,21 @@ def read_manifest(path: Path) -> list[Wanted]:
 
 
 def _load(path: Path) -> Any:
-    try:
-        return yaml.load(decode(path.read_bytes()), _Loader)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{path}, line {mark.line + 1}" if mark else path
-        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        raise UserError(
-            f"{place} is not valid YAML: {problem}. Check its dashes, indents and quotes."
-        ) from None
+    root = compose(read_text(str(path)), str(path))
+    return None if root is None else _plain(root, "", _DEEPEST)
+
+
+def _plain(node: yaml.Node, key: str, depth: int) -> Any:
+    """Text stays text, as in `title: 1984` or `until: No`, and `ebook: 0123` is not octal."""
+    if node.tag == NULL or depth == 0:
+        return None
+    if isinstance(node, yaml.MappingNode):
+        return {k.value: _plain(value, k.value, depth - 1) for k, value in pairs(node)}
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(item, "", depth - 1) for item in node.value]
+    text = composed(text_of(node)).replace("\xa0", " ")
+    number = re.fullmatch(r"\s*(\d{1,18})(?:\.0)?\s*", text) if key in _NUMBERS else None
+    return int(number[1]) if number else text
 
 
 def _story(entry: Any, place: str) -> Wanted:

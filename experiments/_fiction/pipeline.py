@@ -7,8 +7,9 @@ from typing import Any
 
 from datamodules._corpora import CorpusUnavailable, Split
 from datamodules._fiction._as_articles import StoriesAsArticles
+from datamodules._fiction._own import origin_of
 from evaluation._rouge import check_backend
-from experiments._data import Data, find_stories
+from experiments._data import Data, announce_origin, find_stories
 from experiments._fiction.scorers import PapersScorer, StasOverWindows, StoryScorer
 from experiments._fiction.shelf import Shelf
 from experiments._fiction.systems import Baseline, Human, ScoreAndSelect
@@ -61,6 +62,8 @@ class FictionPipeline:
             )
         for split in self.splits:
             corpus.fingerprint(split)  # a missing split is reported before any long work
+        self.origin = origin_of(corpus, self.store)
+        announce_origin(corpus.name, self.origin)
         articles = StoriesAsArticles(self.store, corpus, settings.text)
         self.stas_data = Data(self.settings, articles, self.store)
         has_stas = any(self._scorer_name(row) == "stas" for row in self.rows)

@@ -22,6 +22,8 @@ _UNGRADED = "the paper names neither its stories nor its ROUGE variant"
 
 
 def run_fiction(request: Request[Any], table: Table, dry_run: bool) -> list[Record]:
+    if own := request.settings().data.own:  # this table has no other use for it
+        request = request.implying({"data.fiction": own})
     pipeline = FictionPipeline(request, table.rows)
     if not pipeline.rows:
         raise UserError("sweep.trials=0 or fiction.stas=false turns off each of those rows.")
@@ -76,6 +78,7 @@ def data_record(pipeline: FictionPipeline) -> Record:
     shelf = pipeline.data
     return {
         "name": shelf.corpus.name,
+        **pipeline.origin,
         "layout": shelf.corpus.layout,
         "sample": shelf.corpus.is_sample,
         "word_limit": pipeline.settings.fiction.word_limit,

@@ -1,6 +1,5 @@
 """The documents in the files and folders that a user wants summarized."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -8,8 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from experiments._input_files import parse_json_lines, read_text, source_name
-from experiments._summarize.spreadsheets import TEXT_COLUMNS, read_rows
+from datamodules._records import (
+    FORMATS,
+    Column,
+    Record,
+    fold,
+    parse_records,
+    read_records,
+    read_text,
+    source_name,
+    suffix_of,
+)
+from datamodules._records._columns import TEXTS
+from datamodules._records._formats import OPENS_AN_OBJECT
 from experiments._summarize.texts import MOST_CHARACTERS, UserText, user_text
 from stas_core import UserError
 from stas_core._console import notice
@@ -22,7 +32,6 @@ _KINDS = {
     **dict.fromkeys([".csv", ".tsv"], "csv"),
 }
 _MOST_BYTES = 128_000_000  # for a file that may hold many texts
-_OPENS_AN_OBJECT = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _OPENS_A_TABLE = re.compile(
     r'(?=.*[,;\t|])(?:[\w"]*[,;\t|])*"?(?:text|article)"?(?:[,;\t|][\w"]*)*\n', re.IGNORECASE
 )
@@ -44,75 +53,83 @@ def _files(source: str) -> list[str]:
         for path in sorted(Path(source).rglob("*"))
         if path.is_file() and not any(p.startswith(".") for p in path.relative_to(source).parts)
     ]
-    known = [str(path) for path in paths if _suffix(path.name) in _KINDS]
+    known = [str(path) for path in paths if suffix_of(path.name) in _KINDS]
     if not known:
         raise UserError(f"{source} holds no {', '.join(_KINDS)} file. Name the files themselves.")
-    if others := [path for path in paths if _suffix(path.name) not in _KINDS]:
+    if others := [path for path in paths if suffix_of(path.name) not in _KINDS]:
         notice(f"Passed over files of other kinds: {len(others):,}, such as {others[0]}.")
     return known
 
 
-def _suffix(name: str) -> str:
-    return Path(name.lower().removesuffix(".gz")).suffix
-
-
 def _texts(source: str, kind: str, column: str | None) -> Iterator[UserText]:
-    is_unnamed = kind == "auto" and _suffix(source) not in _KINDS
+    name, suffix = source_name(source), suffix_of(source)
+    remedy = "Give the name of the texts' column as column=NAME."
+    columns = [
+        Column("text", (*TEXTS, "sentences"), remedy, column, is_ranked=True),
+        Column("id", ("id",), remedy, is_needed=False, is_ranked=True),
+    ]
+    if kind == "parquet" or (kind == "auto" and FORMATS.get(suffix) == "parquet"):
+        yield from _record_texts(read_records(source, columns), name, column)
+        return
+    is_unnamed = kind == "auto" and suffix not in _KINDS
     if kind == "auto":
-        kind = _KINDS.get(_suffix(source), "auto")
+        kind = _KINDS.get(suffix, "auto")
     is_one = kind in ("text", "markdown", "html")
-    name = source_name(source)
     text = read_text(source, 4 * MOST_CHARACTERS if is_one else _MOST_BYTES)
     if not text.strip():
         raise UserError(f"{name} is empty. Give it some text.")
-    if kind == "jsonl" or (kind == "auto" and _OPENS_AN_OBJECT.match(text)):
-        yield from _json_texts(text, name, column)
+    if kind == "jsonl" or (kind == "auto" and OPENS_AN_OBJECT.match(text)):
+        yield from _record_texts(parse_records([text], name, "jsonl", columns), name, column)
     elif kind == "csv" or (is_unnamed and (column or _OPENS_A_TABLE.match(text, 0, 500))):
-        for place, own_id, cell in read_rows(text, name, column):
-            yield user_text(cell, place, id=own_id)
+        yield from _record_texts(parse_records([text], name, "csv", columns), name, column)
     else:
         yield user_text(text, name, kind)
 
 
-def _json_texts(text: str, name: str, column: str | None) -> Iterator[UserText]:
+def _record_texts(records: Iterator[Record], name: str, column: str | None) -> Iterator[UserText]:
     blank, has_words = [], False
-    for place, record in _records(text, name):
-        fields = {key.casefold(): value for key, value in record.items()} | record
-        content = _content(fields, place, column)
+    for record in records:
+        names = {fold(each): each for each in reversed(record.columns)}  # the first wins
+        names |= {each: each for each in record.columns}
+        content = _content(record, names, column)
         if any(map(str.isalpha, content if isinstance(content, str) else "".join(content))):
             has_words = True
-            yield user_text(content, place, id=fields.get("id"))
+            yield user_text(content, record.place, id=_id(record, names.get("id")))
         else:
-            blank.append(place)
+            blank.append(record.spot)
     if not has_words:
-        raise UserError(f"{name} has no words in any record. Give it some text.")
+        raise UserError(f"{name} has no text: no words in any row. Give it some.")
     if blank:
-        first = blank[0].removeprefix(f"{name}, ")
-        notice(f"{name}: passed over records with no words: {len(blank):,}, first on {first}.")
+        notice(f"{name}: passed over rows with no words: {len(blank):,}, first on {blank[0]}.")
 
 
-def _records(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Of JSON Lines, or of a file that is one JSON object or one array of them."""
-    with suppress(ValueError, RecursionError):
-        whole = json.loads(text)
-        if isinstance(whole, dict) and "\n" in text.strip():
-            return iter([(name, whole)])
-        if isinstance(whole, list) and whole and all(isinstance(each, dict) for each in whole):
-            return ((f"{name}, item {number}", each) for number, each in enumerate(whole, 1))
-    return parse_json_lines(text, name)
+def _id(record: Record, name: str | None) -> Any:
+    """As it is, but parquet has types that JSON lacks."""
+    cell = None if name is None else record.cells.get(name, "")
+    return cell if isinstance(cell, str | int | float | list | dict | None) else str(cell)
 
 
-def _content(record: dict[str, Any], place: str, column: str | None) -> str | list[str]:
-    keys = [column, column.casefold()] if column else ["sentences", *TEXT_COLUMNS]
-    key = next((key for key in keys if record.get(key) is not None), None)
-    if key is None:
-        if any(each in record for each in keys):
-            return ""  # null, as an empty cell is exported
+def _content(record: Record, names: dict[str, str], column: str | None) -> str | list[str]:
+    usual = ["sentences", *TEXTS] if record.is_typed else [*TEXTS, "sentences"]
+    keys = [key for key in ([column, fold(column)] if column else usual) if key in names]
+    if not keys:
         lack = f'no "{column}"' if column else "neither text nor sentences"
-        raise UserError(f"{place} has {lack}. {_REMEDY}")
-    content = record[key]
+        raise UserError(f"{record.place} has {lack}. {_REMEDY}")
+    if not record.is_typed:
+        cell = record.cells.get(names[keys[0]], "")
+        with suppress(UserError):  # text may open like a list
+            if isinstance(items := record.value(names[keys[0]]), list) and _are_strings(items):
+                return items
+        return cell
+    key = next((key for key in keys if record.value(names[key]) is not None), None)
+    if key is None:
+        return ""  # null, as an empty cell is exported
+    content = record.cells[names[key]]
     kinds = (str, list) if column else list if key == "sentences" else str
-    parts = content if isinstance(content, list) else [content]
-    if not isinstance(content, kinds) or not all(isinstance(part, str) for part in parts):
-        raise UserError(f'{place} has a "{key}" of the wrong type. {_REMEDY}')
+    if not isinstance(content, kinds) or (isinstance(content, list) and not _are_strings(content)):
+        raise UserError(f'{record.place} has a "{key}" of the wrong type. {_REMEDY}')
     return content
+
+
+def _are_strings(items: list[Any]) -> bool:
+    return all(isinstance(item, str) for item in items)

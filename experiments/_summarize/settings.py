@@ -9,7 +9,7 @@ from experiments._request import Request
 from experiments._settings import Settings
 from stas_core import UserError
 
-InputKind = Literal["auto", "text", "markdown", "html", "jsonl", "csv"]
+InputKind = Literal["auto", "text", "markdown", "html", "jsonl", "csv", "parquet"]
 
 _ARTICLE_WORDS, _BOOK_WORDS = 3_000, 30_000  # the longest article, and the shortest book
 

@@ -77,8 +77,12 @@ def summarize_one(text: Any, length: Length, genre: Any, settings: dict[str, Any
         raise UserError(f"cannot summarize a {type(text).__name__}. Give a str, or a list of them.")
     if genre not in (None, "auto", "news", "fiction"):
         raise UserError(f"genre={genre!r} is not valid. Give news or fiction.")
-    if settings.keys() & {"format", "column"} or settings.get("input") in ("jsonl", "csv"):
-        raise UserError("format, column, and input=jsonl or csv are for the command. Leave it out.")
+    if settings.keys() & {"format", "column"} or settings.get("input") in (
+        "jsonl",
+        "csv",
+        "parquet",
+    ):
+        raise UserError("format, column, and an input of rows are for the command. Leave it out.")
     given = {key: value for key, value in settings.items() if value is not None}
     summarizer = _loaded(tuple(f"{key}={as_typed(value)}" for key, value in given.items()))
     source = user_text(text, "the text", summarizer.kind)

@@ -36,6 +36,10 @@ nyt:
   rank: {attention: unmasked, blocking: false}
   sweep: {trials: 120, temperatures: [1.0, 1.1, 1.2, 1.3]}
 
+# Bylines are the Daily Mail's debris, and a user's texts may open with anything.
+own:
+  data: {skip_bylines: false}
+
 # For the bundled articles, where nothing may be downloaded.
 bundled:
   model: {encoder: hashing, width: 128, decoder_width: 64}

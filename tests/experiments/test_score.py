@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from datamodules._records import read_records, read_text
 from experiments._command import exit_status
-from experiments._input_files import read_json_lines, read_text
 from experiments.score import _main
 from stas_core import UserError
 
@@ -93,7 +93,7 @@ def test_backend_and_seed(score):
     [
         ([], [], "no documents"),
         ([GOOD, {"candidate": "a", "reference": "a"}], [], 'line 2 has no "references"'),
-        ([{"references": ["a"]}], [], 'line 1 has no "candidate"'),
+        ([{"references": ["a"]}], [], "line 1 has no column for the candidate"),
         ([GOOD | {"references": []}], [], "line 1 has no reference"),
         ([GOOD | {"references": None}], [], "line 1 has no reference"),
         ([GOOD | {"references": " "}], [], "reference 1 is empty"),
@@ -133,7 +133,7 @@ def test_files_of_any_usual_kind_are_read_alike(tmp_path, data):
     path = tmp_path / "file"
     path.write_bytes(data)
     assert read_text(str(path)) == TEXT
-    assert list(read_json_lines(str(path))) == [
+    assert [(each.place, each.cells) for each in read_records(str(path))] == [
         (f"{path}, line 1", {"text": "é\u2028x"}),
         (f"{path}, line 4", {"n": 2}),
     ]
@@ -154,7 +154,7 @@ def test_files_of_any_usual_kind_are_read_alike(tmp_path, data):
 def test_a_bad_file_is_named_with_the_place(tmp_path, data, message):
     (tmp_path / "bad").write_bytes(data)
     with pytest.raises(UserError, match=f"bad.*{message}"):
-        list(read_json_lines(str(tmp_path / "bad")))
+        list(read_records(str(tmp_path / "bad")))
 
 
 @pytest.mark.parametrize(("name", "message"), [("absent", "does not exist"), ("", "is a folder")])

@@ -18,8 +18,8 @@ import experiments.summarize
 from datamodules._corpora.sample import bundled_sample
 from datamodules._fiction import bundled_stories
 from datamodules._html import parse_html
+from datamodules._records import read_text
 from datamodules._subwords import Limits
-from experiments._input_files import read_text
 from experiments._summarize.choice import best
 from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, usual_length

@@ -63,7 +63,7 @@ def test_a_scraped_corpus(tmp_path):
     [
         ({"corpus.json": MARKER | {"format": 2}}, "has format 2.*Update"),
         ({"corpus.json": "[]"}, "does not describe a scraped corpus"),
-        ({"test.jsonl": '\n{"id": '}, "line 2: not valid JSON"),
+        ({"test.jsonl": '\n{"id": '}, "line 2 is not valid JSON"),
         ({"test.jsonl": SCRAPED | {"text": None}}, "line 1: not a story"),
         ({"test.jsonl": SCRAPED | {"summaries": ["Rain."]}}, "line 1: not a story"),
         ({"test.jsonl": f"{json.dumps(SCRAPED)}\n" * 2}, "line 2: the id 'a' is used twice"),
