@@ -183,6 +183,12 @@ def open_pipelines(request: Request[Any], tables: Sequence[Table]) -> Pipelines:
         for dataset in datasets_of(table, request):
             rows.setdefault(dataset, []).extend(table.rows)
     first = request.settings().dataset
+    for table in tables:
+        if first == "own" and all(row.method == "quoted" for row in table.rows):
+            raise UserError(
+                f"{table.rows[0].id} is only quoted, and has no figure for your corpus. Choose "
+                "other rows."
+            )
     pipelines: Pipelines = {first: Pipeline(request, rows.pop(first))}
     for dataset, own_rows in rows.items():
         pipelines[dataset] = _second_pipeline(request, dataset, own_rows)

@@ -98,12 +98,13 @@ def test_a_folder_of_stories_is_checked_for_leaks(workspace, tmp_path):
     [
         (["dataset=own"], "data.own=PATH"),
         (["data.cnndm=x", "data.text_column=body"], "data.own=PATH"),
+        (["data.own=x", "rows=refresh"], "only quoted"),
         (["data.own=x", "dataset=nyt"], "name two corpora"),
         (["data.own=x", "data.bundled=true"], "takes the place of a corpus"),
     ],
 )
 def test_settings_that_name_no_corpus_or_two(workspace, words, message):
-    assert message in workspace.refusal("run", "table2", "data.bundled=false", *words)
+    assert message in workspace.refusal("run", "table1", "data.bundled=false", *words)
 
 
 def test_score_reads_every_format_alike(workspace, saved):
