@@ -120,6 +120,7 @@ def use(python: Path, folder: Path) -> None:
 
     for name in ("experiments", "evaluation", "reports"):  # a user's own, which must hide nothing
         (folder / name).mkdir()
+    (folder / "sweeps.py").write_text("raise SystemExit('a file of the user was run')")
     (folder / "article.txt").write_text(ARTICLE)
     (folder / "pairs.jsonl").write_text('{"candidate": "a b c d", "references": ["a b x y"]}')
     says(f"{figures['msp_ss']:.2f}", "report runs")

@@ -19,7 +19,6 @@ from experiments._launch import resolve_devices
 from experiments._models import CARD, HISTORY, WEIGHTS
 from experiments._settings import Settings
 from experiments._tracking.trainings import Training
-from lightning_modules._devices import running_trainer
 from lightning_modules._initial import softmax_bands, token_counts, vector_sample
 from lightning_modules._neighbour_training import NeighbourTraining
 from lightning_modules._pacsum import Head, PacSumFineTuning, PooledEncoder
@@ -27,6 +26,7 @@ from lightning_modules._resume import ResumePoints
 from lightning_modules._sentence_decoder import AdaptiveSoftmax
 from lightning_modules._similarity import SimilarityWriter
 from lightning_modules._skip_thought import SkipThoughtEncoder, SkipThoughtTraining
+from lightning_modules._trainer import running_trainer
 from stas_core._files import atomic_file, write_json
 
 _MOST_RESUME_POINTS = 200  # in one training: these steps are far shorter than STAS's

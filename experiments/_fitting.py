@@ -10,9 +10,9 @@ from datamodules._schedule import Schedule
 from experiments._launch import resolve_devices
 from experiments._tracking.live import live_logger
 from experiments._tracking.trainings import Training
-from lightning_modules._devices import running_trainer
 from lightning_modules._recorded import RecordedTraining
 from lightning_modules._resume_files import resume_points
+from lightning_modules._trainer import running_trainer
 from lightning_modules._updates import UpdateBar
 from stas_core._console import notice
 

@@ -13,9 +13,10 @@ from experiments._launch import resolve_devices
 from experiments._settings import Settings
 from lightning_modules._card import Card
 from lightning_modules._checkpoint import load_checkpoint
-from lightning_modules._devices import compile_layers, running_trainer
+from lightning_modules._devices import compile_layers
 from lightning_modules._evidence import EvidenceWriter
 from lightning_modules._frozen_encoders import encoder_probe
+from lightning_modules._trainer import running_trainer
 from stas_core import UserError
 
 
