@@ -1,6 +1,7 @@
 """One table on one corpus and split: its rows' records, its claims, and each document's picks."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from datamodules._corpora import Split
 from evaluation._positions import POSITIONS
@@ -96,7 +97,7 @@ class Column:
         facts = [{"seed": system.seed} | system.facts(self.split) for system in systems]
         record: Record = rouge_figures(own.runs, facts, seed) | {
             "signature": signature(settings.rouge),
-            "command": self.pipeline.request.command("run", table.name, rows=[row.id]),
+            "command": self._command(row),
         }
         if encoder := systems[0].encoder:
             record["label"] = f"{row.label} [{encoder}]"
@@ -111,6 +112,20 @@ class Column:
         if (published := self._published(row)) and not (is_stand_in or why_ungraded(self.pipeline)):
             record["grade"] = grade([record[metric] for metric in METRICS], published)
         return record
+
+    def _command(self, row: Row, **changes: str) -> str:
+        """It writes elsewhere, so that it leaves this table as it is."""
+        assert self.pipeline is not None
+        settings = self.pipeline.settings
+        output, cache = Path(settings.output, "rows"), Path(settings.output, "cache")
+        return self.pipeline.request.command(
+            "run",
+            self.table.name,
+            rows=[row.id],
+            **changes,
+            output=output,
+            cache=settings.cache or cache,
+        )
 
     def _comparisons(self, claim: Claim) -> Comparisons:
         return comparisons(claim, self.measured)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 _SETTING = re.compile(r"[A-Za-z_][\w.-]*=")
+_WHERE_DOCS_ARE = "docs/ is in the repository and the source archive, not in an installed package."
 _RESUME = "Finished stages are kept: run the same command to go on."
 
 
@@ -23,6 +24,7 @@ class Parser(argparse.ArgumentParser):
             prog=f"python -m experiments.{command}",
             usage=usage,
             description=description,
+            epilog=_WHERE_DOCS_ARE if "docs/" in (description or "") else None,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         self._takes_operands = bool(operands)

@@ -9,7 +9,7 @@ from experiments._stored import read_experiments, readable
 from reports._comparison import Comparison, Side
 from reports._experiment import Experiment
 from reports._html_blocks import blocks, gallery, report, section
-from reports._page import Notes, Page
+from reports._page import Block, Notes, Page
 from reports._pages import told_apart
 from reports._plots.canvas import rendered
 from stas_core import UserError
@@ -24,7 +24,9 @@ def compare(folders: Sequence[Path], page: Path | None) -> None:
     first, *others = ((folder, _by_name(folder)) for folder in folders)
     with readable(*folders):
         pairs = [_compare(*first, *other) for other in others]
-        parts = [part for notes, own in pairs for part in (notes, *(c.page() for c in own))]
+        parts: list[Block] = []
+        for notes, comparisons in pairs:
+            parts += [notes, *(each.page() for each in comparisons)]
         if page is None:
             print(Page(_TITLE, parts).as_text())
             return

@@ -110,9 +110,8 @@ def _setting(schema: type, key: str) -> Setting:
     known = _settings(schema)
     if key not in known:
         near = suggestion(key.lower(), [*known, "config"])
-        raise UserError(
-            f"unknown setting '{key}'.{near or ' --help and docs/settings.md list the settings.'}"
-        )
+        remedy = near or " --help and the repository's docs/settings.md list the settings."
+        raise UserError(f"unknown setting '{key}'.{remedy}")
     return known[key]
 
 

@@ -77,7 +77,7 @@ class Plan:
                 self._data, [(s.label, None if s.is_cached else s.cost) for s in stages]
             )
             notes += more
-        corpus = DATASETS[self._data.settings.dataset]
+        corpus = getattr(self._data.corpus, "name", DATASETS[self._data.settings.dataset])
         return "\n".join([f"{corpus}: {grid.as_text()}", *map(printable, notes)])
 
 

@@ -23,10 +23,10 @@ from experiments._models import GivenModel, Model, TrainedModel
 from experiments._training import set_up
 from lightning_modules._checkpoint import load_checkpoint
 from lightning_modules._devices import autocast, wait_for_device
-from lightning_modules._trainer import running_trainer
 from lightning_modules._evidence import document_evidence
 from lightning_modules._frozen_encoders import write_vectors
 from lightning_modules._stas import Stas
+from lightning_modules._trainer import running_trainer
 from stas_core._store import Store
 
 _ARTICLES = 32

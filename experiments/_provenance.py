@@ -14,8 +14,8 @@ from experiments._commit import commit
 from experiments._grading import why_ungraded
 from experiments._models import FIXED_BY_CHECKPOINT
 from experiments._pipeline import WITH_STAS, Pipeline, RowSource
-from experiments._request import as_typed, without_passwords
 from experiments._settings import LOCATIONS
+from experiments._spelling import as_typed, without_passwords
 from experiments._tables import Table
 
 _PACKAGES = ("stas-suite", "torch", "pytorch-lightning", "transformers", "optuna", "numpy")

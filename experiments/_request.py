@@ -1,7 +1,5 @@
 """What a user typed, laid over a profile."""
 
-import json
-import re
 import shlex
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
@@ -13,16 +11,13 @@ from typing import Any, Generic, Self, TypeVar, get_args, get_type_hints
 import yaml
 
 from datamodules._subwords import HASHING
+from experiments._conflicts import check_together
 from experiments._overrides import apply, flatten, keys, parse_pairs, suggestion
 from experiments._settings import Settings
+from experiments._spelling import as_typed, without_passwords
 from stas_core import UserError
 
 _PROFILES = Path(__file__).parent / "profiles"
-_PLAIN_ITEM = re.compile(r"[\w./~+-][\w./~+ -]*")  # which reads back without quotes
-_PASSWORDS = (
-    re.compile(r"(://[^:/@\s]*:)\S*(?=@)"),
-    re.compile(r"((?:password|passwd|pwd)(?:=|%3D))[^&;\s]*", re.IGNORECASE),
-)
 _CHOOSE_LAYERS = ("profile", "data.own", "dataset", "data.bundled", "model.encoder")
 S = TypeVar("S", bound=Settings)
 _resolved: dict[tuple[type, str], Any] = {}  # OmegaConf is slow, and rows ask for the same again
@@ -56,37 +51,17 @@ class Request(Generic[S]):
         key = (self.schema, repr(sorted(values.items())))
         if key not in _resolved:
             settings = apply(self.schema, values)
-            _check(settings)
+            check_together(settings)
             _resolved[key] = settings
         return deepcopy(_resolved[key])
 
     def command(self, name: str, *operands: str, **changes: Any) -> str:
         """The command `name` with the typed settings. A change of None leaves that one out."""
-        values = without_passwords(self.typed | changes)
+        fallback = {key: value for key, value in self.implied.items() if key == "data.bundled"}
+        values = without_passwords(fallback | self.typed | changes)
         pairs = [f"{key}={as_typed(value)}" for key, value in values.items() if value is not None]
         nulls = [f"{key}=null" for key in values if values[key] is None and key not in changes]
         return shlex.join(["python", "-m", f"experiments.{name}", *operands, *pairs, *nulls])
-
-
-def as_typed(value: Any) -> str:
-    if isinstance(value, list):
-        items = list(map(as_typed, value))
-        is_plain = items and all(map(_PLAIN_ITEM.fullmatch, items))
-        return ",".join(items) if is_plain else json.dumps(value, ensure_ascii=False)
-    if value is None:
-        return "null"
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def without_passwords(value: Any) -> Any:
-    """Settings as they may be stored or shown: a database's URL keeps all but its password."""
-    if isinstance(value, Mapping):
-        return {key: without_passwords(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(without_passwords, value))
-    for pattern in _PASSWORDS if isinstance(value, str) else ():
-        value = pattern.sub(r"\1***", value)
-    return value
 
 
 def _over_profile(chosen: dict[str, Any]) -> dict[str, Any]:
@@ -128,33 +103,3 @@ def _profile(name: str) -> dict[str, dict[str, Any]]:
     content = yaml.safe_load((_PROFILES / f"{name}.yaml").read_bytes())
     parts = dict(_profile(content.pop("extends"))) if "extends" in content else {}
     return parts | {key: parts.get(key, {}) | flatten(part) for key, part in content.items()}
-
-
-def _check(settings: Settings) -> None:
-    model, pacsum = settings.model, settings.pacsum
-    refusals = {
-        "splits must name validation, test or both, as in splits=validation,test.": (
-            not settings.splits or not set(settings.splits) <= {"validation", "test"}
-        ),
-        "loss.vector needs a frozen encoder's vectors. Set loss.vector=0 or model.frozen=true.": (
-            settings.loss.vector > 0 and not model.frozen
-        ),
-        "model.encoder=hashing has no weights to fine-tune. Set model.frozen=true.": (
-            model.encoder == HASHING and not model.frozen
-        ),
-        "hashing has no weights for PacSum to fine-tune. Set pacsum.frozen=true.": (
-            HASHING in (pacsum.bert, pacsum.roberta) and not pacsum.frozen
-        ),
-        "a sentence and its two markers must fit in model.document_tokens. Raise that, or lower "
-        "model.sentence_tokens.": model.sentence_tokens + 2 > model.document_tokens,
-        "several nodes need a launcher. Set trainer.launcher=srun, or trainer.num_nodes=1.": (
-            settings.trainer.num_nodes > 1 and not settings.trainer.launcher
-        ),
-        "data.bundled=true takes the place of a corpus. Leave out its path, and dataset=nyt.": (
-            settings.data.bundled
-            and (settings.dataset == "nyt" or getattr(settings.data, settings.dataset))
-        ),
-    }
-    for message, is_wrong in refusals.items():
-        if is_wrong:
-            raise UserError(message)

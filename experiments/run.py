@@ -5,13 +5,16 @@ examples:
   python -m experiments.run all profile=laptop data.cnndm=PATH data.nyt=PATH
   python -m experiments.run fiction data.fiction=PATH data.brown=PATH
   python -m experiments.run beyond profile=laptop data.cnndm=PATH data.fiction=PATH
+  python -m experiments.run table2 data.own=news.csv data.text_column=body data.summary_column=gist
   python -m experiments.run table1 systems=my_outputs.jsonl
   python -m experiments.run table3 profile=paper checkpoint=FILE --dry-run
 
 common settings (docs/settings.md has them all):
   profile=quick|laptop|paper   data.cnndm=PATH   checkpoint=FILE   seed=1   output=runs
   text=builtin|stanza   rouge=exact|rouge-score|perl   wandb.mode=offline|online|disabled
-  rows=ID,...   splits=validation,test   rank.*   trainer.*
+  rows=ID,...   splits=validation,test   rank.*   trainer.*   data.own=PATH   config=FILE
+
+It ends by writing <output>/index.html, a report of all the experiments there.
 """
 
 import sys

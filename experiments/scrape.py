@@ -1,6 +1,7 @@
 """Build a fiction corpus: stories from Project Gutenberg, summaries from Wikipedia or any page.
 
-MANIFEST is a YAML file that lists them (see docs/scraping.md), or `classics`, which is bundled.
+MANIFEST is a YAML file that lists them (see docs/scraping.md), or `classics`, which is bundled
+as experiments/manifests/classics.yaml.
 Pages are cached, so the same command fetches only what it still lacks.
 
 settings:
@@ -17,6 +18,7 @@ settings:
   timeout=SECONDS     for one request (default: 60)
   max_wait=SECONDS    a site that asks for a longer wait fails instead (default: 300)
   max_megabytes=N     for one page (default: 20)
+  config=FILE         any of these, in YAML
 """
 
 import re

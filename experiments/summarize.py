@@ -1,6 +1,6 @@
 """Summarize your own text. The default method needs no training and no download.
 
-A FILE is plain text, Markdown, HTML, JSON Lines, CSV or a Project Gutenberg book.
+A FILE is plain text, Markdown, HTML, JSON Lines, CSV, parquet or a Project Gutenberg book.
 A folder stands for the files in it, and `-` for standard input.
 
 examples:
@@ -12,7 +12,7 @@ examples:
 settings (docs/summarize.md has them all):
   sentences=N or words=N   exactly N sentences, or at most N words
   genre=news|fiction       otherwise guessed
-  format=text|json|html    input=text|markdown|html|jsonl|csv    column=NAME
+  format=text|json|html    input=text|markdown|html|jsonl|csv|parquet    column=NAME
   method=coverage|lead3|random|paragraph_first|textrank_tfidf|pacsum_tfidf
          |textrank|noun_adjective|kmeans|kmeans_angular
     with the last model trained:

@@ -7,7 +7,7 @@ examples:
   python -m experiments.sweep space.gamma1=0.5..0.99 space.iterations=1..6 space.temperature=0.5,1,2
   python -m experiments.sweep checkpoint=FILE sweep.storage=postgresql://HOST/DB sweep.name=wide
 
-settings, besides those in docs/settings.md:
+settings, besides data.own=PATH, config=FILE and the others in docs/settings.md:
   space.gamma1, space.gamma2, space.iterations, space.temperature   LOW..HIGH, or a list
   sweep.storage   a journal file or a database URL (default: <output>/sweep/journal.log)
   sweep.name      the study's name (default: a fingerprint of what is searched)

@@ -4,6 +4,7 @@ A training that was interrupted resumes, and one that is finished is not repeate
 
 examples:
   python -m experiments.train data.cnndm=PATH
+  python -m experiments.train data.own=news.jsonl config=FILE
   python -m experiments.train profile=paper model.shuffling=false trainer.devices=4 --dry-run
 
 docs/settings.md lists the settings.

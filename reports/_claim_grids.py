@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from reports._experiment import Record
 from reports._grid import Grid
 from reports._page import Block, Notes
-from reports._scale import DATASETS
-from reports._score_grids import METRIC_NAMES, place
+from reports._scale import corpus_name
+from reports._score_grids import METRIC_NAMES, as_published_for, place
 
 _MEASURES = METRIC_NAMES | {"kl": "KL", "r2": "R²"}
 _VERDICTS = ("supported", "contradicted", "inconclusive")
@@ -19,21 +19,12 @@ def claim_blocks(results: Sequence[Record]) -> list[Block]:
     groups = _groups(results)
     if not groups:
         return []
-    header = ["Claim", "Verdict", "Measure", "Measured difference", "Published difference"]
     grids: list[Block] = [
-        Grid(title, header, list(map(_cells, claims)), text_columns=3)
-        if len(results) == 1
-        else Grid(
-            title,
-            [*header, "Experiment"],
-            [[*_cells(claim), claim["experiment"]] for claim in claims],
-            text_columns=3,
-        )
-        for title, claims in groups.items()
+        _grid(title, claims, names_experiments=len(results) > 1) for title, claims in groups.items()
     ]
     claims = [claim for own in groups.values() for claim in own]
     families = dict.fromkeys(
-        f"{claim['family']} for {_FAMILIES[claim['by']].lower()} on {DATASETS[claim['dataset']]}"
+        f"{claim['family']} for {_FAMILIES[claim['by']].lower()} on {claim['corpus']}"
         for claim in claims
         if "interval" in claim
     )
@@ -70,8 +61,18 @@ def _groups(results: Sequence[Record]) -> dict[str, list[Record]]:
     for each in results:
         for claim in each["claims"]:
             title = f"{_FAMILIES[claim['by']]} on {place(each, claim)}"
-            groups.setdefault(title, []).append({**claim, "experiment": each["experiment"]})
+            own = {"experiment": each["experiment"], "corpus": corpus_name(each, claim["dataset"])}
+            groups.setdefault(title, []).append(claim | own)
     return groups
+
+
+def _grid(title: str, claims: Sequence[Record], *, names_experiments: bool) -> Grid:
+    header = ["Claim", "Verdict", "Measure", "Measured difference", "Published difference"]
+    rows = list(map(_cells, claims))
+    if names_experiments:
+        header.append("Experiment")
+        rows = [[*row, claim["experiment"]] for row, claim in zip(rows, claims, strict=True)]
+    return as_published_for(claims[0]["dataset"], Grid(title, header, rows, text_columns=3))
 
 
 def _cells(claim: Record) -> list[str]:

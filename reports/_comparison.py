@@ -14,7 +14,7 @@ from reports._grid import Grid
 from reports._page import Alert, Block, Notes, Page
 from reports._plots.canvas import Plot
 from reports._plots.differences import Band, differences_figure
-from reports._scale import DATASETS, short_scale
+from reports._scale import corpus_name, short_scale
 from reports._score_grids import BLANK, METRIC_NAMES, estimate
 
 RowKey = tuple[str, str, str]  # dataset, split, row
@@ -101,7 +101,7 @@ class Comparison:
 
     def _compare(self, key: RowKey) -> None:
         a, b = self._a.measured[key], self._b.measured[key]
-        where = f"{DATASETS[key[0]]} {key[1]}"
+        where = f"{_corpora(self._a.results, self._b.results, key[0])} {key[1]}"
         label = " / ".join(dict.fromkeys([a["label"], b["label"]]))
         first, second = self._common_scores(key, where)
         if len(first) < 2:
@@ -125,17 +125,17 @@ class Comparison:
         by_content = bool(a.contents and b.contents)
         if not by_content and _fingerprint(self._a, key) != _fingerprint(self._b, key):
             self._warnings.append(
-                f"{where} is paired by id alone, as a run did not record its documents' contents. "
-                "If the two corpora differ, its differences mean nothing."
+                f"On {where}, ids alone pair the documents, as a run did not record their "
+                "contents. If the two corpora differ, the differences mean nothing."
             )
         first, second = a.means(by_content=by_content), b.means(by_content=by_content)
         common = sorted(first.keys() & second.keys())
         if len(common) < 2:
-            self._warnings.append(f"{where} has under two documents in common.")
+            self._warnings.append(f"On {where}, the runs have under two documents in common.")
         elif len(common) < max(len(first), len(second)):
             self._warnings.append(
-                f"{where} has {len(common):,} documents in common, of A's {len(first):,} and B's "
-                f"{len(second):,}. Only those are compared."
+                f"On {where}, the runs have {len(common):,} documents in common, of A's "
+                f"{len(first):,} and B's {len(second):,}. Only those are compared."
             )
         return np.array([first[n] for n in common]), np.array([second[n] for n in common])
 
@@ -143,7 +143,7 @@ class Comparison:
         for name, own, other in (("A", self._a, self._b), ("B", self._b, self._a)):
             places: dict[str, list[str]] = {}
             for dataset, split, row in (key for key in own.measured if key not in other.measured):
-                places.setdefault(f"{DATASETS[dataset]} {split}", []).append(row)
+                places.setdefault(f"{corpus_name(own.results, dataset)} {split}", []).append(row)
             for where, rows in places.items():
                 yield f"Only {name} measured, on {where}: {', '.join(rows)}."
 
@@ -173,6 +173,10 @@ def _verdicts(results: Record) -> dict[str, str]:
     }
 
 
+def _corpora(a: Record, b: Record, dataset: str) -> str:
+    return " / ".join(dict.fromkeys(corpus_name(each, dataset) for each in (a, b)))
+
+
 def _fingerprint(side: Side, key: RowKey) -> str:
     return side.results["data"][key[0]]["splits"][key[1]]["fingerprint"]
 
@@ -187,13 +191,13 @@ def _signature_warnings(a: Record, b: Record) -> Iterator[str]:
 
 def _data_warnings(a: Record, b: Record) -> Iterator[str]:
     if a["data"].keys() != b["data"].keys():
-        corpora = [" and ".join(DATASETS[name] for name in each["data"]) for each in (a, b)]
+        corpora = [" and ".join(corpus_name(r, name) for name in r["data"]) for r in (a, b)]
         yield "The data differ: A ran on {}, and B on {}.".format(*corpora)
     for dataset in (dataset for dataset in a["data"] if dataset in b["data"]):
         first, second = a["data"][dataset]["splits"], b["data"][dataset]["splits"]
         shared = (split for split in first if split in second)
         if splits := [s for s in shared if first[s]["fingerprint"] != second[s]["fingerprint"]]:
             yield (
-                f"The data differ in {DATASETS[dataset]} {', '.join(splits)}: another corpus, "
-                "sample or text processing."
+                f"The data differ in {_corpora(a, b, dataset)} {', '.join(splits)}: another "
+                "corpus, sample or text processing."
             )

@@ -17,7 +17,7 @@ _ROW_KEYS = ("id", "label", "dataset", "split")
 def csv_files(experiment: Experiment) -> dict[str, str]:
     """By name, those that this experiment has anything for."""
     results, rows = experiment.results, experiment.results["rows"]
-    tables = (
+    tables: tuple[Sequence[Record], ...] = (
         [{key: value for key, value in row.items() if key != "seeds"} for row in rows],
         [
             {key: row[key] for key in _ROW_KEYS} | run

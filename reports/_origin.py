@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from reports._experiment import Record
-from reports._scale import DATASETS
+from reports._scale import corpus_name
 
 
 def table_command(results: Record, name: str | None = None) -> str:
     """With `name`, another experiment under the same settings."""
     typed = {k: v for k, v in results["typed"].items() if not (name and k in ("rows", "systems"))}
+    if all(data["sample"] for data in results["data"].values()):  # perhaps for want of a network
+        typed["data.bundled"] = "true"
     pairs = [f"{key}={value}" for key, value in typed.items()]
     return shlex.join(["python", "-m", "experiments.run", name or results["experiment"], *pairs])
 
@@ -19,7 +21,7 @@ def table_command(results: Record, name: str | None = None) -> str:
 def commands(results: Record) -> list[tuple[str, str]]:
     rows = {
         row["command"]: row["label"]
-        + (f", on {DATASETS[row['dataset']]}" if len(results["data"]) > 1 else "")
+        + (f", on {corpus_name(results, row['dataset'])}" if len(results["data"]) > 1 else "")
         for row in results["rows"]
         if "command" in row
     }
@@ -36,7 +38,7 @@ def code_and_data(results: Record) -> dict[str, str]:
     }
     for dataset, data in results["data"].items():
         for split, own in data["splits"].items():
-            name = f"Data: {DATASETS[dataset]}, {split}"
+            name = f"Data: {dataset}, {split}"
             facts[name] = f"{own['documents']:,} documents, fingerprint {own['fingerprint']}"
     return facts
 

@@ -23,6 +23,9 @@ from reports._score_grids import (
     scores_grid,
 )
 
+_OPTIMISM = "Validation figures of tuned rows are optimistic."
+_TIES = " Ties is the share of summaries that an earlier position decided between equal scores."
+
 
 def results_page(experiment: Experiment) -> Page:
     results = experiment.results
@@ -138,11 +141,11 @@ def _summary(system: Record) -> Notes:
 
 
 def table_notes(results: Record) -> Notes:
-    return Notes([*results["notes"], f"Published figures: {results['source']}."])
+    return Notes([*results["notes"], *_source(results)])
 
 
 def reading_notes(results: Sequence[Record]) -> Notes:
-    return Notes(footnotes(results, with_sources=False), "How to read the tables")
+    return Notes(footnotes(results, is_joint=True), "How to read the tables")
 
 
 def unavailable(results: Record) -> Notes:
@@ -159,41 +162,36 @@ def unavailable(results: Record) -> Notes:
     return Notes(lines, is_wrapped=False)
 
 
-def footnotes(results: Sequence[Record], *, with_sources: bool = True) -> list[str]:
-    first = results[0]
-    kinds = {each["kind"] for each in results}
+def _source(results: Record) -> list[str]:
+    return [] if "own" in results["data"] else [f"Published figures: {results['source']}."]
+
+
+def footnotes(results: Sequence[Record], *, is_joint: bool = False) -> list[str]:
+    """A joint page names each table's source below it, and shows no constants."""
+    first, kinds = results[0], {each["kind"] for each in results}
     if kinds == {"examples"}:
         return [f"F1 × 100, from each system's first seed. ROUGE signature: {first['signature']}"]
-    notes = [
-        "ROUGE is F1 × 100. "
-        * (kinds != {"positions"})
-        + f"Brackets in the tables are {first['interval']['confidence']:.0%} bootstrap "
-        "intervals over documents." + f" Published figures: {first['source']}." * with_sources
+    confidence = first["interval"]["confidence"]
+    opening = [
+        *([] if kinds == {"positions"} else ["ROUGE is F1 × 100."]),
+        f"Brackets in the tables are {confidence:.0%} bootstrap intervals over documents.",
+        *([] if is_joint else _source(first)),
     ]
+    notes = [" ".join(opening)]
     if any(each["models"] for each in results):
         seeds = max(len(row.get("seeds", [])) for each in results for row in each["rows"])
+        several = f"; a row with a seed SD is a mean of {seeds} seeds."
         notes.append(
             "They leave out how trainings differ from seed to seed"
-            + (
-                f"; a row with a seed SD is a mean of {seeds} seeds."
-                if seeds > 1
-                else ", and this is one seed."
-            )
+            + (several if seeds > 1 else ", and this is one seed.")
         )
     if kinds == {"positions"}:
         return notes
-    if with_sources and any("ranking" in row.get("seeds", [{}])[0] for row in first["rows"]):
-        ties = (
-            " Ties is the share of summaries that an earlier position decided between equal scores."
-        )
-        notes.append(
-            "Validation figures of tuned rows are optimistic." + ties * ("scores" in kinds)
-        )
-    for why in dict.fromkeys(
-        data["ungraded"] for each in results for data in each["data"].values()
-    ):
-        graded = f"A match is within {first['tolerance']} of each published figure, either way."
+    if not is_joint and any("ranking" in row.get("seeds", [{}])[0] for row in first["rows"]):
+        notes.append(_OPTIMISM + (_TIES if "scores" in kinds else ""))
+    reasons = (data["ungraded"] for each in results for data in each["data"].values())
+    graded = f"A match is within {first['tolerance']} of each published figure, either way."
+    for why in dict.fromkeys(reasons):
         notes.append(f"Not graded against the published figures: {why}." if why else graded)
-    return notes + [
-        f"ROUGE signature: {text}" for text in sorted({r["signature"] for r in results})
-    ]
+    signatures = sorted({each["signature"] for each in results})
+    return notes + [f"ROUGE signature: {text}" for text in signatures]

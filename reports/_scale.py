@@ -1,9 +1,9 @@
 """In words, what a result was measured with and on. No figure is shown without them."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-Record = Mapping[str, Any]
+from reports._experiment import Record
+
 DATASETS = {
     "cnndm": "CNN/DailyMail",
     "nyt": "New York Times",
@@ -17,6 +17,13 @@ PAPER_ARTICLES = {
 PAPER_PARAMETERS = range(280_000_000, 350_000_000)  # without the pointer decoder, and with it
 
 
+def corpus_name(results: Record, dataset: str) -> str:
+    data = results["data"].get(dataset, {})
+    if data.get("sample"):
+        return f"the bundled {'stories' if dataset == 'fiction' else 'articles'}"
+    return data.get("name", DATASETS[dataset])
+
+
 def is_papers_count(dataset: str, split: str, documents: int) -> bool:
     return abs(documents / PAPER_ARTICLES[dataset][split] - 1) < 0.001
 
@@ -26,7 +33,8 @@ def scale_notes(results: Sequence[Record]) -> list[str]:
     holders: dict[str, list[str]] = {}
     for each in results:
         lines = [f"Profile: {each['profile']}."]
-        lines += [f"Changed from the profile: {' '.join(each['changed'])}"] * bool(each["changed"])
+        if each["changed"]:
+            lines.append(f"Changed from the profile: {' '.join(each['changed'])}")
         for dataset, data in each["data"].items():
             lines += [_data(dataset, data), *origin_notes(data.get("name", ""), data)]
         for line in dict.fromkeys(lines + each["cautions"]):
@@ -67,12 +75,11 @@ def origin_notes(name: str, data: Record) -> list[str]:
 def short_scale(results: Record) -> str:
     """For a figure's caption."""
     is_small = any(m["kind"] == "stas" and not _is_full(m) for m in results["models"].values())
-    parts = [
-        f"Profile: {results['profile']}.",
-        "STAS is a small model, not the paper's." * is_small,
-        "Some documents occur in two splits."
-        * any(data.get("overlaps") for data in results["data"].values()),
-    ]
+    parts = [f"Profile: {results['profile']}."]
+    if is_small:
+        parts.append("STAS is a small model, not the paper's.")
+    if any(data.get("overlaps") for data in results["data"].values()):
+        parts.append("Some documents occur in two splits.")
     return " ".join(filter(None, [*parts, results["warning"]]))
 
 

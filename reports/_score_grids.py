@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from evaluation._rouge import METRICS
 from reports._experiment import Record
 from reports._grid import Grid
-from reports._scale import DATASETS
+from reports._scale import corpus_name
 
 BLANK = "–"
 METRIC_NAMES = {"rouge1": "R-1", "rouge2": "R-2", "rougeL": "R-L"}
 MEASURED = [f"Measured {name}" for name in METRIC_NAMES.values()]
 _PUBLISHED = "Published R-1/2/L"
+_KL_HEADER = ["System", "Measured", "Each seed", "Published"]
 _SYMBOLS = {
     "gamma1": "γ1",
     "gamma2": "γ2",
@@ -36,6 +37,15 @@ def last_columns(results: Record) -> dict[str, list[Record]]:
     return {dataset: rows for (dataset, _), rows in by_column(results).items()}
 
 
+def as_published_for(dataset: str, grid: Grid) -> Grid:
+    """Nothing is published for a user's own corpus, so its grids have no such column."""
+    if dataset != "own":
+        return grid
+    kept = [i for i, name in enumerate(grid.header) if not name.startswith("Published")]
+    header, *rows = ([row[i] for i in kept] for row in [grid.header, *grid.rows])
+    return Grid(grid.title, header, rows, grid.text_columns)
+
+
 def published_gaps(row: Record, base: Record) -> Record | None:
     if not (row["published"] and base["published"]):
         return None
@@ -45,9 +55,9 @@ def published_gaps(row: Record, base: Record) -> Record | None:
 def place(results: Record, row: Record) -> str:
     dataset, split = row["dataset"], row["split"]
     if dataset not in results["data"]:
-        return f"{DATASETS[dataset]} {split} (not run)"
+        return f"{corpus_name(results, dataset)} {split} (not run)"
     data = results["data"][dataset]
-    name = "the bundled sample's" if data["sample"] else data.get("name", DATASETS[dataset])
+    name = "the bundled sample's" if data["sample"] else corpus_name(results, dataset)
     unit = "stories" if dataset == "fiction" else "articles"
     return f"{name} {split} ({data['splits'][split]['documents']:,} {unit})"
 
@@ -77,7 +87,8 @@ def scores_grid(results: Record, rows: Sequence[Record]) -> Grid:
         [row["label"], *measured_cells(row), *rest]
         for row, *rest in zip(rows, *shown.values(), strict=True)
     ]
-    return Grid(f"Scores on {place(results, rows[0])}", ["System", *MEASURED, *shown], cells)
+    grid = Grid(f"Scores on {place(results, rows[0])}", ["System", *MEASURED, *shown], cells)
+    return as_published_for(rows[0]["dataset"], grid)
 
 
 def differences_grid(results: Record, rows: Sequence[Record]) -> Grid:
@@ -88,7 +99,8 @@ def differences_grid(results: Record, rows: Sequence[Record]) -> Grid:
         measured = [estimate(row["difference"], metric, "+") for metric in METRICS]
         cells.append([row["label"], *measured, _triple(gaps, "+")])
     title = f"Paired difference from {label} on {place(results, rows[0])}"
-    return Grid(title, ["System", *MEASURED, _PUBLISHED], cells)
+    grid = Grid(title, ["System", *MEASURED, _PUBLISHED], cells)
+    return as_published_for(rows[0]["dataset"], grid)
 
 
 def position_grids(results: Record, rows: Sequence[Record]) -> list[Grid]:
@@ -116,10 +128,8 @@ def position_grids(results: Record, rows: Sequence[Record]) -> list[Grid]:
             ["System", *positions, "Later, % of all"],
             shares,
         ),
-        Grid(
-            "KL divergence from ORACLE",
-            ["System", "Measured", "Each seed", "Published"],
-            divergences,
+        as_published_for(
+            rows[0]["dataset"], Grid("KL divergence from ORACLE", _KL_HEADER, divergences)
         ),
     ]
 
@@ -139,7 +149,7 @@ def constants_grid(results: Record, dataset: str) -> Grid:
         each = [(f"{by_split[s]['rouge1']:.2f}", f"{by_split[s]['tied']:.1%}") for s in splits]
         cells.append([label, " ".join(constants), str(seed), *(t for pair in each for t in pair)])
     per_split = [text for split in splits for text in (f"R-1 {split}", "Ties")]
-    title = f"Constants for {DATASETS[dataset]}, tuned on validation unless fixed"
+    title = f"Constants for {corpus_name(results, dataset)}, tuned on validation unless fixed"
     return Grid(title, ["System", "Constants", "Seed", *per_split], cells, text_columns=2)
 
 

@@ -29,9 +29,7 @@ class BeyondColumn(Column):
         if row.group == "ablations" and (whole := self.measured.get(self.table.ours)):
             difference = paired_difference(runs, whole.runs, self.pipeline.settings.data.seed)
             record["ablation"] = {"from": self.table.ours, **difference}
-        record["command"] = self.pipeline.request.command(
-            "run", self.table.name, dataset=self.dataset, rows=[row.id]
-        )
+        record["command"] = self._command(row, dataset=self.dataset)
         return record
 
     def _fault_shares(self, picks: Sequence[list[int] | None]) -> list[float]:

@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from experiments._provenance import environment
-from experiments._request import as_typed
 from experiments._settings import Settings
+from experiments._spelling import as_typed
 from reports._scale import PAPER_PARAMETERS
 from reports._wandb.contents import comparable
 from reports._wandb.runs import Content, Record, Run

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from reports._experiment import Record
 from reports._plots.canvas import Plot, legend_above, new_figure, styles
-from reports._scale import DATASETS, short_scale
+from reports._scale import corpus_name, short_scale
 from stas_core._console import printable
 from stas_core._files import fingerprint
 
@@ -32,7 +32,7 @@ def curve_plots(results: Record, curves: Sequence[Record]) -> list[Plot]:
     for curve in curves:
         for series, (name, title, unit) in _SERIES[curve["network"]].items():
             if series in curve["series"]:
-                title += f" on {DATASETS[curve['dataset']]}"
+                title += f" on {corpus_name(results, curve['dataset'])}"
                 key = (f"{name}-{curve['dataset']}", series, title, unit)
                 groups.setdefault(key, []).append(curve)
     return [

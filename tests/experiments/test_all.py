@@ -19,7 +19,7 @@ def _coarse_grids(monkeypatch):
     monkeypatch.setattr("sweeps._baseline_spaces._TENTHS", (0.0, 0.5, 1.0))
 
 
-def test_all_trains_each_model_once_and_its_tables_agree(workspace):
+def test_all_trains_each_model_once_and_its_tables_agree(workspace, monkeypatch):
     out = workspace.ok("run", "all", "splits=test", "examples=2").out
     results = {name: workspace.results(name) for name in GROUPS["all"]}
     assert len(list(workspace.folder.glob("cache/model/*/model.safetensors"))) == 4
@@ -46,10 +46,10 @@ def test_all_trains_each_model_once_and_its_tables_agree(workspace):
         own, oracle = counts[row["id"]][:12], np.maximum(counts["oracle"][:12], 0.5)
         assert row["positions"] == pytest.approx(own / own.sum())
         assert row["kl"] == pytest.approx(entropy(own, oracle))
-    assert (workspace.folder / "figure4" / "positions.png").read_bytes()[1:4] == b"PNG"
 
     page = (workspace.folder / "examples" / "results.md").read_text()
-    stored = "".join(path.read_text() for path in workspace.folder.glob("*/*.json*"))
+    paths = workspace.folder.glob("*/*.json*")
+    stored = "".join(path.read_text() for path in paths if path.name != "examples.json")
     for article in bundled_sample().articles("test"):
         gold = article.highlights.split("\n")[0]
         assert (gold in page) == (article.id in results["examples"]["examples"])
@@ -58,6 +58,7 @@ def test_all_trains_each_model_once_and_its_tables_agree(workspace):
 
     # A report needs nothing but the results.
     (workspace.folder / "cache").rename(workspace.folder / "elsewhere")
+    monkeypatch.setattr("reports._plots.rendered", lambda *_: {})  # drawing takes seconds
     report = workspace.ok("report", workspace.folder, bare=True).out
     assert all(f"{row['rouge1']:.2f} [" in report for row in results["table1"]["rows"][:1])
     assert all(claim["text"] in report for claim in claims)

@@ -73,7 +73,7 @@ def test_another_signature_and_other_rows_are_named(workspace, other, compare):
     other.ok("run", "table2", "rows=lead3", "splits=test", "rouge=rouge-score")
     out = compare().out
     assert "WARNING: The ROUGE signatures differ" in out and "The data differ" not in out
-    assert "Only A measured, on CNN/DailyMail test: random." in out
+    assert "Only A measured, on the bundled articles test: random." in out
 
 
 def test_what_cannot_be_paired_is_said(workspace, other, compare):

@@ -10,8 +10,9 @@ import pytest
 from datamodules._scraping._manifest import read_manifest
 from experiments._commit import commit
 from experiments._overrides import parse_pairs
-from experiments._request import Request, without_passwords
+from experiments._request import Request
 from experiments._settings import Settings
+from experiments._spelling import without_passwords
 from experiments._sweeping import SweepCommandSettings
 from stas_core import UserError
 

@@ -5,7 +5,10 @@ import pytest
 
 from datamodules._fiction import bundled_stories, make_story
 from evaluation import rouge
+from experiments._stored import read_experiment
 from experiments._tables import load_tables
+from reports._plots import draw
+from reports._plots.fiction import fiction_plots
 from summarizers._fiction.scorers import SCORERS
 
 PLAIN = "Mara crossed the river. She found the old mill empty. A dog barked twice. Mara went home."
@@ -76,9 +79,9 @@ def test_each_figure_is_the_rouge_of_the_stored_picks(workspace):
     assert claim["difference"] == pytest.approx(1 - error / variance)
     length = len(stories[exhibits["story"]].sentences)
     assert [len(each["scores"]) for each in exhibits["along"].values()] == [length] * 9
-    assert {"keywords.png", "along.pdf"} <= {
-        p.name for p in (workspace.folder / "fiction").iterdir()
-    }
+    experiment = read_experiment(workspace.folder / "fiction")
+    draw(experiment, fiction_plots(results))
+    assert {"keywords.png", "along.pdf"} <= {path.name for path in experiment.folder.iterdir()}
     assert len(list(workspace.folder.glob("cache/fitted/*/value.json"))) >= 4
 
     before = workspace.entries()
@@ -89,8 +92,7 @@ def test_each_figure_is_the_rouge_of_the_stored_picks(workspace):
 
 
 @pytest.mark.parametrize("selector", ["backtracking", "beam"])
-def test_odd_stories_get_summaries_and_never_nan(workspace, folder, monkeypatch, selector):
-    monkeypatch.setattr("experiments._publish.write_plots", lambda *_: [])
+def test_odd_stories_get_summaries_and_never_nan(workspace, folder, selector):
     words = [f"fiction.selector={selector}", "splits=test", f"fiction.stas={selector == 'beam'}"]
     assert "nan" not in workspace.ok("run", "fiction", *words, *folder(ODD_STORIES)).out
     picks = {(s["row"], s["id"]): s["selected"] for s in workspace.selections("fiction")}

@@ -9,6 +9,7 @@ from statistics import fmean
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
@@ -24,9 +25,18 @@ HOSTILE = "=1+1 <script>document.title=1</script> rose 5% at R&D <img src=x> tod
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
-    """An output folder, and the browser's view of its report. Tests leave the folder as it is."""
-    folder = tmp_path_factory.mktemp("report")
+def made(tmp_path_factory, worker_id):
+    """An output folder, which the tests leave as it is. One worker makes it for all."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "report"
+    folder.mkdir(exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (folder / "out/examples/results.json").exists():
+            run_on_hostile_articles(folder)
+    return folder / "out"
+
+
+def run_on_hostile_articles(folder):
     for split, name in {"train": "train", "validation": "valid", "test": "test"}.items():
         articles = list(bundled_sample().articles(split))
         sentences = [[HOSTILE, *each.text.replace("\n", " ").split(". ")] for each in articles]
@@ -43,12 +53,11 @@ def made(tmp_path_factory):
         "rows": "stas,msp_ss,no_attention,lead3",
     }
     run._main(["table2", "figure4", "examples", *(f"{k}={v}" for k, v in settings.items())])
-    return folder / "out"
 
 
 @pytest.fixture
 def copy(made, workspace):
-    shutil.copytree(made, workspace.folder)
+    shutil.copytree(made, workspace.folder, ignore=shutil.ignore_patterns("rows"))
     return workspace.folder
 
 

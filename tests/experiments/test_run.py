@@ -53,7 +53,7 @@ def test_a_setting_recomputes_just_what_depends_on_it(workspace):
 
     ranking = {"study", "scores"}
     training = {"model", "evidence", *ranking}
-    assert new_kinds() == {"documents", "tokens", "vectors", *training}
+    assert new_kinds() == {"documents", "contents", "tokens", "vectors", *training}
     assert new_kinds("trainer.checkpoint_every=2", "trainer.workers=1", "wandb.project=x") == set()
     assert new_kinds("rouge=rouge-score") == {"scores"}
     assert new_kinds("rank.gamma1=0.123", "rank.iterations=2") == {"scores"}
