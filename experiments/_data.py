@@ -25,8 +25,8 @@ from datamodules._own import Options, OwnArticles
 from datamodules._subwords import Reader
 from datamodules._text import TextRecipe
 from datamodules._token_file import TokenFile
-from experiments._request import Request, S
-from experiments._settings import Settings
+from experiments._config.request import Request, S
+from experiments._config.settings import Settings
 from reports._scale import DATASETS, PAPER_ARTICLES, origin_notes
 from stas_core import UserError
 from stas_core._console import notice
@@ -72,7 +72,7 @@ class Data:
         self, split: Split, reader: Reader, *, whole: bool = False, at_most: int | str = "all"
     ) -> ModelInputs:
         def embed(folder: Path, tokens: TokenFile) -> None:
-            from experiments._launch import resolve_devices
+            from experiments._networks.launch import resolve_devices
             from lightning_modules._frozen_encoders import write_vectors
 
             write_vectors(folder, tokens, reader, resolve_devices(self.settings).accelerator)

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from experiments._column import Column
+from experiments._config.request import Request
+from experiments._costs.plan import Plan
 from experiments._data import SAMPLE_WARNING
-from experiments._examples import examples_of
-from experiments._figures import Record
+from experiments._measuring.column import Column
+from experiments._measuring.examples import examples_of
+from experiments._measuring.figures import Record
+from experiments._measuring.provenance import data_record
+from experiments._measuring.record import results_of, text_cautions
 from experiments._pipeline import (
     Pipeline,
     Pipelines,
@@ -14,11 +18,7 @@ from experiments._pipeline import (
     datasets_of,
     open_pipelines,
 )
-from experiments._plan import Plan
-from experiments._provenance import data_record
-from experiments._publish import publish
-from experiments._request import Request
-from experiments._results import results_of, text_cautions
+from experiments._publishing.publish import publish
 from experiments._tables import Table
 
 

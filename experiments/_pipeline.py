@@ -6,17 +6,17 @@ from typing import Any, Protocol, cast
 
 from datamodules._corpora import CorpusUnavailable, Split
 from evaluation._rouge import check_backend
+from experiments._config.request import Request
+from experiments._config.settings import Settings
 from experiments._data import find_corpus, open_data
-from experiments._models import (
+from experiments._networks.models import (
     GivenModel,
     TrainedModel,
     UntrainedModel,
     reader_of,
     training_splits,
 )
-from experiments._request import Request
-from experiments._settings import Settings
-from experiments._similarity import neural_similarity
+from experiments._networks.similarity import neural_similarity
 from experiments._systems.base import Documents, System
 from experiments._systems.baselines import BlockedLead, Lead, Oracle, Random
 from experiments._systems.candidates import Candidates

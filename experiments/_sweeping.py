@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from experiments._config.request import Request
+from experiments._config.settings import Settings, SweepSettings
+from experiments._costs.plan import Plan
 from experiments._data import SAMPLE_WARNING
-from experiments._models import TrainedModel
+from experiments._networks.models import TrainedModel
 from experiments._pipeline import Pipeline
-from experiments._plan import Plan
-from experiments._request import Request
-from experiments._settings import Settings, SweepSettings
 from experiments._systems.stas import Stas, search_of
 from experiments._tables import Row
 from experiments._tracking.session import current_session
 from experiments._tracking.studies import study_runs
-from reports._grid import Grid
+from reports._grids.grid import Grid
 from stas_core._files import fingerprint
 from sweeps._study import run_study
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import yaml
 
 from evaluation._significance import Expectation
-from experiments._overrides import suggestion
+from experiments._config.overrides import suggestion
 from stas_core import UserError
 
 _FOLDER = Path(__file__).parent / "tables"

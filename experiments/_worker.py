@@ -1,4 +1,4 @@
-"""One device's process under DDP. `_launch` starts it, with the path of a job."""
+"""One device's process under DDP. `_networks.launch` starts it, with the path of a job."""
 
 import os
 import platform
@@ -19,11 +19,11 @@ def _work(path: Path) -> None:
     if job["parent"]["host"] == platform.node():  # other nodes end when this one does
         threading.Thread(target=_end_with, args=[job["parent"]["id"]], daemon=True).start()
 
+    from experiments._config.overrides import apply
+    from experiments._config.settings import Settings
     from experiments._data import Data, find_corpus
-    from experiments._launch import FALLBACK, perform
-    from experiments._models import training_splits
-    from experiments._overrides import apply
-    from experiments._settings import Settings
+    from experiments._networks.launch import FALLBACK, perform
+    from experiments._networks.models import training_splits
     from experiments._tracking.session import tracking
     from stas_core._store import Store
 

@@ -17,8 +17,8 @@ def _main(argv: Sequence[str] | None = None) -> None:
     args = Parser("calibrate", __doc__).split(argv)
 
     from experiments._beyond.calibration import calibrate
-    from experiments._request import Request
-    from experiments._settings import Settings
+    from experiments._config.request import Request
+    from experiments._config.settings import Settings
 
     calibrate(Request.parse(Settings, args.settings))
 

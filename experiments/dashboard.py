@@ -27,9 +27,9 @@ def _main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--dry-run", action="store_true", help="list the panels and send nothing")
     args = parser.split(argv)
 
-    from experiments._overrides import suggestion
-    from experiments._request import Request
-    from experiments._settings import Settings
+    from experiments._config.overrides import suggestion
+    from experiments._config.request import Request
+    from experiments._config.settings import Settings
     from experiments._tables import table_names
     from reports._wandb.dashboard import outline, save
 

@@ -30,9 +30,9 @@ def _main(argv: Sequence[str] | None = None) -> None:
     if not args.operands:
         parser.error("give a folder: a run's output, or one experiment's inside it")
 
-    from experiments._comparing import compare
-    from experiments._overrides import apply, parse_pairs
-    from experiments._reporting import report
+    from experiments._config.overrides import apply, parse_pairs
+    from experiments._publishing.comparing import compare
+    from experiments._publishing.reporting import report
     from stas_core._files import user_path
 
     settings = apply(_ReportSettings, parse_pairs(_ReportSettings, args.settings))

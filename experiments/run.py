@@ -40,9 +40,9 @@ def _main(argv: Sequence[str] | None = None) -> None:
     if not args.operands:
         parser.error(f"name an experiment: {', '.join([*table_names(), *GROUPS])}")
 
+    from experiments._config.request import Request
+    from experiments._config.settings import Settings
     from experiments._news_run import run_news
-    from experiments._request import Request
-    from experiments._settings import Settings
     from experiments._tracking.session import tracking
     from experiments._user_rows import with_user_rows
     from reports._pages import verdicts_page

@@ -30,7 +30,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments._command import Parser, exit_status
-from experiments._overrides import apply, bounded, parse_pairs, suggestion
+from experiments._config.overrides import apply, bounded, parse_pairs, suggestion
 from stas_core import RunError, UserError
 from stas_core._console import notice, printable
 from stas_core._files import user_path

@@ -21,11 +21,11 @@ def _main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--dry-run", action="store_true", help="list the stages and their cost")
     args = parser.split(argv)
 
+    from experiments._config.request import Request
+    from experiments._config.settings import Settings
+    from experiments._costs.plan import Plan
     from experiments._data import SAMPLE_WARNING, open_data
-    from experiments._models import TrainedModel, training_splits
-    from experiments._plan import Plan
-    from experiments._request import Request
-    from experiments._settings import Settings
+    from experiments._networks.models import TrainedModel, training_splits
     from experiments._tracking.session import tracking
     from experiments._tracking.trainings import Training
     from stas_core._console import notice

@@ -10,12 +10,12 @@ from evaluation._bootstrap import bootstrap_interval
 from evaluation._rouge import METRICS, by_metric
 from reports import _origin as origin
 from reports._experiment import Record
-from reports._grid import Grid
+from reports._grids.grid import Grid
+from reports._grids.scores import BLANK, METRIC_NAMES, estimate
 from reports._page import Alert, Block, Notes, Page
 from reports._plots.canvas import Plot
 from reports._plots.differences import Band, differences_figure
 from reports._scale import corpus_name, short_scale
-from reports._score_grids import BLANK, METRIC_NAMES, estimate
 
 RowKey = tuple[str, str, str]  # dataset, split, row
 _METHOD = (

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from reports._grid import Grid
+from reports._grids.grid import Grid
 from reports._page import Alert, Block, Notes, Page
 from stas_core._console import printable
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from reports._grid import Grid, escaped
+from reports._grids.grid import Grid, escaped
 from stas_core._console import printable
 
 _WIDTH = 100

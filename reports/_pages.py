@@ -6,14 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from evaluation._rouge import METRICS
-from reports._beyond_grids import beyond_blocks
-from reports._claim_grids import claim_blocks
 from reports._experiment import Experiment, Record
-from reports._fiction_grids import fiction_blocks
-from reports._page import Alert, Block, Notes, Page, Picture
-from reports._plots import drawn
-from reports._scale import scale_notes, short_scale
-from reports._score_grids import (
+from reports._grids.beyond import beyond_blocks
+from reports._grids.claims import claim_blocks
+from reports._grids.fiction import fiction_blocks
+from reports._grids.scores import (
     by_column,
     constants_grid,
     differences_grid,
@@ -22,6 +19,9 @@ from reports._score_grids import (
     position_grids,
     scores_grid,
 )
+from reports._page import Alert, Block, Notes, Page, Picture
+from reports._plots import drawn
+from reports._scale import scale_notes, short_scale
 
 _OPTIMISM = "Validation figures of tuned rows are optimistic."
 _TIES = " Ties is the share of summaries that an earlier position decided between equal scores."

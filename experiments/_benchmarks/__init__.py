@@ -8,10 +8,10 @@ from importlib import import_module
 from datamodules._corpora import Split
 from experiments._benchmarks._contest import Comparison
 from experiments._benchmarks._workload import BenchmarkSettings
+from experiments._config.overrides import suggestion
+from experiments._config.request import Request
 from experiments._data import SAMPLE_WARNING, open_data
-from experiments._overrides import suggestion
-from experiments._provenance import environment
-from experiments._request import Request
+from experiments._measuring.provenance import environment
 from stas_core import UserError
 from stas_core._console import notice
 from stas_core._files import write_json

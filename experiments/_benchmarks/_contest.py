@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reports._grid import Grid
+from reports._grids.grid import Grid
 from stas_core import UserError
 from stas_core._console import notice
 

@@ -3,8 +3,8 @@
 from datamodules._subwords import load_tokenizer
 from datamodules._token_file import TokenFile
 from experiments._benchmarks._workload import BenchmarkRequest, BenchmarkSettings, data_for
-from experiments._launch import resolve_devices
-from experiments._models import reader_of
+from experiments._networks.launch import resolve_devices
+from experiments._networks.models import reader_of
 from lightning_modules._initial import Design, initial_model
 from lightning_modules._stas import Stas
 from stas_core import UserError

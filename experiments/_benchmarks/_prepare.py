@@ -12,9 +12,9 @@ from datamodules._subwords import load_tokenizer
 from datamodules._text import text_processor
 from experiments._benchmarks._contest import Comparison, Stopwatch, contend
 from experiments._benchmarks._workload import BenchmarkRequest, data_for
+from experiments._config.settings import Settings
 from experiments._data import Data
-from experiments._models import reader_of
-from experiments._settings import Settings
+from experiments._networks.models import reader_of
 from stas_core._store import Store
 
 

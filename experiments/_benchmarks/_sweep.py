@@ -12,7 +12,7 @@ from evaluation._selection_scorer import SelectionScorer
 from experiments._benchmarks._contest import Comparison, Stopwatch, contend
 from experiments._benchmarks._rust_peer import on_one_core, rust_scorer
 from experiments._benchmarks._workload import BenchmarkRequest, articles
-from experiments._models import reader_of
+from experiments._networks.models import reader_of
 from stas_core import Document, Evidence
 from summarizers._selection import Selector
 from summarizers._stas import StasScorer

@@ -8,7 +8,7 @@ from experiments._benchmarks import _plain
 from experiments._benchmarks._contest import Comparison, Stopwatch, take_turns
 from experiments._benchmarks._paper_model import load, paper_settings
 from experiments._benchmarks._workload import BenchmarkRequest, BenchmarkSettings
-from experiments._launch import resolve_devices
+from experiments._networks.launch import resolve_devices
 from lightning_modules._devices import autocast, wait_for_device
 
 

@@ -5,10 +5,10 @@ from itertools import cycle, islice
 from typing import Literal
 
 from datamodules._corpora import Split
+from experiments._config.overrides import bounded
+from experiments._config.request import Request
+from experiments._config.settings import Settings
 from experiments._data import Data, find_corpus
-from experiments._overrides import bounded
-from experiments._request import Request
-from experiments._settings import Settings
 from stas_core import Document
 from stas_core._store import Store
 

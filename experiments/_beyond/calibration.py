@@ -8,9 +8,9 @@ import yaml
 
 from datamodules._corpora import Split
 from experiments._beyond.coverage import Coverage, FictionCoverage, NewsCoverage
+from experiments._config.request import Request
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._pipeline import Pipeline
-from experiments._request import Request
 from experiments._systems.base import Record
 from stas_core import UserError
 from stas_core._console import notice

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from experiments._column import Column
-from experiments._figures import Record, paired_difference
+from experiments._measuring.column import Column
+from experiments._measuring.figures import Record, paired_difference
 from experiments._tables import Row
 from stas_core._files import fingerprint
 from summarizers._coverage.faults import KINDS, Faults

@@ -10,7 +10,7 @@ import numpy as np
 from datamodules._corpora import Split
 from evaluation._rouge import METRICS
 from evaluation._selection_scorer import SelectionScorer
-from experiments._settings import Settings
+from experiments._config.settings import Settings
 from experiments._systems.base import Documents, Record, Summaries, System, extracts
 from experiments._systems.tuning import Tuning
 from stas_core._files import file_digest

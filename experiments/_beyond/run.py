@@ -5,15 +5,15 @@ from typing import Any
 
 from experiments._beyond.column import BeyondColumn
 from experiments._beyond.pipelines import BeyondFiction, BeyondNews
+from experiments._config.request import Request
+from experiments._costs.plan import Plan
 from experiments._data import SAMPLE_WARNING
 from experiments._fiction import run as fiction
-from experiments._figures import Record
+from experiments._measuring.figures import Record
+from experiments._measuring.provenance import data_record
+from experiments._measuring.record import results_of, text_cautions
 from experiments._pipeline import check_outside_rows, datasets_of
-from experiments._plan import Plan
-from experiments._provenance import data_record
-from experiments._publish import publish
-from experiments._request import Request
-from experiments._results import results_of, text_cautions
+from experiments._publishing.publish import publish
 from experiments._tables import Table
 from stas_core import UserError
 

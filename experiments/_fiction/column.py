@@ -3,13 +3,13 @@
 import numpy as np
 
 from datamodules._corpora import Split
-from experiments._column import Column
 from experiments._fiction.exhibits import Exhibits, error_and_variance, explained
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._fiction.systems import ScoreAndSelect
-from experiments._figures import Record
+from experiments._measuring.column import Column
+from experiments._measuring.figures import Record
+from experiments._measuring.verdicts import Comparison, Comparisons
 from experiments._tables import Claim, Row, Table
-from experiments._verdicts import Comparison, Comparisons
 
 _MEANS = ("words", "sentences", "objective", "drawn", "seconds", "exact")
 

@@ -9,14 +9,14 @@ from datamodules._corpora import CorpusUnavailable, Split
 from datamodules._fiction._as_articles import StoriesAsArticles
 from datamodules._fiction._own import origin_of
 from evaluation._rouge import check_backend
+from experiments._config.request import Request
+from experiments._config.settings import Settings
 from experiments._data import Data, announce_origin, find_stories
 from experiments._fiction.scorers import PapersScorer, StasOverWindows, StoryScorer
 from experiments._fiction.shelf import Shelf
 from experiments._fiction.systems import Baseline, Human, ScoreAndSelect
-from experiments._models import GivenModel, TrainedModel, training_splits
+from experiments._networks.models import GivenModel, TrainedModel, training_splits
 from experiments._pipeline import Unavailable, reported_splits
-from experiments._request import Request
-from experiments._settings import Settings
 from experiments._systems.base import System
 from experiments._systems.outside import Outside
 from experiments._systems.stas import Stas

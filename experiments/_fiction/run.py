@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from experiments._config.request import Request
+from experiments._costs.plan import Plan
 from experiments._fiction.column import FictionColumn
 from experiments._fiction.pipeline import FictionPipeline
-from experiments._figures import Record
+from experiments._measuring.figures import Record
+from experiments._measuring.record import results_of, text_cautions
 from experiments._pipeline import Unavailable, check_outside_rows
-from experiments._plan import Plan
-from experiments._publish import publish
-from experiments._request import Request
-from experiments._results import results_of, text_cautions
+from experiments._publishing.publish import publish
 from experiments._tables import Table
-from reports._grid import Grid
+from reports._grids.grid import Grid
 from stas_core import UserError
 
 SAMPLE_WARNING = (

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from datamodules._corpora import Split
+from experiments._costs.stage import Stage
 from experiments._fiction.shelf import Shelf
-from experiments._stage import Stage
 from experiments._systems.base import Record, Scorer
 from experiments._systems.stas import Stas, authors_ranking
 from summarizers._fiction.constants import USES, Constants

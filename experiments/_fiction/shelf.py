@@ -11,7 +11,7 @@ from datamodules._fiction import (
     open_stories,
     story_entry,
 )
-from experiments._settings import Settings
+from experiments._config.settings import Settings
 from stas_core import Document
 from stas_core._files import user_path
 from stas_core._store import Entry, Store

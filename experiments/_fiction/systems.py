@@ -11,10 +11,10 @@ from datamodules._corpora import Split
 from evaluation._oracle import oracle
 from evaluation._rouge import METRICS, rouge
 from evaluation._selection_scorer import SelectionScorer
+from experiments._config.settings import Settings
+from experiments._costs.stage import Stage
 from experiments._fiction.scorers import StoryScorer
 from experiments._fiction.shelf import Shelf
-from experiments._settings import Settings
-from experiments._stage import Stage
 from experiments._systems.base import Record, Summaries, System, extracts
 from experiments._systems.tuning import Tuning
 from summarizers._fiction.constants import USES

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from datamodules._corpora._corpus import SPLITS
 from datamodules._corpora.sample import bundled_sample
 from datamodules._fiction import bundled_stories
-from experiments._spelling import as_typed
+from experiments._config.spelling import as_typed
 from experiments._summarize.settings import SummarizeRequest
 from stas_core import UserError
 from stas_core._files import read_json

@@ -4,12 +4,12 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from experiments._request import Request
+from experiments._config.request import Request
 from experiments._summarize.inputs import read_user_texts
 from experiments._summarize.methods import method_name
 from experiments._summarize.settings import Length, SummarizeSettings
 from experiments._summarize.summarizer import Outcome, Summarizer
-from reports._shaded_page import ShadedText, shaded_page
+from reports._html.shaded_page import ShadedText, shaded_page
 from stas_core import UserError
 from stas_core._console import notice, printable, progress
 

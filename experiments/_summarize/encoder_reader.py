@@ -6,9 +6,9 @@ from torch import nn
 
 from datamodules._subwords import Reader, load_tokenizer
 from datamodules._token_file import TokenDocument
-from experiments._launch import resolve_devices
-from experiments._models import WEIGHTS
-from experiments._settings import Settings
+from experiments._config.settings import Settings
+from experiments._networks.launch import resolve_devices
+from experiments._networks.models import WEIGHTS
 from experiments._summarize.texts import Notes
 from experiments._summarize.windows import capped_ids
 from lightning_modules._frozen_encoders import load_frozen_encoder

@@ -7,9 +7,9 @@ import numpy as np
 
 from datamodules._pretrained import pretrained_identity
 from datamodules._subwords import HASHING, Limits, Reader
-from experiments._encoders import PACSUM_SENTENCES
-from experiments._models import CARD, WEIGHTS
-from experiments._settings import Settings
+from experiments._config.settings import Settings
+from experiments._networks.encoders import PACSUM_SENTENCES
+from experiments._networks.models import CARD, WEIGHTS
 from experiments._summarize.cached import Cached, Recipe
 from experiments._summarize.choice import Choice, Method, best
 from experiments._summarize.sentences import Passage

@@ -7,8 +7,8 @@ from typing import get_args
 
 import numpy as np
 
+from experiments._config.overrides import suggestion
 from experiments._fiction.settings import ScorerName
-from experiments._overrides import suggestion
 from experiments._summarize.choice import Choice, Method, best
 from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, SummarizeRequest, SummarizeSettings

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from datamodules._kinds_of_text import Genre
-from experiments._overrides import bounded
-from experiments._request import Request
-from experiments._settings import Settings
+from experiments._config.overrides import bounded
+from experiments._config.request import Request
+from experiments._config.settings import Settings
 from stas_core import UserError
 
 InputKind = Literal["auto", "text", "markdown", "html", "jsonl", "csv", "parquet"]

@@ -6,10 +6,10 @@ from typing import Any
 
 import yaml
 
-from experiments._evidence import passes
-from experiments._models import CARD, WEIGHTS, checkpoint_path
-from experiments._overrides import flatten
-from experiments._spelling import as_typed
+from experiments._config.overrides import flatten
+from experiments._config.spelling import as_typed
+from experiments._networks.evidence import passes
+from experiments._networks.models import CARD, WEIGHTS, checkpoint_path
 from experiments._summarize.cached import Cached, Recipe, Tuned
 from experiments._summarize.choice import Choice, Method, best
 from experiments._summarize.sentences import Passage

@@ -7,11 +7,11 @@ import numpy as np
 from datamodules._subwords import load_tokenizer
 from datamodules._text import TextRecipe, text_processor
 from datamodules._token_file import TokenDocument
-from experiments._evidence import passes
-from experiments._launch import resolve_devices
-from experiments._models import checkpoint_reader
-from experiments._reading import check_reader
-from experiments._settings import Settings
+from experiments._config.settings import Settings
+from experiments._networks.evidence import passes
+from experiments._networks.launch import resolve_devices
+from experiments._networks.models import checkpoint_reader
+from experiments._networks.reading import check_reader
 from experiments._summarize.choice import Choice
 from experiments._summarize.settings import SummarizeRequest
 from experiments._summarize.windows import Overlaps, capped_ids, overlapping_windows

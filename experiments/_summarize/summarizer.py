@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 from datamodules._kinds_of_text import Genre, guess_genre, is_english, word_counts
-from experiments._request import Request
-from experiments._spelling import as_typed
+from experiments._config.request import Request
+from experiments._config.spelling import as_typed
 from experiments._summarize.choice import Attention, Choice
 from experiments._summarize.methods import load_method, method_name
 from experiments._summarize.sentences import Split, split_text

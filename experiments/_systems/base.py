@@ -9,9 +9,9 @@ import numpy as np
 
 from datamodules._corpora import Split
 from evaluation._rouge import rouge, signature
+from experiments._config.settings import Settings
+from experiments._costs.stage import Stage
 from experiments._data import Data
-from experiments._settings import Settings
-from experiments._stage import Stage
 from stas_core import Document
 from stas_core._store import Entry, Store
 from summarizers._selection import Selection

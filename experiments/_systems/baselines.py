@@ -6,9 +6,9 @@ import numpy as np
 
 from datamodules._corpora import Split
 from evaluation._oracle import oracle
+from experiments._config.settings import Settings
+from experiments._costs.stage import Stage
 from experiments._data import Data
-from experiments._settings import Settings
-from experiments._stage import Stage
 from experiments._systems.base import Extractive, Record
 from experiments._systems.candidates import Candidates
 from summarizers._baselines import lead, random_scores

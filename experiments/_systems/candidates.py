@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datamodules._corpora import Split
 from datamodules._inputs import ModelInputs
 from datamodules._subwords import Reader
+from experiments._config.settings import Settings
+from experiments._costs.stage import Stage
+from experiments._costs.stas_stages import tokens_stage
 from experiments._data import Data
-from experiments._settings import Settings
-from experiments._stage import Stage
-from experiments._stas_stages import tokens_stage
 from summarizers._selection import Selector
 from summarizers._windows import Windows
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from datamodules._corpora import Split
+from experiments._config.settings import Settings
+from experiments._costs.stage import Stage
 from experiments._data import Data
-from experiments._settings import Settings
-from experiments._similarity import Similarity
-from experiments._stage import Stage
+from experiments._networks.similarity import Similarity
 from experiments._systems.base import Record, Scorer
 from experiments._systems.candidates import Candidates
 from experiments._systems.stas import Stas

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from datamodules._corpora import Split
+from experiments._config.settings import Settings
 from experiments._outputs import Outputs
-from experiments._settings import Settings
 from experiments._systems.base import Documents, Record, Summaries, System
 from stas_core import UserError
 

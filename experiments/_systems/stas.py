@@ -8,12 +8,12 @@ import numpy as np
 
 from datamodules._corpora import Split
 from datamodules._shuffled import shuffled_order
+from experiments._config.settings import Settings
+from experiments._costs.stage import Stage
+from experiments._costs.stas_stages import evidence_stages, model_stages
 from experiments._data import Data
-from experiments._evidence import SplitEvidence
-from experiments._models import Model, UntrainedModel
-from experiments._settings import Settings
-from experiments._stage import Stage
-from experiments._stas_stages import evidence_stages, model_stages
+from experiments._networks.evidence import SplitEvidence
+from experiments._networks.models import Model, UntrainedModel
 from experiments._systems.base import Extractive, Record, Scorer
 from experiments._systems.candidates import Candidates
 from experiments._systems.tuning import Ranker

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from experiments._provenance import environment
-from experiments._settings import Settings
-from experiments._spelling import as_typed
+from experiments._config.settings import Settings
+from experiments._config.spelling import as_typed
+from experiments._measuring.provenance import environment
 from reports._scale import PAPER_PARAMETERS
 from reports._wandb.contents import comparable
 from reports._wandb.runs import Content, Record, Run

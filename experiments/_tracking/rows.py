@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from experiments._column import Column
-from experiments._details import each_system
-from experiments._encoders import TrainedEncoder
-from experiments._models import TrainedModel
+from experiments._measuring.column import Column
+from experiments._measuring.details import each_system
+from experiments._networks.encoders import TrainedEncoder
+from experiments._networks.models import TrainedModel
 from experiments._systems.base import System
 from experiments._systems.stas import Stas
 from experiments._systems.tuning import Tuning

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from experiments._settings import Settings
+from experiments._config.settings import Settings
 from reports._wandb.recorder import Health, Recorder
 from reports._wandb.runs import Destination, Mode, Run
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from experiments._overrides import bounded
+from experiments._config.overrides import bounded
 from stas_core import UserError
 
 _ARTIFACTS = ("results", "checkpoints")

@@ -1,6 +1,6 @@
 """The runs of a study that `experiments.sweep` has made."""
 
-from experiments._models import TrainedModel
+from experiments._networks.models import TrainedModel
 from experiments._systems.stas import Stas
 from experiments._tracking.labels import Labels, Place, as_settings
 from experiments._tracking.trainings import Training

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from experiments._column import Column
-from experiments._settings import Settings
+from experiments._config.settings import Settings
+from experiments._measuring.column import Column
 from experiments._tracking.labels import Labels, Place
 from experiments._tracking.rows import row_runs
 from experiments._tracking.session import current_session

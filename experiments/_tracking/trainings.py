@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Self
 
+from experiments._config.settings import Settings
 from experiments._data import Data
-from experiments._encoders import TrainedEncoder
-from experiments._models import CARD, HISTORY, WEIGHTS, TrainedModel
-from experiments._settings import Settings
-from experiments._similarity import Similarity
+from experiments._networks.encoders import TrainedEncoder
+from experiments._networks.models import CARD, HISTORY, WEIGHTS, TrainedModel
+from experiments._networks.similarity import Similarity
 from experiments._tracking.labels import Labels, Place
 from lightning_modules._card import Card
 from reports._wandb.contents import replayed

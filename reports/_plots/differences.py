@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from evaluation._rouge import METRICS
 from reports._experiment import Record
+from reports._grids.scores import METRIC_NAMES, last_columns, place, published_gaps
 from reports._plots.canvas import COLOURS, Plot, legend_above, new_figure
 from reports._scale import short_scale
-from reports._score_grids import METRIC_NAMES, last_columns, place, published_gaps
 from stas_core._console import printable
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from reports._experiment import Record
+from reports._grids.scores import place
 from reports._plots.canvas import Plot, new_figure, styles
 from reports._scale import short_scale
-from reports._score_grids import place
 from stas_core._console import printable
 
 if TYPE_CHECKING:

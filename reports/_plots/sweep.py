@@ -5,9 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from reports._experiment import Record, whole_trials
+from reports._grids.scores import METRIC_NAMES, place
 from reports._plots.canvas import Plot, legend_above, new_figure, styles
 from reports._scale import short_scale
-from reports._score_grids import METRIC_NAMES, place
 from stas_core._console import printable
 from stas_core._files import fingerprint
 

@@ -13,9 +13,9 @@ from huggingface_hub import constants
 
 from datamodules._corpora import CorpusUnavailable, hub
 from datamodules._corpora.hub import download_cnndm
+from experiments._config.request import Request
+from experiments._config.settings import Settings
 from experiments._data import find_corpus
-from experiments._request import Request
-from experiments._settings import Settings
 from stas_core import UserError
 
 REVISION = "96df5e686bee6baa90b8bee7c28b81fa3fa6223d"

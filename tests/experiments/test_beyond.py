@@ -3,9 +3,9 @@ import pytest
 from datamodules._corpora.sample import bundled_sample
 from experiments._beyond import peers
 from experiments._beyond.coverage import NewsCoverage
+from experiments._config.request import Request
+from experiments._config.settings import Settings
 from experiments._pipeline import Pipeline
-from experiments._request import Request
-from experiments._settings import Settings
 from experiments._tables import claims_made, load_tables
 from summarizers._coverage import shipped
 

@@ -8,11 +8,11 @@ from dataclasses import asdict
 import pytest
 
 from datamodules._scraping._manifest import read_manifest
-from experiments._commit import commit
-from experiments._overrides import parse_pairs
-from experiments._request import Request
-from experiments._settings import Settings
-from experiments._spelling import without_passwords
+from experiments._config.overrides import parse_pairs
+from experiments._config.request import Request
+from experiments._config.settings import Settings
+from experiments._config.spelling import without_passwords
+from experiments._measuring.commit import commit
 from experiments._sweeping import SweepCommandSettings
 from stas_core import UserError
 

@@ -5,7 +5,7 @@ import pytest
 
 from datamodules._fiction import bundled_stories, make_story
 from evaluation import rouge
-from experiments._stored import read_experiment
+from experiments._publishing.stored import read_experiment
 from experiments._tables import load_tables
 from reports._plots import draw
 from reports._plots.fiction import fiction_plots

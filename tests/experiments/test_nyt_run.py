@@ -3,9 +3,9 @@ import json
 import pytest
 
 from datamodules._corpora import CorpusUnavailable
+from experiments._config.request import Request
+from experiments._config.settings import Settings
 from experiments._data import open_data
-from experiments._request import Request
-from experiments._settings import Settings
 from reports._scale import PAPER_ARTICLES
 from stas_core import UserError
 from stas_core._store import Store

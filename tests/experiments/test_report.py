@@ -15,8 +15,8 @@ from playwright.sync_api import sync_playwright
 
 from datamodules._corpora.sample import bundled_sample
 from experiments import report, run
-from experiments._details import _thinned
-from experiments._stored import read_experiment
+from experiments._measuring.details import _thinned
+from experiments._publishing.stored import read_experiment
 from reports._plots import plots_of
 from tests.experiments.conftest import TINY
 from tests.programs import program, typeset

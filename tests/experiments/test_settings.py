@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from experiments._overrides import keys
-from experiments._request import Request
-from experiments._settings import Settings
+from experiments._config.overrides import keys
+from experiments._config.request import Request
+from experiments._config.settings import Settings
 from experiments._tables import load_tables, table_names
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -3,13 +3,13 @@ import pytest
 import safetensors.numpy
 import torch
 
+from experiments._config.request import Request
+from experiments._config.settings import Settings
+from experiments._costs.estimate import estimate
 from experiments._data import open_data
-from experiments._encoders import TrainedEncoder
-from experiments._estimate import estimate
-from experiments._models import HISTORY, TrainedModel
-from experiments._request import Request
-from experiments._settings import Settings
-from experiments._similarity import neural_similarity
+from experiments._networks.encoders import TrainedEncoder
+from experiments._networks.models import HISTORY, TrainedModel
+from experiments._networks.similarity import neural_similarity
 from lightning_modules._neighbour_training import NeighbourTraining
 from stas_core import RunError, UserError
 from stas_core._files import read_json

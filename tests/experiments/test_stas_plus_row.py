@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from datamodules._shuffled import shuffled_order
+from experiments._config.request import Request
+from experiments._config.settings import Settings
 from experiments._pipeline import Pipeline
-from experiments._request import Request
-from experiments._settings import Settings
 from experiments._systems.stas import authors_ranking, search_of
 from experiments._tables import Row, _read
 from summarizers._stas import PlusRanking, StasScorer

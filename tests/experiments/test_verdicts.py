@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
+from experiments._measuring.verdicts import Measured, comparisons, judge
 from experiments._systems.base import Scored
 from experiments._tables import Claim, claims_made, load_tables, table_names
-from experiments._verdicts import Measured, comparisons, judge
 
 
 def row(level, trainings="", seeds=1, documents=50, picks=(0, 1, 2)):

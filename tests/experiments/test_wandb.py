@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from experiments._overrides import keys
-from experiments._settings import Settings
+from experiments._config.overrides import keys
+from experiments._config.settings import Settings
 from reports._wandb import client
 from reports._wandb.contents import replayed
 from reports._wandb.dashboard import workspace as dashboard
@@ -250,8 +250,8 @@ def test_the_last_stretch_of_a_resumed_training_holds_its_whole_curve(workspace,
 
 
 def test_a_worker_learns_the_experiment_and_reports_a_failure(workspace, tmp_path):
-    from experiments._launch import FALLBACK, run_on_devices
-    from experiments._request import Request
+    from experiments._config.request import Request
+    from experiments._networks.launch import FALLBACK, run_on_devices
     from experiments._tracking.session import tracking
 
     script = f'cp "$4" {tmp_path}/seen.json; echo \'"offline"\' > {tmp_path / FALLBACK}'

@@ -7,7 +7,7 @@ import pytest
 
 from datamodules._fiction import _jsonl
 from datamodules._scraping import _corpus, _manifest
-from experiments import _stored
+from experiments._publishing import stored
 from lightning_modules import _checkpoint, _recorded
 from stas_core import _store
 from summarizers._coverage import statistics
@@ -16,8 +16,11 @@ from tests.formats.stored import HERE, content, require_fixture
 
 # A format that has no constant is checked by its own test, from what a command writes.
 VERSIONS = [
-    ("results/*/results.json*", _stored.FORMAT),
-    ("results/*/selections.jsonl*", _stored.FORMAT),
+    ("results/*/results.json*", stored.FORMAT),
+    ("results/*/selections.jsonl*", stored.FORMAT),
+    ("results/*/trials.json*", stored.FORMAT),
+    ("results/*/curves.json*", stored.FORMAT),
+    ("results/*/examples.json*", stored.FORMAT),
     ("model.safetensors.xz", _checkpoint.FORMAT),
     ("interrupted.tar.xz", _recorded.RESUME_FORMAT),
     ("cache.tar.xz", _store._FORMAT),

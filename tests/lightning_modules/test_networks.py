@@ -9,9 +9,9 @@ from datamodules._batches import pack_documents
 from datamodules._masking import masked_copies
 from datamodules._subwords import Reader, load_tokenizer
 from datamodules._token_file import TokenDocument, TokenFile, write_tokens
-from experiments._models import reader_of
-from experiments._request import Request
-from experiments._settings import Settings
+from experiments._config.request import Request
+from experiments._config.settings import Settings
+from experiments._networks.models import reader_of
 from lightning_modules import _linear
 from lightning_modules._evidence import document_evidence
 from lightning_modules._frozen_encoders import write_vectors

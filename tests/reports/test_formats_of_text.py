@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from reports._csv import _as_csv, flat_cells
-from reports._grid import Grid
+from reports._grids.grid import Grid
 from reports._latex import as_latex, escaped
 from reports._page import Notes, Page
 from tests.programs import typeset

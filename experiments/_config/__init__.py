@@ -1,0 +1,1 @@
+"""Settings: their types, and how profiles, files and typed words give them values."""

@@ -1,0 +1,105 @@
+"""What a user typed, laid over a profile."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar, get_args, get_type_hints
+
+import yaml
+
+from datamodules._subwords import HASHING
+from experiments._config.conflicts import check_together
+from experiments._config.overrides import apply, flatten, keys, parse_pairs, suggestion
+from experiments._config.settings import Settings
+from experiments._config.spelling import as_typed, without_passwords
+from stas_core import UserError
+
+_PROFILES = Path(__file__).parents[1] / "profiles"
+_CHOOSE_LAYERS = ("profile", "data.own", "dataset", "data.bundled", "model.encoder")
+S = TypeVar("S", bound=Settings)
+_resolved: dict[tuple[type, str], Any] = {}  # OmegaConf is slow, and rows ask for the same again
+
+
+@dataclass(frozen=True)
+class Request(Generic[S]):
+    """Later layers win: the profile, its part for the corpus, `implied`, `typed`, a row's own."""
+
+    schema: type[S]
+    typed: dict[str, Any]
+    implied: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, schema: type[S], pairs: Iterable[str]) -> "Request[S]":
+        request = cls(schema, parse_pairs(schema, pairs, _departures))
+        request.settings()
+        return request
+
+    def implying(self, values: Mapping[str, Any]) -> Self:
+        return replace(self, implied={**self.implied, **values})
+
+    def settings(self, overrides: Mapping[str, Any] | None = None) -> S:
+        chosen = {**self.implied, **self.typed, **(overrides or {})}
+        if chosen.get("data.own") and self.typed.get("dataset") in ("cnndm", "nyt"):
+            raise UserError(
+                f"data.own and dataset={self.typed['dataset']} name two corpora. Leave one out, or "
+                "unset a file's with data.own=null."
+            )
+        values = _over_profile(chosen)
+        key = (self.schema, repr(sorted(values.items())))
+        if key not in _resolved:
+            settings = apply(self.schema, values)
+            check_together(settings)
+            _resolved[key] = settings
+        return deepcopy(_resolved[key])
+
+    def command(self, name: str, *operands: str, **changes: Any) -> str:
+        """The command `name` with the typed settings. A change of None leaves that one out."""
+        fallback = {key: value for key, value in self.implied.items() if key == "data.bundled"}
+        values = without_passwords(fallback | self.typed | changes)
+        pairs = [f"{key}={as_typed(value)}" for key, value in values.items() if value is not None]
+        nulls = [f"{key}=null" for key in values if values[key] is None and key not in changes]
+        return shlex.join(["python", "-m", f"experiments.{name}", *operands, *pairs, *nulls])
+
+
+def _over_profile(chosen: dict[str, Any]) -> dict[str, Any]:
+    chosen = {"dataset": "own"} | chosen if chosen.get("data.own") else chosen
+    profile = _profile(str(chosen.get("profile", Settings.profile)))
+    layers = [profile["settings"], profile.get(str(chosen.get("dataset")), {})]
+    if chosen.get("data.bundled"):
+        layers.append(profile.get("bundled", {}))
+    if chosen.get("model.encoder") == HASHING:
+        layers.append(profile.get(HASHING, {}))
+    return {key: value for layer in [*layers, chosen] for key, value in layer.items()}
+
+
+def _departures(values: dict[str, Any]) -> dict[str, Any]:
+    """Of a file that lists most settings, as results do, those that its profile would not give.
+
+    To type a value is more than to agree with it: it fixes a constant that a row would tune, and
+    overrides a checkpoint's and a second corpus's own.
+    """
+    if 2 * len(values) < len(keys(Settings)):
+        return values
+    defaults = flatten(asdict(Settings()))
+    chosen: dict[str, Any] = {}
+    for key in (key for key in _CHOOSE_LAYERS if key in values):
+        if values[key] != (defaults | _over_profile(chosen))[key]:
+            chosen[key] = values[key]
+    usual = defaults | _over_profile(chosen)
+    if values.get("checkpoint"):
+        del usual["data.ptb"]  # whose default is then the checkpoint's
+    return chosen | {k: v for k, v in values.items() if k not in usual or v != usual[k]}
+
+
+@cache
+def _profile(name: str) -> dict[str, dict[str, Any]]:
+    names = get_args(get_type_hints(Settings)["profile"])
+    if name not in names:
+        hint = suggestion(name, names) or f" Give {' or '.join(names)}."
+        raise UserError(f"there is no profile '{name}'.{hint}")
+    content = yaml.safe_load((_PROFILES / f"{name}.yaml").read_bytes())
+    parts = dict(_profile(content.pop("extends"))) if "extends" in content else {}
+    return parts | {key: parts.get(key, {}) | flatten(part) for key, part in content.items()}

@@ -1,0 +1,196 @@
+"""Every setting and its type. docs/settings.md explains them; a profile fills in each MISSING."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from omegaconf import MISSING
+
+from experiments._config.overrides import bounded, flatten, input_path, keys
+from experiments._fiction.settings import FictionSettings
+from experiments._tracking.settings import WandbSettings
+from stas_core._files import user_path
+
+Precision = Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
+_LARGEST_SEED = 2**31 - 1
+# How the keys begin that say where things lie and go. Results describe the data and the model.
+LOCATIONS = (
+    *("output", "cache", "figures", "wandb.", "checkpoint"),
+    *("data.cnndm", "data.nyt", "data.fiction", "data.brown", "data.own"),
+    *("data.text_column", "data.summary_column", "data.id_column", "data.split_column"),
+)
+
+
+@dataclass
+class DataSettings:
+    cnndm: str | None = input_path()
+    nyt: str | None = input_path()
+    fiction: str | None = input_path()
+    brown: str | None = input_path()
+    own: str | None = input_path()
+    text_column: str | None = None
+    summary_column: str | None = None
+    id_column: str | None = None
+    split_column: str | None = None
+    summary_list: Literal["auto", "sentences", "references"] = "auto"
+    validation_share: float | None = bounded(None, 0.001, 0.99)
+    test_share: float | None = bounded(None, 0.001, 0.99)
+    bundled: bool = False
+    train: int | Literal["all"] = bounded(MISSING, 1)
+    validation: int | Literal["all"] = bounded(MISSING, 1)
+    test: int | Literal["all"] = bounded(MISSING, 1)
+    seed: int = bounded(0, 0, _LARGEST_SEED)
+    ptb: bool = MISSING
+    skip_bylines: bool = MISSING
+
+
+@dataclass
+class ModelSettings:
+    encoder: str = MISSING
+    encoder_layers: int | None = bounded(None, 1)
+    frozen: bool = MISSING
+    width: int | None = bounded(MISSING, 4)
+    layers: int = bounded(MISSING, 1)
+    heads: int | None = bounded(None, 1)
+    feed_forward_ratio: int = bounded(MISSING, 1)
+    decoder_width: int | None = bounded(MISSING, 4)
+    decoder_layers: int = bounded(MISSING, 1)
+    adaptive_softmax: bool = MISSING
+    dropout: float = bounded(MISSING, 0, 0.9)
+    shuffling: bool = True
+    sentence_positions: bool = True
+    restart_positions: bool = False
+    sentence_tokens: int = bounded(55, 2)
+    sentences: int = bounded(30, 1)
+    document_tokens: int = bounded(512, 4)
+
+
+@dataclass
+class LossSettings:
+    msp: float = bounded(MISSING, 0)
+    shuffling: float = bounded(MISSING, 0)
+    vector: float = bounded(MISSING, 0)
+
+
+@dataclass
+class OptimSettings:
+    token_lr: float = bounded(MISSING, 0)
+    sentence_lr: float = bounded(MISSING, 0)
+    decoder_lr: float = bounded(MISSING, 0)
+    warmup: int = bounded(MISSING, 1)
+    weight_decay: float = bounded(0.01, 0)
+    clip: float = bounded(25.0, 0)
+
+
+@dataclass
+class TrainerSettings:
+    max_steps: int = bounded(MISSING, 1)
+    batch_size: int = bounded(MISSING, 1)
+    micro_batch_size: int = bounded(MISSING, 1)
+    precision: Precision = "auto"
+    accelerator: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    devices: int | Literal["auto"] = bounded("auto", 1)
+    num_nodes: int = bounded(1, 1)
+    launcher: str | None = None
+    workers: int = bounded(0, 0)
+    compile: bool = False
+    deterministic: bool = False
+    checkpoint_every: int = bounded(MISSING, 1)
+
+
+@dataclass
+class ValidateSettings:
+    every: int = bounded(MISSING, 0)
+    documents: int | Literal["all"] = bounded("all", 1)
+    attention: Literal["masked", "unmasked"] = "masked"
+    blocking: bool = True
+
+
+@dataclass
+class RankSettings:
+    gamma1: float | None = bounded(None, 0)
+    gamma2: float | None = bounded(None, 0)
+    iterations: int | Literal["converged"] | None = bounded(None, 1)
+    temperature: float | None = None
+    attention: Literal["masked", "unmasked"] = "masked"
+    direction: Literal["ji", "ij"] = "ji"
+    prior: Literal["recovery", "uniform"] = "recovery"
+    layers: Literal["all", "last"] = "all"
+    copy: bool = False
+    blocking: bool = True
+    precision: Precision = "auto"
+
+
+@dataclass
+class SweepSettings:
+    trials: int = bounded(MISSING, 0)
+    metric: Literal["rouge1", "rouge2", "rougeL", "mean"] = "rouge1"
+    temperatures: list[float] = field(default_factory=lambda: [1.0])
+    max_tied: float = bounded(MISSING, 0, 1)
+
+
+@dataclass
+class PacSumSettings:
+    bert: str = MISSING
+    roberta: str = MISSING
+    roberta_layers: int | None = bounded(None, 1)
+    roberta_articles: int | Literal["all"] = bounded("all", 1)
+    frozen: bool = MISSING
+    steps: int = bounded(MISSING, 1)
+    batch_size: int = bounded(MISSING, 1)
+    micro_batch_size: int = bounded(MISSING, 1)
+    lr: float = bounded(MISSING, 0)
+
+
+@dataclass
+class SkipThoughtSettings:
+    width: int = bounded(MISSING, 4)
+    word_width: int = bounded(MISSING, 1)
+    steps: int = bounded(MISSING, 1)
+    batch_size: int = bounded(MISSING, 1)
+    micro_batch_size: int = bounded(MISSING, 1)
+    lr: float = bounded(MISSING, 0)
+
+
+@dataclass
+class Settings:
+    profile: Literal["quick", "laptop", "paper"] = "quick"
+    dataset: Literal["cnndm", "nyt", "fiction", "own"] = "cnndm"
+    seed: int = bounded(1, 0, _LARGEST_SEED)
+    seeds: int = bounded(MISSING, 1)
+    rows: list[str] | None = None
+    splits: list[str] = field(default_factory=lambda: ["validation", "test"])
+    output: str = "runs"
+    cache: str | None = None
+    checkpoint: str | None = input_path()
+    systems: list[str] = field(default_factory=list)
+    examples: int = bounded(4, 1)
+    figures: bool = True
+    text: Literal["builtin", "stanza"] = MISSING
+    long: Literal["truncate", "windows"] = "truncate"
+    rouge: Literal["exact", "rouge-score", "perl"] = "exact"
+    data: DataSettings = field(default_factory=DataSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+    loss: LossSettings = field(default_factory=LossSettings)
+    optim: OptimSettings = field(default_factory=OptimSettings)
+    trainer: TrainerSettings = field(default_factory=TrainerSettings)
+    validate: ValidateSettings = field(default_factory=ValidateSettings)
+    rank: RankSettings = field(default_factory=RankSettings)
+    sweep: SweepSettings = field(default_factory=SweepSettings)
+    pacsum: PacSumSettings = field(default_factory=PacSumSettings)
+    skipthought: SkipThoughtSettings = field(default_factory=SkipThoughtSettings)
+    fiction: FictionSettings = field(default_factory=FictionSettings)
+    wandb: WandbSettings = field(default_factory=WandbSettings)
+
+    def flat(self) -> dict[str, Any]:
+        """By dotted key, without what one command adds, such as a database's password."""
+        values = flatten(asdict(self))
+        return {key: values[key] for key in keys(Settings)}
+
+    @property
+    def output_folder(self) -> Path:
+        return user_path(self.output)
+
+    @property
+    def cache_folder(self) -> Path:
+        return user_path(self.cache) if self.cache else self.output_folder / "cache"

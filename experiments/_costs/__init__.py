@@ -1,0 +1,1 @@
+"""What a command must still compute, and what that will cost here."""

@@ -1,0 +1,39 @@
+"""The commit of the code that is running."""
+
+import json
+import os
+import subprocess
+import tomllib
+from contextlib import suppress
+from importlib.metadata import distributions
+from pathlib import Path
+
+_NAME = "stas-suite"
+_ROOT = Path(__file__).resolve().parents[2]
+
+
+def commit(root: Path = _ROOT) -> str | None:
+    """It ends in -dirty if a checkout's tracked file was edited. None for a plain wheel."""
+    return _installed_from(root) or _checked_out(root)
+
+
+def _installed_from(root: Path) -> str | None:
+    """pip records the commit of a git URL beside the packages (PEP 610)."""
+    for distribution in distributions(name=_NAME, path=[str(root)]):
+        with suppress(ValueError, LookupError, TypeError):
+            origin = json.loads(distribution.read_text("direct_url.json") or "")
+            return origin["vcs_info"]["commit_id"]
+    return None
+
+
+def _checked_out(root: Path) -> str | None:
+    """Not that of a project which the packages were installed or copied into."""
+    # Inside a git hook, these point at the hook's repository.
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+    git = ["git", "--git-dir=.git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    with suppress(OSError, ValueError, LookupError, TypeError, subprocess.CalledProcessError):
+        if tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]["name"] == _NAME:
+            return subprocess.check_output(
+                git, cwd=root, env=environment, text=True, stderr=subprocess.DEVNULL
+            ).strip()
+    return None

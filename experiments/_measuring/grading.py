@@ -1,0 +1,54 @@
+"""Whether a run is the paper's own, and if so whether a figure matches the published one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from experiments._config.settings import LOCATIONS
+from experiments._pipeline import RowSource
+from reports._scale import PAPER_PARAMETERS, is_papers_count
+
+TOLERANCE = 0.3  # ROUGE points, either way
+# These say where and how a run is carried out, or which draws it takes, and not what it is.
+_INCIDENTAL = (
+    *LOCATIONS,
+    *("seed", "rows", "splits", "systems", "examples", "fiction.", "data.seed"),
+    *("data.summary_list", "data.validation_share", "data.test_share"),
+    *("trainer.accelerator", "trainer.devices"),
+    *("trainer.num_nodes", "trainer.launcher", "trainer.workers", "trainer.compile"),
+    *("trainer.deterministic", "trainer.checkpoint_every", "trainer.precision", "rank.precision"),
+)
+
+
+def grade(measured: Sequence[float], published: Sequence[float]) -> str:
+    """A higher score is a miss too: it would be another system's."""
+    gaps = (round(abs(a - b), 9) for a, b in zip(measured, published, strict=True))
+    return "match" if max(gaps) <= TOLERANCE else "miss"
+
+
+def why_ungraded(pipeline: RowSource) -> str | None:
+    settings = pipeline.settings
+    if settings.dataset == "own":
+        return "the paper has none for this corpus"
+    if settings.profile != "paper":
+        return "only a full run of the paper profile is"
+    recipe = {"profile": "paper", "dataset": settings.dataset}
+    papers = replace(pipeline.request, typed=recipe, implied={}).settings().flat()
+    ours = settings.flat() | {"rouge": settings.rouge.replace("perl", "exact")}
+    changed = [key for key in ours if ours[key] != papers[key] and not key.startswith(_INCIDENTAL)]
+    if changed:
+        return f"{', '.join(changed)} {'differ' if len(changed) > 1 else 'differs'} from the paper"
+    for split in pipeline.splits:
+        if not is_papers_count(settings.dataset, split, len(pipeline.data.documents(split))):
+            return f"the {split} split is not the paper's size"
+    if pipeline.given:
+        card = pipeline.given.card
+        facts = card.training
+        is_whole = facts.get("source") == "fairseq" or (
+            (facts["profile"], facts["dataset"]) == ("paper", settings.dataset)
+            and (facts["steps"], facts["batch_size"])
+            == (papers["trainer.max_steps"], papers["trainer.batch_size"])
+            and is_papers_count(settings.dataset, "train", facts["articles"])
+        )
+        if not is_whole or card.parameters not in PAPER_PARAMETERS:
+            return "the checkpoint is not of the paper's size and training"
+    return None

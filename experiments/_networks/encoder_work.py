@@ -1,0 +1,128 @@
+"""Training a sentence encoder, and running it over a split. Every device's process runs these."""
+
+import statistics
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import nn
+
+from datamodules._corpora import Split
+from datamodules._neighbours import NeighbourDataModule, both_neighbours, neighbour_then_negatives
+from datamodules._schedule import Schedule
+from datamodules._subwords import load_tokenizer
+from datamodules._token_file import TokenFile
+from experiments._config.settings import Settings
+from experiments._data import Data
+from experiments._networks.encoders import ComparedSentences, EncoderName, TrainedEncoder
+from experiments._networks.fitting import fitted
+from experiments._networks.launch import resolve_devices
+from experiments._networks.models import CARD, HISTORY, WEIGHTS
+from experiments._tracking.trainings import Training
+from lightning_modules._initial import softmax_bands, token_counts, vector_sample
+from lightning_modules._neighbour_training import NeighbourTraining
+from lightning_modules._pacsum import Head, PacSumFineTuning, PooledEncoder
+from lightning_modules._resume import ResumePoints
+from lightning_modules._sentence_decoder import AdaptiveSoftmax
+from lightning_modules._similarity import SimilarityWriter
+from lightning_modules._skip_thought import SkipThoughtEncoder, SkipThoughtTraining
+from lightning_modules._trainer import running_trainer
+from stas_core._files import atomic_file, write_json
+
+_MOST_RESUME_POINTS = 200  # in one training: these steps are far shorter than STAS's
+
+
+def initial_encoder(encoder: TrainedEncoder, documents: TokenFile) -> nn.Module:
+    torch.manual_seed(encoder.settings.seed)
+    if documents.vectors is not None:
+        return Head(documents.vectors.shape[1])
+    with encoder.naming_its_settings():
+        if encoder.name != "skipthought":
+            return PooledEncoder(encoder.reader)
+        words = load_tokenizer(encoder.reader.encoder).vocabulary.size
+    sizes = encoder.settings.skipthought
+    return SkipThoughtEncoder(words, sizes.word_width, sizes.width)
+
+
+def set_up(encoder: TrainedEncoder) -> tuple[NeighbourTraining, NeighbourDataModule]:
+    settings, recipe, documents = encoder.settings, encoder.recipe, encoder.inputs.open()
+    network = initial_encoder(encoder, documents)
+    vocabulary = load_tokenizer(encoder.reader.encoder).vocabulary
+    module: NeighbourTraining
+    if isinstance(network, SkipThoughtEncoder):
+        width, words = settings.skipthought.width, vocabulary.size
+        softmax = AdaptiveSoftmax(width, words, softmax_bands(words, width) or [words // 2])
+        softmax.fit(token_counts(documents, words))
+        module, companions = SkipThoughtTraining(network, softmax, recipe.lr), both_neighbours
+    else:
+        if isinstance(network, Head):
+            network.fit(vector_sample(documents))
+        module, companions = PacSumFineTuning(network, recipe.lr), neighbour_then_negatives
+    sizes = recipe.steps, recipe.batch_size, recipe.micro_batch_size
+    schedule = Schedule(settings.seed, *sizes, vocabulary.mask, shuffling=False)
+    workers = settings.trainer.workers
+    return module, NeighbourDataModule(encoder.inputs, schedule, companions, workers)
+
+
+def train_encoder(settings: Settings, data: Data, folder: Path, *, name: EncoderName) -> None:
+    encoder = TrainedEncoder(name, settings, data)
+    module, datamodule = set_up(encoder)
+    every = max(settings.trainer.checkpoint_every, encoder.recipe.steps // _MOST_RESUME_POINTS)
+    with fitted(
+        Training.of_encoder(encoder),
+        module,
+        datamodule,
+        datamodule.schedule,
+        [ResumePoints(folder, every)],
+        folder,
+        title=f"{encoder.title}, seed {settings.seed}",
+        section="skipthought" if name == "skipthought" else "pacsum",
+    ) as saves:
+        if saves:
+            _save(encoder, module, folder)
+
+
+def write_similarities(
+    settings: Settings,
+    data: Data,
+    folder: Path,
+    *,
+    name: EncoderName,
+    weights: str,
+    split: Split,
+    shards: list[int],
+) -> None:
+    encoder = TrainedEncoder(name, settings, data)
+    documents = ComparedSentences(encoder, split).open()
+    network = initial_encoder(encoder, documents)
+    network.load_state_dict(safetensors.torch.load_file(weights))
+    description = f"Comparing {split} sentences: {encoder.title}"
+    writer = SimilarityWriter(network.eval(), documents, folder, shards, description)
+    # PacSum thresholds small differences between large products, which half precision would lose.
+    with running_trainer(resolve_devices(settings), "32-true") as trainer:
+        trainer.predict(writer, return_predictions=False)
+        trainer.strategy.barrier()  # the first process's end is taken for the end of all
+
+
+def _save(encoder: TrainedEncoder, module: NeighbourTraining, folder: Path) -> None:
+    settings, recipe, devices = encoder.settings, encoder.recipe, resolve_devices(encoder.settings)
+    tensors = {key: value.cpu().clone() for key, value in module.encoder.state_dict().items()}
+    with atomic_file(folder / WEIGHTS) as file:
+        file.write(safetensors.torch.save(tensors))
+    write_json(folder / HISTORY, {"format": 1, "steps": module.history})
+    losses = [step["train/loss"] for step in module.history]
+    card = {
+        "format": 1,
+        "frozen": encoder.reader.frozen,
+        "parameters": sum(parameter.numel() for parameter in module.encoder.parameters()),
+        "steps": recipe.steps,
+        "batch_size": recipe.batch_size,
+        "lr": recipe.lr,
+        "articles": len(encoder.inputs.open_tokens()),
+        "seed": settings.seed,
+        "precision": devices.precision(settings.trainer.precision),
+        "devices": f"{devices.count} × {devices.accelerator}",
+        "first_loss": losses[0],
+        "last_loss": statistics.fmean(losses[-1 - len(losses) // 20 :]),  # over the last twentieth
+    }
+    write_json(folder / CARD, card)

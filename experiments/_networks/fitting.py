@@ -1,0 +1,58 @@
+"""One resumable training under Lightning, logged to W&B as it goes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from pytorch_lightning import Callback, LightningDataModule
+
+from datamodules._schedule import Schedule
+from experiments._networks.launch import resolve_devices
+from experiments._tracking.live import live_logger
+from experiments._tracking.trainings import Training
+from lightning_modules._recorded import RecordedTraining
+from lightning_modules._resume_files import resume_points
+from lightning_modules._trainer import running_trainer
+from lightning_modules._updates import UpdateBar
+from stas_core._console import notice
+
+
+@contextmanager
+def fitted(
+    training: Training,
+    module: RecordedTraining,
+    datamodule: LightningDataModule,
+    schedule: Schedule,
+    callbacks: Sequence[Callback],
+    folder: Path,
+    *,
+    title: str,
+    section: str,
+) -> Iterator[bool]:
+    """Trains, then yields whether this process saves the result. The run stays open meanwhile.
+
+    `section` is that of the settings which holds this training's micro_batch_size.
+    """
+    settings = training.settings
+    devices, points = resolve_devices(settings), resume_points(folder)
+    done = max(points, default=0)
+    with (
+        live_logger(training, module, done) as logger,
+        running_trainer(
+            devices,
+            settings.trainer.precision,
+            [UpdateBar(f"Training {title}"), *callbacks],
+            memory_remedy=f"Lower {section}.micro_batch_size, which starts a new training",
+            logger=logger,
+            max_steps=schedule.updates,
+            max_epochs=1,
+            accumulate_grad_batches=schedule.accumulation(devices.count),
+            deterministic=settings.trainer.deterministic,
+            log_every_n_steps=1,
+            default_root_dir=folder,
+        ) as trainer,
+    ):
+        if done and trainer.is_global_zero:
+            notice(f"Resuming {title} after step {done:,}.")
+        trainer.fit(module, datamodule=datamodule, ckpt_path=points.get(done), weights_only=True)
+        yield trainer.is_global_zero

@@ -1,0 +1,108 @@
+"""One pre-training, from settings to a checkpoint. Every device's process runs this."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from pytorch_lightning import Callback
+
+from datamodules._news import NewsDataModule
+from datamodules._schedule import Schedule
+from datamodules._subwords import load_tokenizer
+from datamodules._text_form import TextForm
+from experiments._config.settings import Settings
+from experiments._data import Data
+from experiments._networks.fitting import fitted
+from experiments._networks.launch import resolve_devices
+from experiments._networks.models import CARD, HISTORY, WEIGHTS, TrainedModel
+from experiments._networks.validation import KeepBest
+from experiments._tracking.trainings import Training
+from lightning_modules._card import Card, TrainingText
+from lightning_modules._checkpoint import read_card, save_checkpoint
+from lightning_modules._devices import compile_layers
+from lightning_modules._frozen_encoders import encoder_probe
+from lightning_modules._initial import Design, initial_model
+from lightning_modules._pretraining import LossWeights, Optimisation, Pretraining
+from lightning_modules._resume import ResumePoints
+from stas_core._files import write_json
+
+
+def set_up(model: TrainedModel) -> tuple[Pretraining, NewsDataModule]:
+    settings, trainer = model.settings, model.settings.trainer
+    design = Design.of(settings.model)
+    network = initial_model(
+        design, model.reader, model.inputs.open(), settings.seed, settings.loss.vector > 0
+    )
+    resolve_devices(settings).prepare_for(network)
+    if trainer.compile:
+        compile_layers(network)
+    schedule = Schedule(
+        settings.seed,
+        trainer.max_steps,
+        trainer.batch_size,
+        trainer.micro_batch_size,
+        load_tokenizer(model.reader.encoder).vocabulary.mask,
+        settings.model.shuffling,
+    )
+    optimisation = Optimisation(**asdict(settings.optim))
+    module = Pretraining(network, optimisation, LossWeights(**asdict(settings.loss)))
+    return module, NewsDataModule(model.inputs, schedule, trainer.workers)
+
+
+def train(settings: Settings, data: Data, folder: Path) -> None:
+    model, devices = TrainedModel(settings, data), resolve_devices(settings)
+    devices.precision(settings.rank.precision)  # refused now, not after the training
+    module, datamodule = set_up(model)
+    network = module.model
+    card = _card(model, data, module, settings.trainer.max_steps)
+    callbacks: list[Callback] = []
+    if settings.validate.every:
+        callbacks.append(KeepBest(model, data, card, folder / WEIGHTS))
+    callbacks.append(ResumePoints(folder, settings.trainer.checkpoint_every))
+    with fitted(
+        Training.of_model(model, data, card),
+        module,
+        datamodule,
+        datamodule.schedule,
+        callbacks,
+        folder,
+        title=model.name,
+        section="trainer",
+    ) as saves:
+        if not saves:
+            return
+        if not settings.validate.every:
+            save_checkpoint(folder / WEIGHTS, network, card)
+        write_json(folder / HISTORY, {"format": 1, "steps": module.history})
+        write_json(folder / CARD, read_card(folder / WEIGHTS).to_json())
+
+
+def save_untrained(model: TrainedModel, data: Data, folder: Path) -> None:
+    module, _ = set_up(model)
+    card = _card(model, data, module, steps=0)
+    save_checkpoint(folder / WEIGHTS, module.model, card)
+    write_json(folder / CARD, card.to_json())
+
+
+def _card(model: TrainedModel, data: Data, module: Pretraining, steps: int) -> Card:
+    settings, network, devices = model.settings, module.model, resolve_devices(model.settings)
+    facts = {
+        "source": "stas-suite",
+        "profile": settings.profile,
+        "dataset": settings.dataset,
+        "sample": data.corpus.is_sample,
+        "articles": len(data.documents("train")),
+        "steps": steps,
+        "batch_size": settings.trainer.batch_size,
+        "seed": settings.seed,
+        "precision": devices.precision(settings.trainer.precision),
+        "devices": f"{devices.count} × {devices.accelerator}",
+    }
+    probe = encoder_probe(model.reader, devices.accelerator)
+    return Card(
+        network.architecture, model.reader, _text(data), network.parameter_count, facts, probe
+    )
+
+
+def _text(data: Data) -> TrainingText:
+    splitter = "builtin" if data.corpus.is_presplit else data.recipe.splitter
+    return TrainingText(splitter, data.recipe.ptb, TextForm.of(data.documents("train")))

@@ -1,0 +1,41 @@
+"""Putting a measured table where people look: its folder, the terminal, the report and W&B."""
+
+from collections.abc import Sequence
+
+from experiments._measuring.column import Column
+from experiments._measuring.details import curves_of, studies_of
+from experiments._measuring.figures import Record
+from experiments._publishing.reporting import refresh_index
+from experiments._publishing.selections import write_selections
+from experiments._publishing.stored import RESULTS, write_details
+from experiments._tracking.tables import track
+from reports._experiment import Experiment
+from reports._folder import remove_tables, write_reports
+from reports._pages import results_page
+from reports._plots import remove_outdated
+from stas_core._console import notice
+from stas_core._files import write_json
+
+
+def publish(results: Record, columns: Sequence[Column], examples: Sequence[Record] = ()) -> None:
+    assert columns[0].pipeline is not None
+    settings = columns[0].pipeline.settings
+    folder = settings.output_folder / results["experiment"]
+    details = {
+        "studies": studies_of(results, columns),
+        "curves": curves_of(columns),
+        "examples": list(examples),
+    }
+    # Nothing of the last run may stand beside this one's, and a failed drawing loses no result.
+    (folder / RESULTS).unlink(missing_ok=True)
+    remove_tables(folder)
+    results["selections_digest"] = write_selections(folder, columns)
+    results["details"] = write_details(folder, details)
+    experiment = Experiment(folder, results, **details)
+    remove_outdated(experiment)
+    write_json(folder / RESULTS, results)
+    print(results_page(experiment).as_text(), flush=True)
+    write_reports(experiment, with_figures=settings.figures)
+    index = refresh_index(settings.output_folder, with_figures=settings.figures)
+    notice(f"Wrote {RESULTS} and the tables in {folder}. The report is {index}")
+    track(settings, experiment, columns)

@@ -1,0 +1,1 @@
+"""Results as tables of text cells, which every format lays out."""

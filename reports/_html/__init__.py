@@ -1,0 +1,1 @@
+"""Self-contained pages: a run's report, and summarized texts."""
