@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from datamodules._records import FORMATS, Column, check_whole, fold, read_records
 from datamodules._records._cells import id_of
 from datamodules._records._columns import IDS
-from experiments._pairs import CANDIDATES, UNSPLIT, seems_unsplit, sentences_of
+from experiments._pairs import CANDIDATES
+from experiments._scored_texts import Doubts, doubts_about, sentences_of
 from stas_core import Document, UserError
-from stas_core._console import notice
 from stas_core._files import fingerprint, user_path
 
 _REMEDY = 'Give each row {"id": ID, "candidate": TEXT} or {"id": ID, "selected": [0, 4, 2]}.'
@@ -52,7 +52,7 @@ def system_name(source: str) -> str:
 
 def read_outputs(source: str) -> Outputs:
     by_id: dict[str, Output] = {}
-    unsplit = []
+    doubts = Doubts()
     for record in read_records(str(user_path(source)), _COLUMNS):
         check_whole(record)
         place = record.place
@@ -69,13 +69,12 @@ def read_outputs(source: str) -> Outputs:
         value = record.value(given[0], of_numbers=given != texts)
         if given == texts:
             by_id[name] = Output(place, sentences_of(value, f"{place}: the candidate"), None)
+            doubts.add(place, doubts_about([value]))
         else:
             by_id[name] = Output(place, None, _picks(value, place))
-        unsplit += [place] * seems_unsplit(value)
     if not by_id:
         raise UserError(f"{source} has no outputs. {_REMEDY}")
-    if unsplit:
-        notice(f"{unsplit[0]}: {UNSPLIT}")
+    doubts.announce()
     return Outputs(source, by_id, fingerprint({name: each[1:] for name, each in by_id.items()}))
 
 

@@ -1,20 +1,17 @@
 """Candidates and their references, from a user's JSON Lines, CSV or parquet file."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from datamodules._records import Column, Record, check_whole, read_records, source_name
 from datamodules._records._cells import (
     Lists,
-    composed,
-    has_several_sentences,
     is_flat,
     is_missing,
     summaries_in,
 )
 from datamodules._records._columns import SUMMARIES
-from evaluation._tokens import has_words
+from experiments._scored_texts import Doubts, Sentences, doubts_about, sentences_of
 from stas_core import UserError
 from stas_core._console import notice
 
@@ -23,10 +20,6 @@ CANDIDATES = (
     *("generated_summary", "predicted_summary", "system_summary"),
 )
 _SHAPE = '{"candidate": TEXT, "references": [TEXT, ...]}'
-UNSPLIT = (
-    "a string seems to hold several sentences on one line. They count as one, which changes "
-    "ROUGE-L. Give a list of sentences, or put each on its own line."
-)
 _SEVERAL = (
     'each string in "{}" counts as a reference of its own. If they are the sentences of one, write '
     "[[...]], or set reference_list=sentences."
@@ -35,9 +28,6 @@ _ONE = (
     'the strings in "{}" count as the sentences of one reference. If each is a reference of its '
     "own, set reference_list=references."
 )
-_WORDLESS = "a text has no ASCII letter or digit, so ROUGE can match nothing in it."
-_DECOMPOSED = "a text is not in Unicode's composed form (NFC), and is scored as if it were."
-Sentences = list[str]
 
 
 def read_pairs(
@@ -50,7 +40,7 @@ def read_pairs(
     ]
     candidates, all_references = [], []
     names: list[list[str]] = []
-    doubts = defaultdict(list)
+    doubts = Doubts()
     for record in read_records(source, columns):
         check_whole(record)
         names = names or [column.require(record.columns, record.place) for column in columns]
@@ -65,31 +55,16 @@ def read_pairs(
             if not "".join(references[-1]).strip():
                 raise UserError(f"{subject} is empty. Fill it in or remove it.")
         all_references.append(references)
-        flat = _list_doubts(record, names[1]) if lists == "auto" else []
-        for doubt in [*_doubts([given, *texts]), *flat]:
-            doubts[doubt].append(record.place)
+        doubts.add(record.place, doubts_about([given, *texts]))
+        if lists == "auto":
+            doubts.add(record.place, _list_doubts(record, names[1]))
     if not candidates:
         raise UserError(f"{source_name(source)} has no documents. Write each line as {_SHAPE}.")
-    for doubt, (first, *others) in doubts.items():
-        notice(f"{first}{f' and {len(others):,} more' if others else ''}: {doubt}")
-    if not (candidate and reference) and names != [
-        [candidate or "candidate"],
-        [reference or "references"],
-    ]:
+    doubts.announce()
+    expected = [[candidate or "candidate"], [reference or "references"]]
+    if not (candidate and reference) and names != expected:
         notice(f'Scoring "{names[0][0]}" against "{", ".join(names[1])}".')
     return candidates, all_references
-
-
-def sentences_of(text: Any, subject: str) -> Sentences:
-    if isinstance(text, str):
-        return composed(text).split("\n")
-    if isinstance(text, list) and all(isinstance(sentence, str) for sentence in text):
-        return list(map(composed, text))
-    raise UserError(f"{subject} is not a text. Give a string, or a list of sentences as strings.")
-
-
-def seems_unsplit(text: Any) -> bool:
-    return isinstance(text, str) and "\n" not in text.strip() and has_several_sentences(text)
 
 
 def _column(holds: str, usual: tuple[str, ...], given: str | None) -> Column:
@@ -111,17 +86,6 @@ def _references(record: Record, names: list[str], lists: Lists) -> list[Any]:
     if not texts:
         raise UserError(f'{record.place} has no reference. Give "{names[0]}" at least one text.')
     return texts
-
-
-def _doubts(texts: list[Any]) -> Iterator[str]:
-    """What is valid, but may not give the score that its author meant."""
-    if any(map(seems_unsplit, texts)):
-        yield UNSPLIT
-    if not all(map(has_words, texts)):
-        yield _WORDLESS
-    parts = (part for text in texts for part in ([text] if isinstance(text, str) else text))
-    if any(part != composed(part) for part in parts):
-        yield _DECOMPOSED
 
 
 def _list_doubts(record: Record, names: list[str]) -> Iterator[str]:

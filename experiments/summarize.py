@@ -49,8 +49,8 @@ def summarize(
     >>> print(summarize("The ferry stops. A bridge opens.", sentences=1, method="lead3"))
     The ferry stops.
     """
+    from experiments._summarize.function import summarize_one
     from experiments._summarize.settings import Length
-    from experiments._summarize.summarizer import summarize_one
 
     return summarize_one(text, Length(sentences, words), genre, {"method": method, **settings})
 

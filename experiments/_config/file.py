@@ -18,6 +18,8 @@ from stas_core._files import user_path
 _MOST_BYTES = 64_000_000
 _DEEPEST = 4  # sections within sections; an alias could make them endless
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_COMMENT = re.compile(r"(?m)^[ \t]*//.*")  # which editors allow in JSON
+_CURLY_QUOTED = re.compile("[“„‘].*[”“’]")
 
 
 class ConfigFile:
@@ -25,6 +27,8 @@ class ConfigFile:
         self._path, self._has_lines = user_path(name), True
         self.typed: list[str] = []  # in the run whose results it is
         text = read_text(str(self._path), _MOST_BYTES)
+        if (plain := _COMMENT.sub("", text)).lstrip().startswith("{"):
+            text = plain
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             results = json.loads(text)
             self.typed, text = list(results["typed"]), json.dumps(results["config"])
@@ -69,7 +73,8 @@ class ConfigFile:
                 yield self._place(key), ".".join(names), value
 
     def _place(self, node: yaml.Node) -> str:
-        return f"{self._path}" + f", line {node.start_mark.line + 1}" * self._has_lines
+        line = node.start_mark.line + 1
+        return f"{self._path}, line {line}" if self._has_lines else str(self._path)
 
 
 def _written(node: yaml.Node, subject: str) -> Written:
@@ -85,4 +90,6 @@ def _written(node: yaml.Node, subject: str) -> Written:
             f"{subject} holds the character {control[0]!a}. A backslash starts an escape in double "
             "quotes: use single ones, or forward slashes."
         )
+    if any(map(_CURLY_QUOTED.fullmatch, texts)):
+        raise UserError(f"{subject} is in curly quotes. Use straight ones, or none.")
     return texts if is_list else texts[0]

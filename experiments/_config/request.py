@@ -6,14 +6,14 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar, get_args, get_type_hints
+from typing import Any, Generic, Self, TypeVar, get_args
 
 import yaml
 
 from datamodules._subwords import HASHING
 from experiments._config.conflicts import check_together
 from experiments._config.overrides import apply, flatten, keys, parse_pairs, suggestion
-from experiments._config.settings import Settings
+from experiments._config.settings import Profile, Settings
 from experiments._config.spelling import as_typed, without_passwords
 from stas_core import UserError
 
@@ -64,6 +64,10 @@ class Request(Generic[S]):
         return shlex.join(["python", "-m", f"experiments.{name}", *operands, *pairs, *nulls])
 
 
+def implied_by_fiction(seed: int) -> dict[str, Any]:
+    return {"dataset": "fiction", "long": "windows", "fiction.seed": seed}
+
+
 def _over_profile(chosen: dict[str, Any]) -> dict[str, Any]:
     chosen = {"dataset": "own"} | chosen if chosen.get("data.own") else chosen
     profile = _profile(str(chosen.get("profile", Settings.profile)))
@@ -89,6 +93,8 @@ def _departures(values: dict[str, Any]) -> dict[str, Any]:
         if values[key] != (defaults | _over_profile(chosen))[key]:
             chosen[key] = values[key]
     usual = defaults | _over_profile(chosen)
+    if chosen.get("dataset") == "fiction":
+        usual |= implied_by_fiction(values.get("seed", Settings.seed))
     if values.get("checkpoint"):
         del usual["data.ptb"]  # whose default is then the checkpoint's
     return chosen | {k: v for k, v in values.items() if k not in usual or v != usual[k]}
@@ -96,7 +102,7 @@ def _departures(values: dict[str, Any]) -> dict[str, Any]:
 
 @cache
 def _profile(name: str) -> dict[str, dict[str, Any]]:
-    names = get_args(get_type_hints(Settings)["profile"])
+    names = get_args(Profile)
     if name not in names:
         hint = suggestion(name, names) or f" Give {' or '.join(names)}."
         raise UserError(f"there is no profile '{name}'.{hint}")

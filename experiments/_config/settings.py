@@ -11,6 +11,7 @@ from experiments._fiction.settings import FictionSettings
 from experiments._tracking.settings import WandbSettings
 from stas_core._files import user_path
 
+Profile = Literal["quick", "laptop", "paper"]
 Precision = Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
 _LARGEST_SEED = 2**31 - 1
 # How the keys begin that say where things lie and go. Results describe the data and the model.
@@ -154,7 +155,7 @@ class SkipThoughtSettings:
 
 @dataclass
 class Settings:
-    profile: Literal["quick", "laptop", "paper"] = "quick"
+    profile: Profile = "quick"
     dataset: Literal["cnndm", "nyt", "fiction", "own"] = "cnndm"
     seed: int = bounded(1, 0, _LARGEST_SEED)
     seeds: int = bounded(MISSING, 1)

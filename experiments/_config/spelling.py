@@ -16,7 +16,7 @@ def as_typed(value: Any) -> str:
     if isinstance(value, list):
         items = list(map(as_typed, value))
         is_plain = items and all(map(_PLAIN_ITEM.fullmatch, items))
-        return ",".join(items) if is_plain else json.dumps(value, ensure_ascii=False)
+        return ",".join(items) if is_plain else json.dumps(value, ensure_ascii=False, default=str)
     if value is None:
         return "null"
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -9,7 +9,7 @@ from datamodules._corpora import CorpusUnavailable, Split
 from datamodules._fiction._as_articles import StoriesAsArticles
 from datamodules._fiction._own import origin_of
 from evaluation._rouge import check_backend
-from experiments._config.request import Request
+from experiments._config.request import Request, implied_by_fiction
 from experiments._config.settings import Settings
 from experiments._data import Data, announce_origin, find_stories
 from experiments._fiction.scorers import PapersScorer, StasOverWindows, StoryScorer
@@ -26,15 +26,15 @@ from stas_core._console import notice
 from stas_core._store import Store
 from summarizers._fiction.scorers import SCORERS
 
-_FOR_NEWS = ("dataset", "long", "data.train", "data.validation", "data.test")
+_FOR_NEWS = ("long", "data.train", "data.validation", "data.test")
 
 
 class FictionPipeline:
     def __init__(self, request: Request[Any], rows: Sequence[Row]) -> None:
-        if ignored := [key for key in _FOR_NEWS[1:] if key in request.typed]:
+        if ignored := [key for key in _FOR_NEWS if key in request.typed]:
             notice(f"Every story is read whole, whatever {', '.join(ignored)} may say.")
-        typed = {key: value for key, value in request.typed.items() if key not in _FOR_NEWS}
-        implied = {"dataset": "fiction", "long": "windows", "fiction.seed": request.settings().seed}
+        typed = {k: v for k, v in request.typed.items() if k not in ("dataset", *_FOR_NEWS)}
+        implied = implied_by_fiction(request.settings().seed)
         request = replace(request, typed=typed).implying(implied)
         settings = request.settings()
         check_backend(settings.rouge)
@@ -48,10 +48,8 @@ class FictionPipeline:
             request = request.implying({"data.bundled": True})
             corpus = find_stories(request.settings())
         self.request, self.settings = request, request.settings()
-        self.data, self.reported = (
-            Shelf(self.settings, corpus, self.store),
-            reported_splits(settings),
-        )
+        self.data = Shelf(self.settings, corpus, self.store)
+        self.reported = reported_splits(settings)
         self.rows = [row for row in rows if self._is_wanted(row)]
         needed = [split for row in self.rows for split in self._splits_for(row)]
         self.splits: list[Split] = list(dict.fromkeys([*self.reported, *needed]))
@@ -115,4 +113,6 @@ class FictionPipeline:
             splits += training_splits(self.settings)
         if name in SCORERS and SCORERS[name].fit:
             splits.append("train")
-        return splits + ["validation"] * bool(row.options.get("tuned"))
+        if row.options.get("tuned"):
+            splits.append("validation")
+        return splits

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -79,18 +80,23 @@ def _texts(source: str, kind: str, column: str | None) -> Iterator[UserText]:
     if not text.strip():
         raise UserError(f"{name} is empty. Give it some text.")
     if kind == "jsonl" or (kind == "auto" and OPENS_AN_OBJECT.match(text)):
-        yield from _record_texts(parse_records([text], name, "jsonl", columns), name, column)
+        records = list(parse_records([text], name, "jsonl", columns))
+        texts = _record_texts(records, name, column)
+        if len(records) == 1 and records[0].spot.startswith("line") and "\n" in text.strip():
+            texts = (replace(each, place=name) for each in texts)  # the file is one object
+        yield from texts
     elif kind == "csv" or (is_unnamed and (column or _OPENS_A_TABLE.match(text, 0, 500))):
         yield from _record_texts(parse_records([text], name, "csv", columns), name, column)
     else:
         yield user_text(text, name, kind)
 
 
-def _record_texts(records: Iterator[Record], name: str, column: str | None) -> Iterator[UserText]:
+def _record_texts(records: Iterable[Record], name: str, column: str | None) -> Iterator[UserText]:
     blank, has_words = [], False
     for record in records:
-        names = {fold(each): each for each in reversed(record.columns)}  # the first wins
-        names |= {each: each for each in record.columns}
+        # Of names that differ only in case, JSON's last wins, and CSV's first.
+        order = record.columns if record.is_typed else record.columns[::-1]
+        names = {fold(each): each for each in order} | {each: each for each in order}
         content = _content(record, names, column)
         if any(map(str.isalpha, content if isinstance(content, str) else "".join(content))):
             has_words = True

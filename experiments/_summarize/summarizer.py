@@ -1,12 +1,8 @@
 """One text to its summary, by any method. Nothing of the text is written to disk."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
 
 from datamodules._kinds_of_text import Genre, guess_genre, is_english, word_counts
-from experiments._config.request import Request
-from experiments._config.spelling import as_typed
 from experiments._summarize.choice import Attention, Choice
 from experiments._summarize.methods import load_method, method_name
 from experiments._summarize.sentences import Split, split_text
@@ -17,8 +13,7 @@ from experiments._summarize.settings import (
     usual_length,
 )
 from experiments._summarize.summary import Summary
-from experiments._summarize.texts import Notes, UserText, user_text
-from stas_core import UserError
+from experiments._summarize.texts import Notes, UserText
 from stas_core._console import notice
 
 
@@ -69,31 +64,6 @@ class Summarizer:
         )
         attention = _renumbered(choice.attention, split) if choice.attention else None
         return Outcome(source, summary, split.paragraph_starts, attention, notes)
-
-
-def summarize_one(text: Any, length: Length, genre: Any, settings: dict[str, Any]) -> Summary:
-    """For the Python function, whose arguments nothing has checked."""
-    is_split = isinstance(text, list | tuple) and all(isinstance(each, str) for each in text)
-    if not (is_split or isinstance(text, str)):
-        raise UserError(f"cannot summarize a {type(text).__name__}. Give a str, or a list of them.")
-    if genre not in (None, "auto", "news", "fiction"):
-        raise UserError(f"genre={genre!r} is not valid. Give news or fiction.")
-    if settings.keys() & {"format", "column"} or settings.get("input") in (
-        "jsonl",
-        "csv",
-        "parquet",
-    ):
-        raise UserError("format, column, and an input of rows are for the command. Leave it out.")
-    given = {key: value for key, value in settings.items() if value is not None}
-    summarizer = _loaded(tuple(f"{key}={as_typed(value)}" for key, value in given.items()))
-    source = user_text(text, "the text", summarizer.kind)
-    return summarizer.summarize(source, length, None if genre == "auto" else genre).summary
-
-
-@lru_cache(maxsize=2)
-def _loaded(pairs: tuple[str, ...]) -> Summarizer:
-    request = Request.parse(SummarizeSettings, pairs)
-    return Summarizer(request, request.settings())
 
 
 def _shortfalls(split: Split, choice: Choice, length: Length) -> Notes:

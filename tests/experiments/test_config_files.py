@@ -9,11 +9,12 @@ import pytest
 
 from datamodules._scraping._manifest import read_manifest
 from experiments._config.overrides import parse_pairs
-from experiments._config.request import Request
+from experiments._config.request import Request, implied_by_fiction
 from experiments._config.settings import Settings
 from experiments._config.spelling import without_passwords
 from experiments._measuring.commit import commit
 from experiments._sweeping import SweepCommandSettings
+from experiments.summarize import summarize
 from stas_core import UserError
 
 TYPED = ["seed=10", "rows=lead3,random", "optim.token_lr=0.001", "data.ptb=false"]
@@ -67,15 +68,42 @@ def saved(tmp_path):
         CLEAN.replace("\n", "\r").encode("utf-16"),
         CLEAN.replace("  ", "\t").replace(": ", ":\t"),
         CLEAN.replace("  ", "\xa0\xa0").replace(": ", ":\xa0"),
-        CLEAN.replace("0.001", "1e-3").replace("1000", "1e3").replace("seed: 10", "seed: 010"),
+        CLEAN.replace("0.001", "1e-3").replace("1000", "1e3").replace("false", "0"),
         CLEAN.replace("false", "Off").replace("'no'", "no").replace("null", "~"),
         CLEAN.replace("[lead3, random]", "lead3, random").replace("seed: 10", 'seed: "10"'),
         json.dumps(NESTED, indent="\t"),
+        "// Mine\n" + json.dumps(NESTED, indent=1).replace("{\n", "{\n  // a note: this\n"),
+        CLEAN.replace("[lead3, random]", "lead3, random,"),
+        CLEAN.replace("[lead3, random]", "'[lead3, random]'"),
     ],
-    ids=["clean", "windows", "utf-16", "tabs", "pasted", "numbers", "words", "strings", "json"],
+    ids=[
+        *("clean", "windows", "utf-16", "tabs", "pasted", "numbers", "words", "strings", "json"),
+        *("comments", "last comma", "quoted list"),
+    ],
 )
 def test_a_file_as_people_save_it_is_the_typed_settings(saved, content):
     assert parse_pairs(Settings, [f"config={saved(content)}"]) == parse_pairs(Settings, TYPED)
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "value"),
+    [
+        ("figures", "0", False),
+        ("figures", "y", True),
+        ("seed", "007", 7),
+        ("seed", "008", 8),
+        ("systems", "2024.10,no,010", ["2024.10", "no", "010"]),
+        ("sweep.temperatures", "0.5,2,", [0.5, 2.0]),
+    ],
+)
+def test_a_value_means_the_same_typed_and_in_a_file(saved, key, text, value):
+    for word in f"{key}={text}", f"config={saved(f'{key}: {text}')}":
+        assert Request.parse(Settings, [word]).settings().flat()[key] == value
+
+
+def test_a_typed_octal_number_gets_a_notice(capsys):
+    assert parse_pairs(Settings, ["seed=010"]) == {"seed": 8}
+    assert "read as octal: 8" in capsys.readouterr().err
 
 
 def test_typed_pairs_beat_files_and_a_rows_command_needs_no_file(saved):
@@ -110,6 +138,9 @@ def test_an_empty_file_gets_a_notice(saved, capsys):
         ("seed: 1.5", "line 1: seed=1.5 is not valid. Give a whole number"),
         ("data.train: 1.000", "data.train=1.000 is not valid"),
         ("optim.clip: 0,5", "Give a number"),
+        ("seed: 010", "seed=010 could be 10 or, as YAML reads it, octal"),
+        ("output: “runs”", "output is in curly quotes"),
+        ("output: []", "is not valid. Give text"),
         ("seed: null", "seed=null is not valid"),
         ("seed: -1", "line 1: seed=-1 is out of range"),
         ("rows: [[a]]", "nested too deeply"),
@@ -138,6 +169,22 @@ def test_the_config_of_a_result_gives_back_what_was_typed(saved, words):
     request = Request.parse(Settings, words)
     path = saved(json.dumps(asdict(request.settings())))
     assert Request.parse(Settings, [f"config={path}"]).typed == request.typed
+
+
+def test_what_fiction_implied_is_not_taken_for_typed(saved):
+    ran = Request.parse(Settings, ["seed=2"]).implying(implied_by_fiction(2))
+    path = saved(json.dumps(asdict(ran.settings())))
+    assert Request.parse(Settings, [f"config={path}"]).typed == {"dataset": "fiction", "seed": 2}
+
+
+def test_the_python_function_follows_a_file_as_it_is_now(saved):
+    text = "One is here. Two is here. Three is here. Four is here."
+    path = saved("method: lead3\nsentences: 1\ngenre: fiction")
+    summary = summarize(text, config=path, systems=[path.with_name("a (1).csv")])
+    assert (summary.selected, summary.genre) == ([0], "fiction")
+    assert summarize(text, config=path, words=6).selected == [0, 1]
+    saved("method: paragraph_first\nwords: 6")
+    assert summarize(text, config=path, systems=[path.with_name("a (1).csv")]).selected == [0]
 
 
 def test_a_result_runs_again_from_its_own_file(workspace):

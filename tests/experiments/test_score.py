@@ -9,6 +9,7 @@ import pytest
 
 from datamodules._records import read_records, read_text
 from experiments._command import exit_status
+from experiments._outputs import read_outputs
 from experiments.score import _main
 from stas_core import UserError
 
@@ -62,6 +63,8 @@ def test_the_example_in_the_docs():
         ("Cats nap. Dogs run.", "Dogs run. Cats nap.", 50, "several sentences"),
         ("a b", ["a b", "c d"], 50, "a reference of its own"),
         ("a b", ["a b", ["c d"]], 50, ""),
+        ("cafe\u0301", ["café"], 100, "NFC.*ROUGE-1.5.5.pl does not"),
+        ("a\\nb", "a b", 50, "the characters .n, which are scored as text"),
         ("", ["a"], 0, "no ASCII"),
         ([], ["a"], 0, "no ASCII"),
         ("猫", ["猫"], 0, "no ASCII"),
@@ -73,6 +76,12 @@ def test_how_texts_are_read(score, candidate, references, rouge_l, notice):
     )
     assert (status, json.loads(out)["rougeL"]) == (0, rouge_l)
     assert re.fullmatch(f".*line 1 and 1 more: .*{notice}.*\n", err) if notice else not err
+
+
+def test_a_systems_outputs_are_composed_with_the_same_notice(tmp_path, capsys):
+    (path := tmp_path / "mine.jsonl").write_text('{"id": 1, "candidate": "cafe\\u0301"}')
+    assert read_outputs(str(path)).by_id["1"].candidate == ["café"]
+    assert "ROUGE-1.5.5.pl does not" in capsys.readouterr().err
 
 
 def test_backend_and_seed(score):

@@ -430,3 +430,9 @@ def test_the_default_loads_nothing_slow():
         "summarize('The ferry stops. A bridge opens.')"
     )
     assert not modules & {*NETWORKS, "sklearn", "scipy", "pyarrow", "bs4", "optuna", "HanTa"}
+
+
+def test_a_file_that_is_one_json_object_is_named_without_a_line(workspace, tmp_path):
+    (path := tmp_path / "one.json").write_text('{\n"TEXT": "Not this.",\n"Text": "It rained."\n}')
+    printed = json.loads(workspace.ok("summarize", path, "format=json", bare=True).out)
+    assert (printed["source"], printed["text"]) == (str(path), "It rained.")
