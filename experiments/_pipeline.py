@@ -1,15 +1,15 @@
 """From a request and some rows to the systems that serve them. Nothing is computed here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Protocol, cast
+from typing import Any
 
-from datamodules._corpora import CorpusUnavailable, Split
+from datamodules._corpora import Split
 from evaluation._rouge import check_backend
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._data import find_corpus, open_data
 from experiments._networks.models import (
+    PAPERS_SWITCHES,
     GivenModel,
     TrainedModel,
     UntrainedModel,
@@ -17,45 +17,19 @@ from experiments._networks.models import (
     training_splits,
 )
 from experiments._networks.similarity import neural_similarity
-from experiments._systems.base import Documents, System
+from experiments._row_source import Unavailable, reported_splits
+from experiments._systems.base import System
 from experiments._systems.baselines import BlockedLead, Lead, Oracle, Random
 from experiments._systems.candidates import Candidates
 from experiments._systems.graphs import Combination, GraphSystem
 from experiments._systems.outside import Outside
 from experiments._systems.stas import PositionOnly, ShuffledStas, Stas, search_of
-from experiments._tables import Row, Table
+from experiments._tables import Row
 from stas_core import UserError
 from stas_core._store import Store
 
-_PAPERS_SWITCHES = {
-    "model.shuffling": True,
-    "model.sentence_positions": True,
-    "model.restart_positions": False,
-}
 WITH_STAS = ("stas", "position_only", "shuffled", "combination")  # methods that rank with its model
 _ALWAYS_TUNED = ("position_only", "combination", "pacsum", "textrank")
-
-
-@dataclass(frozen=True)
-class Unavailable:
-    reason: str
-
-
-class RowSource(Protocol):
-    """What a pipeline offers, for news or for fiction."""
-
-    request: Request[Any]
-    settings: Settings
-    store: Store
-    given: GivenModel | None
-    rows: list[Row]
-    splits: list[Split]  # all that are read
-    reported: list[Split]
-
-    @property
-    def data(self) -> Documents: ...
-
-    def systems(self, row: Row) -> list[System] | Unavailable: ...
 
 
 class Pipeline:
@@ -107,8 +81,8 @@ class Pipeline:
         def graph(method: str) -> GraphSystem:
             name, like_stas = options.get("similarity"), options.get("like_stas")
             similarity = neural_similarity(name, settings, data) if name else None
-            at_most, borrowed = options.get("sentences"), candidates if like_stas else None
-            return GraphSystem(settings, data, method, similarity, at_most, borrowed)
+            lent = candidates if like_stas else None
+            return GraphSystem(settings, data, method, similarity, options.get("sentences"), lent)
 
         makers: dict[str, Callable[[], System]] = {
             "lead": lambda: Lead(settings, data),
@@ -128,20 +102,24 @@ class Pipeline:
 
     def _splits_for(self, row: Row) -> list[Split]:
         """Those that a row reads besides the reported ones."""
-        settings, splits = self.request.settings(row.settings), []
+        settings = self.request.settings(row.settings)
+        splits: list[Split] = []
         has_model = row.method in (*WITH_STAS, "untrained")
         is_tuned = has_model and search_of(settings, row.options.get("space")).space
         if is_tuned or row.method in _ALWAYS_TUNED:
             splits.append("validation")
         if has_model and not self.given:
             splits += training_splits(settings)
-        return cast(list[Split], splits + ["train"] * ("similarity" in row.options))
+        if "similarity" in row.options:
+            splits.append("train")
+        return splits
 
     def _obstacle(self, row: Row) -> str | None:
         if not self._can_train and "train" in self._splits_for(row):
+            other_way = ", or a checkpoint=" if row.method == "stas" else ""
             return (
                 f"It needs training articles, and data.{self.settings.dataset} has none. Give a "
-                "copy that has them" + ", or a checkpoint=" * (row.method == "stas") + "."
+                f"copy that has them{other_way}."
             )
         if row.method == "outside" and row.options["dataset"] != self.settings.dataset:
             return f"To score outputs for this corpus, set dataset={self.settings.dataset}."
@@ -149,73 +127,14 @@ class Pipeline:
             return "It is the profile's model before training. Leave checkpoint out to measure it."
         if not self.given or row.method not in WITH_STAS:
             return None
-        wanted = _PAPERS_SWITCHES | row.settings
+        wanted = PAPERS_SWITCHES | row.settings
         if all(wanted[key] == value for key, value in self.given.card.switches.items()):
             return None
         profile = self.request.typed.get("profile", self.given.card.training["profile"])
-        switches = {key: value for key, value in row.settings.items() if key in _PAPERS_SWITCHES}
+        switches = {key: value for key, value in row.settings.items() if key in PAPERS_SWITCHES}
         changes = dict.fromkeys(["checkpoint", "model.heads", "rows", "systems"])
         command = self.request.command("train", profile=profile, **changes, **switches)
         return (
             "It needs another variant than the checkpoint. This command trains one, to give as "
             f"checkpoint=: {command}"
         )
-
-
-Pipelines = dict[str, Pipeline | Unavailable]  # by dataset; the first is always a Pipeline
-
-
-def reported_splits(settings: Settings) -> list[Split]:
-    return cast(list[Split], sorted(set(settings.splits), reverse=True))
-
-
-def datasets_of(table: Table, request: Request[Any]) -> list[str]:
-    if "dataset" in request.typed:
-        return [request.typed["dataset"]]
-    if request.settings().dataset == "own":
-        return ["own", *(name for name in table.datasets if name == "fiction")]
-    return table.datasets
-
-
-def open_pipelines(request: Request[Any], tables: Sequence[Table]) -> Pipelines:
-    rows: dict[str, list[Row]] = {}
-    for table in tables:
-        for dataset in datasets_of(table, request):
-            rows.setdefault(dataset, []).extend(table.rows)
-    first = request.settings().dataset
-    for table in tables:
-        if first == "own" and all(row.method == "quoted" for row in table.rows):
-            raise UserError(
-                f"{table.rows[0].id} is only quoted, and has no figure for your corpus. Choose "
-                "other rows."
-            )
-    pipelines: Pipelines = {first: Pipeline(request, rows.pop(first))}
-    for dataset, own_rows in rows.items():
-        pipelines[dataset] = _second_pipeline(request, dataset, own_rows)
-    return pipelines
-
-
-def _second_pipeline(
-    request: Request[Any], dataset: str, rows: list[Row]
-) -> Pipeline | Unavailable:
-    typed = {key: value for key, value in request.typed.items() if key != "data.bundled"}
-    request = replace(request, typed=typed | {"dataset": dataset})
-    try:
-        find_corpus(request.settings(), [])
-    except CorpusUnavailable as error:
-        return Unavailable(str(error)[0].upper() + str(error)[1:])
-    if request.settings().checkpoint:
-        return Unavailable(
-            f"A checkpoint serves one corpus. Give this one's, with dataset={dataset}."
-        )
-    return Pipeline(request, rows)
-
-
-def check_outside_rows(pipeline: RowSource) -> None:
-    """Before the long work."""
-    for row in {row.id: row for row in pipeline.rows if row.method == "outside"}.values():
-        systems = pipeline.systems(row)
-        if not isinstance(systems, Unavailable):
-            lacks = [systems[0].lack(split) for split in pipeline.reported]
-            if all(lacks):
-                raise UserError(f"{lacks[-1]} Give each output the id of its article.")

@@ -112,4 +112,6 @@ def _as_text(record: dict[str, Any]) -> str:
         f"ROUGE signature: {record['signature']}",
         "Best: " + " ".join(f"rank.{name}={best[name]}" for name in _CONSTANTS),
     ]
-    return "\n".join(lines + [f"WARNING: {record['warning']}"] * bool(record["warning"]))
+    if record["warning"]:
+        lines.append(f"WARNING: {record['warning']}")
+    return "\n".join(lines)

@@ -100,9 +100,14 @@ def only_rows(tables: Sequence[Table], wanted: Sequence[str] | None) -> list[Tab
             raise UserError(f"there is no row '{name}' in {places}.{hint}")
     kept = []
     for table in (table for table in tables if {row.id for row in table.rows} & {*wanted}):
-        ids = [*wanted, *["oracle"] * (table.kind == "positions")]  # which each KL is taken from
+        # Each KL is taken from the oracle.
+        ids = [*wanted, "oracle"] if table.kind == "positions" else wanted
         kept.append(table.keeping([row for row in table.rows if row.id in ids]))
     return kept
+
+
+def shared_row(name: str) -> Row:
+    return Row(name, **_read("_rows")[name])
 
 
 def claims_made(dataset: str, by: str = "paper") -> int:
@@ -119,7 +124,8 @@ def _load(name: str) -> Table:
             "`python -m experiments.run --list` shows them."
         )
     content, shared = _read(name), _read("_rows")
-    listed = content["rows"] + _LAST_ROWS * (content.get("kind") not in ("fiction", "beyond"))
+    is_news = content.get("kind") not in ("fiction", "beyond")
+    listed = content["rows"] + _LAST_ROWS if is_news else content["rows"]
     given = [{"id": row} if isinstance(row, str) else row for row in listed]
     rows = [Row(**shared.get(row.pop("like", row["id"]), {}) | row) for row in given]
     first = {"datasets": content.get("datasets", ["cnndm"])[:1]}

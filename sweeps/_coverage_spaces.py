@@ -1,7 +1,6 @@
 """What is tuned for expected coverage."""
 
-from sweeps._fiction_spaces import search_around
-from sweeps._space import Dimension, FloatRange, Params, Search
+from sweeps._space import Dimension, FloatRange, Params, Search, search_around
 
 # ROUGE would do away with the penalty, which is there for the reader.
 _NEVER_TUNED = ("fault_cost",)

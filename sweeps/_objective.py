@@ -1,6 +1,6 @@
 """What a study maximises: the mean ROUGE of the summaries that some constants select."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,9 +28,7 @@ def selection_objective(
     metric: str,
 ) -> Objective:
     """`score` turns params into sentence scores. The metric `mean` averages the other three."""
-    if metric not in (*METRICS, "mean"):
-        raise UserError(f"A sweep cannot maximise {metric}. Give {', '.join(METRICS)} or mean.")
-    metrics = METRICS if metric == "mean" else (metric,)
+    metrics = _metrics(metric)
 
     def objective(params: Mapping[str, Any]) -> Outcome:
         selection = selector.select(score(params))
@@ -40,3 +38,24 @@ def selection_objective(
         return Outcome(float(value), float(selection.tied.mean()))
 
     return objective
+
+
+def picks_objective(
+    pick: Callable[[Mapping[str, Any]], list[list[int]]], scorer: SelectionScorer, metric: str
+) -> Objective:
+    """For a method that selects by itself, and whose ties do not fall to the first sentences."""
+    metrics = _metrics(metric)
+
+    def objective(params: Mapping[str, Any]) -> Outcome:
+        picks = pick(params)
+        width = max(1, *map(len, picks))
+        padded = np.array([own + [-1] * (width - len(own)) for own in picks])
+        return Outcome(float(scorer.score(padded, metrics).mean()), 0.0)
+
+    return objective
+
+
+def _metrics(metric: str) -> Sequence[str]:
+    if metric not in (*METRICS, "mean"):
+        raise UserError(f"A sweep cannot maximise {metric}. Give {', '.join(METRICS)} or mean.")
+    return METRICS if metric == "mean" else (metric,)

@@ -51,6 +51,13 @@ class Search:
         return {"fixed": self.fixed, "space": space, "grid": self.grid}
 
 
+def search_around(defaults: Params, space: dict[str, Dimension]) -> Search:
+    """The defaults are tried first, so tuning cannot lose to them on validation."""
+    fixed = {key: value for key, value in defaults.items() if key not in space}
+    start = {key: defaults[key] for key in space}
+    return Search(fixed, space, [start] if all(start[k] in space[k] for k in space) else [])
+
+
 def _as_json(dimension: Dimension) -> dict[str, list[Any]]:
     if isinstance(dimension, Choices):
         return {"choices": list(dimension.values)}

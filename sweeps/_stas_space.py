@@ -8,7 +8,7 @@ from typing import Any
 
 from stas_core import UserError
 from stas_core._console import notice
-from summarizers._stas import PlusRanking, Ranking, check_parameter, ranking_of
+from summarizers._ranking import PlusRanking, Ranking, check_parameter, ranking_of
 from sweeps._space import Choices, Dimension, FloatRange, IntRange, Params, Search
 
 _TUNABLE = ("gamma1", "gamma2", "iterations", "temperature")

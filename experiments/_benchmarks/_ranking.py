@@ -17,7 +17,8 @@ from lightning_modules import _linear
 from lightning_modules._architecture import Architecture, Stack
 from lightning_modules._devices import autocast, wait_for_device
 from lightning_modules._evidence import document_evidence
-from summarizers._stas import Ranking, StasScorer
+from summarizers._ranking import Ranking
+from summarizers._stas import StasScorer
 
 _PLAIN_COPIES = 2  # at once on a CPU: of 1, 2 and 4, the baseline's fastest
 

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from experiments._measuring.column import Column
-from experiments._measuring.figures import Record, paired_difference
+from experiments._measuring.figures import paired_difference
+from experiments._systems.base import Record
 from experiments._tables import Row
 from stas_core._files import fingerprint
 from summarizers._coverage.faults import KINDS, Faults

@@ -5,10 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any, ClassVar, Literal
 
-import numpy as np
-
 from datamodules._corpora import Split
-from evaluation._rouge import METRICS
 from evaluation._selection_scorer import SelectionScorer
 from experiments._config.settings import Settings
 from experiments._systems.base import Documents, Record, Summaries, System, extracts
@@ -20,7 +17,7 @@ from summarizers._coverage.news import SENTENCES, NewsConstants, NewsRates
 from summarizers._coverage.selector import Texts, select
 from summarizers._coverage.statistics import Statistics
 from sweeps._coverage_spaces import coverage_search
-from sweeps._objective import Objective, Outcome
+from sweeps._objective import Objective, picks_objective
 from sweeps._space import Params, Search
 
 Picks = list[list[int]]
@@ -61,17 +58,11 @@ class Coverage(Tuning[Documents]):
         return True
 
     def objective(self, search: Search) -> Objective:
+        def pick(params: Mapping[str, Any]) -> Picks:
+            return self.picks("validation", self.constants_of(search, params), {})
+
         scorer = SelectionScorer(self.data.documents("validation"))
-        metric = self.settings.sweep.metric
-
-        def outcome(params: Mapping[str, Any]) -> Outcome:
-            picks = self.picks("validation", self.constants_of(search, params), {})
-            width = max(1, *map(len, picks))
-            padded = np.array([own + [-1] * (width - len(own)) for own in picks])
-            value = scorer.score(padded, METRICS if metric == "mean" else [metric]).mean()
-            return Outcome(float(value), 0.0)  # no constants in the space make the values flat
-
-        return outcome
+        return picks_objective(pick, scorer, self.settings.sweep.metric)
 
     def _summarize(self, split: Split) -> Summaries:
         return extracts(self.data, split, self.picks(split, self.constants(), {}))

@@ -10,7 +10,7 @@ from typing import Any
 
 from datamodules._corpora import Split
 from experiments._config.settings import Settings
-from experiments._pipeline import Unavailable
+from experiments._row_source import Unavailable
 from experiments._systems.base import Documents, Record, Summaries, System, extracts
 from stas_core._console import progress
 from summarizers._coverage.news import SENTENCES

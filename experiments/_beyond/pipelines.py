@@ -12,7 +12,8 @@ from experiments._beyond.coverage import (
 )
 from experiments._beyond.peers import sumy_systems
 from experiments._fiction.pipeline import FictionPipeline
-from experiments._pipeline import Pipeline, Unavailable
+from experiments._pipeline import Pipeline
+from experiments._row_source import Unavailable
 from experiments._systems.base import System
 from experiments._tables import Row
 
@@ -23,9 +24,9 @@ class BeyondNews(Pipeline):
     def systems(self, row: Row) -> list[System] | Unavailable:
         if row.method == "sumy":
             return sumy_systems(self.settings, self.data, row.options["name"])
-        return (
-            [_system(row, self._coverage)] if row.method in _FROM_COVERAGE else super().systems(row)
-        )
+        if row.method in _FROM_COVERAGE:
+            return [_system(row, self._coverage)]
+        return super().systems(row)
 
     @cached_property
     def _coverage(self) -> Coverage:
@@ -37,9 +38,9 @@ class BeyondFiction(FictionPipeline):
         if row.method == "sumy":
             words = self.settings.fiction.word_limit - 1
             return sumy_systems(self.settings, self.data, row.options["name"], words)
-        return (
-            [_system(row, self._coverage)] if row.method in _FROM_COVERAGE else super().systems(row)
-        )
+        if row.method in _FROM_COVERAGE:
+            return [_system(row, self._coverage)]
+        return super().systems(row)
 
     @cached_property
     def _coverage(self) -> Coverage:

@@ -9,11 +9,12 @@ from experiments._config.request import Request
 from experiments._costs.plan import Plan
 from experiments._data import SAMPLE_WARNING
 from experiments._fiction import run as fiction
-from experiments._measuring.figures import Record
+from experiments._fiction.plan import list_stages
 from experiments._measuring.provenance import data_record
 from experiments._measuring.record import results_of, text_cautions
-from experiments._pipeline import check_outside_rows, datasets_of
 from experiments._publishing.publish import publish
+from experiments._row_source import check_outside_rows, datasets_of
+from experiments._systems.base import Record
 from experiments._tables import Table
 from stas_core import UserError
 
@@ -30,21 +31,20 @@ def run_beyond(request: Request[Any], table: Table, dry_run: bool) -> list[Recor
     }
     if not pipelines:
         raise UserError(f"none of those rows is for dataset={next(iter(halves))}. Leave it out.")
+    for pipeline in pipelines.values():
+        if isinstance(pipeline, BeyondNews):
+            Plan.of_rows(pipeline).announce(dry_run)
+        elif dry_run:
+            list_stages(pipeline)
+    if dry_run:
+        return []
     data, cautions = {}, []
     for name, pipeline in pipelines.items():
         if isinstance(pipeline, BeyondNews):
-            if Plan.of_rows(pipeline).announce(dry_run):
-                data[name] = data_record(pipeline, pipeline)
-                cautions = text_cautions(
-                    pipeline.given, pipeline.data.documents(pipeline.reported[0])
-                )
-        elif dry_run:
-            fiction.list_stages(pipeline)
+            data[name] = data_record(pipeline, pipeline)
+            cautions = text_cautions(pipeline.given, pipeline.data.documents(pipeline.reported[0]))
         else:
             data[name] = fiction.data_record(pipeline)
-    if dry_run:
-        return []
-    for pipeline in pipelines.values():
         check_outside_rows(pipeline)
     columns = [
         BeyondColumn(halves[name], name, split, pipeline)

@@ -41,12 +41,12 @@ def parse_pairs(
     return from_files | typed
 
 
-def apply(schema: type[Schema], *layers: Mapping[str, Any]) -> Schema:
-    """Build `schema` from its defaults and flat mappings. Later mappings win."""
+def apply(schema: type[Schema], values: Mapping[str, Any]) -> Schema:
+    """Build `schema` from its defaults and a flat mapping."""
     config = OmegaConf.structured(schema)
     for section in (config[key.partition(".")[0]] for key in keys(schema) if "." in key):
         OmegaConf.set_readonly(section, False)  # as that of a frozen dataclass is
-    for key, value in {k: v for layer in layers for k, v in layer.items()}.items():
+    for key, value in values.items():
         setting = _setting(schema, key)
         try:
             OmegaConf.update(config, key, _literal(value), merge=False)

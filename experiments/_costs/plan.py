@@ -7,7 +7,8 @@ from experiments._costs.stage import Stage
 from experiments._costs.stas_stages import documents_stage, model_stages
 from experiments._data import SAMPLE_WARNING, Data
 from experiments._networks.models import TrainedModel, training_splits
-from experiments._pipeline import Pipeline, Unavailable
+from experiments._pipeline import Pipeline
+from experiments._row_source import Unavailable
 from experiments._systems.base import System
 from experiments._systems.tuning import Tuning
 from experiments._tables import Row

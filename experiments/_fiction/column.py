@@ -7,8 +7,8 @@ from experiments._fiction.exhibits import Exhibits, error_and_variance, explaine
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._fiction.systems import ScoreAndSelect
 from experiments._measuring.column import Column
-from experiments._measuring.figures import Record
 from experiments._measuring.verdicts import Comparison, Comparisons
+from experiments._systems.base import Record
 from experiments._tables import Claim, Row, Table
 
 _MEANS = ("words", "sentences", "objective", "drawn", "seconds", "exact")
@@ -55,7 +55,6 @@ class FictionColumn(Column):
 
     def _published_value(self, row: Row, claim: Claim) -> float | None:
         if claim.measure == "r2":
-            return (
-                1 - self.table.published["svr"]["error"] / self.table.published["svr"]["variance"]
-            )
+            svr = self.table.published["svr"]
+            return 1 - svr["error"] / svr["variance"]
         return row.published_score and 100 * row.published_score

@@ -9,7 +9,7 @@ from datamodules._corpora import Split
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._fiction.scorers import PapersScorer
 from experiments._fiction.systems import ScoreAndSelect
-from experiments._measuring.figures import Record
+from experiments._systems.base import Record
 from stas_core._files import fingerprint
 from summarizers._fiction import multinomial_nb, svr
 from summarizers._fiction._words import has_words

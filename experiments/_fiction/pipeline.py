@@ -16,7 +16,7 @@ from experiments._fiction.scorers import PapersScorer, StasOverWindows, StorySco
 from experiments._fiction.shelf import Shelf
 from experiments._fiction.systems import Baseline, Human, ScoreAndSelect
 from experiments._networks.models import GivenModel, TrainedModel, training_splits
-from experiments._pipeline import Unavailable, reported_splits
+from experiments._row_source import Unavailable, reported_splits
 from experiments._systems.base import System
 from experiments._systems.outside import Outside
 from experiments._systems.stas import Stas

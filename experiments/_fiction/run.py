@@ -3,15 +3,14 @@
 from typing import Any
 
 from experiments._config.request import Request
-from experiments._costs.plan import Plan
 from experiments._fiction.column import FictionColumn
 from experiments._fiction.pipeline import FictionPipeline
-from experiments._measuring.figures import Record
+from experiments._fiction.plan import list_stages, stas_plan
 from experiments._measuring.record import results_of, text_cautions
-from experiments._pipeline import Unavailable, check_outside_rows
 from experiments._publishing.publish import publish
+from experiments._row_source import check_outside_rows
+from experiments._systems.base import Record
 from experiments._tables import Table
-from reports._grids.grid import Grid
 from stas_core import UserError
 
 SAMPLE_WARNING = (
@@ -33,7 +32,7 @@ def run_fiction(request: Request[Any], table: Table, dry_run: bool) -> list[Reco
     for split in pipeline.splits:
         pipeline.data.file(split)
     check_outside_rows(pipeline)
-    _stas_plan(pipeline).announce(dry_run=False)
+    stas_plan(pipeline).announce(dry_run=False)
     table = table.keeping(pipeline.rows)
     columns = [FictionColumn(table, split, pipeline) for split in pipeline.reported]
     results = results_of(
@@ -45,33 +44,6 @@ def run_fiction(request: Request[Any], table: Table, dry_run: bool) -> list[Reco
     results["exhibits"] = columns[-1].exhibits()
     publish(results, columns)
     return [results]
-
-
-def _stas_plan(pipeline: FictionPipeline) -> Plan:
-    """Only STAS can take long."""
-    each = (pipeline.systems(row) for row in pipeline.rows)
-    systems = [system for own in each if not isinstance(own, Unavailable) for system in own]
-    stages = [stage for system in systems for stage in system.stages(pipeline.reported)]
-    return Plan(pipeline.stas_data, [], stages)
-
-
-def list_stages(pipeline: FictionPipeline) -> None:
-    shelf = pipeline.data
-    states = {f"Tag {split} stories": shelf.entry(split).is_ready() for split in pipeline.splits}
-    is_tagged = all(states.values())
-    for row in pipeline.rows:
-        if not isinstance(systems := pipeline.systems(row), Unavailable):
-            scored = (system.is_scored(split) for system in systems for split in pipeline.reported)
-            states[f"Score {row.id}"] = all(scored)
-    rows = [[label, "cached" if is_cached else "to do"] for label, is_cached in states.items()]
-    print(Grid(f"Fiction: {shelf.corpus.name}", ["Stage", "State"], rows, text_columns=2).as_text())
-    plan = _stas_plan(pipeline)
-    if plan.is_empty:
-        return
-    if is_tagged:
-        plan.announce(dry_run=True)
-    else:
-        print("STAS's cost is estimated once the stories are tagged, as by fiction.stas=false.")
 
 
 def data_record(pipeline: FictionPipeline) -> Record:

@@ -9,7 +9,7 @@ import numpy as np
 
 from datamodules._corpora import Split
 from evaluation._oracle import oracle
-from evaluation._rouge import METRICS, rouge
+from evaluation._rouge import rouge
 from evaluation._selection_scorer import SelectionScorer
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
@@ -19,9 +19,9 @@ from experiments._systems.base import Record, Summaries, System, extracts
 from experiments._systems.tuning import Tuning
 from summarizers._fiction.constants import USES
 from summarizers._fiction.selectors import Chosen, paragraph_first, random_sentences, select
-from sweeps._fiction_spaces import dimensions, search_around
-from sweeps._objective import Objective, Outcome
-from sweeps._space import Search
+from sweeps._fiction_spaces import dimensions
+from sweeps._objective import Objective, picks_objective
+from sweeps._space import Search, search_around
 
 
 class Baseline(System[Shelf]):
@@ -121,31 +121,23 @@ class ScoreAndSelect(Tuning[Shelf]):
         return self.scorer.stages(self.splits_read(reported))
 
     def objective(self, search: Search) -> Objective:
-        scorer, metric = (
-            SelectionScorer(self.data.documents("validation")),
-            self.settings.sweep.metric,
-        )
-
-        def outcome(params: Mapping[str, Any]) -> Outcome:
+        def pick(params: Mapping[str, Any]) -> list[list[int]]:
             chosen, _ = self._choose("validation", self.constants_of(search, params), keep=False)
-            width = max(len(each.picks) for each in chosen)
-            picks = np.array([each.picks + [-1] * (width - len(each.picks)) for each in chosen])
-            value = scorer.score(picks, METRICS if metric == "mean" else [metric]).mean()
-            return Outcome(float(value), 0.0)  # lots decide ties here, and position none
+            return [each.picks for each in chosen]
 
-        return outcome
+        scorer = SelectionScorer(self.data.documents("validation"))
+        return picks_objective(pick, scorer, self.settings.sweep.metric)
 
     def _summarize(self, split: Split) -> Summaries:
         chosen, seconds = self._choose(split, self.constants(), keep=True)
-        return extracts(
-            self.data,
-            split,
-            [each.picks for each in chosen],
-            objective=[each.objective for each in chosen],
-            drawn=[each.tied for each in chosen],
-            seconds=[seconds / len(chosen)] * len(chosen),
-            **({"exact": [c.is_exact for c in chosen]} if self._selector == "backtracking" else {}),
-        )
+        more: Record = {
+            "objective": [each.objective for each in chosen],
+            "drawn": [each.tied for each in chosen],
+            "seconds": [seconds / len(chosen)] * len(chosen),
+        }
+        if self._selector == "backtracking":
+            more["exact"] = [each.is_exact for each in chosen]
+        return extracts(self.data, split, [each.picks for each in chosen], **more)
 
     def _choose(
         self, split: Split, values: Mapping[str, Any], *, keep: bool

@@ -15,7 +15,7 @@ from experiments._measuring.figures import (
 )
 from experiments._measuring.grading import grade, why_ungraded
 from experiments._measuring.verdicts import Comparisons, Measured, comparisons, judge
-from experiments._pipeline import RowSource, Unavailable
+from experiments._row_source import RowSource, Unavailable
 from experiments._systems.base import System
 from experiments._tables import Claim, Row, Table, claims_made
 

@@ -8,7 +8,8 @@ from experiments._measuring.column import Column
 from experiments._measuring.figures import Record
 from experiments._systems.stas import Stas
 from stas_core._files import fingerprint
-from summarizers._stas import StasScorer, ranked_attention, ranking_of
+from summarizers._ranking import ranking_of
+from summarizers._stas import StasScorer, ranked_attention
 from summarizers._windows import Windows
 
 

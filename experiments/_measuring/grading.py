@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from experiments._config.settings import LOCATIONS
-from experiments._pipeline import RowSource
+from experiments._row_source import RowSource
 from reports._scale import PAPER_PARAMETERS, is_papers_count
 
 TOLERANCE = 0.3  # ROUGE points, either way

@@ -15,7 +15,8 @@ from experiments._config.spelling import as_typed, without_passwords
 from experiments._measuring.commit import commit
 from experiments._measuring.grading import why_ungraded
 from experiments._networks.models import FIXED_BY_CHECKPOINT
-from experiments._pipeline import WITH_STAS, Pipeline, RowSource
+from experiments._pipeline import WITH_STAS, Pipeline
+from experiments._row_source import RowSource
 from experiments._tables import Table
 
 _PACKAGES = ("stas-suite", "torch", "pytorch-lightning", "transformers", "optuna", "numpy")

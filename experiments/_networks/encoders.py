@@ -13,10 +13,9 @@ from datamodules._subwords import HASHING, Limits, Reader
 from datamodules._token_file import TokenFile
 from experiments._config.settings import PacSumSettings, Settings, SkipThoughtSettings
 from experiments._data import Data
-from experiments._networks.models import CARD, WEIGHTS, reader_of
-from lightning_modules._resume_files import discard_all, discard_damaged, resume_points
-from stas_core import RunError, UserError
-from stas_core._files import user_path
+from experiments._networks.models import WEIGHTS, encoder_place, finish_training, reader_of
+from lightning_modules._resume_files import resume_points
+from stas_core import UserError
 from stas_core._store import Entry
 
 EncoderName = Literal["bert", "roberta", "skipthought"]
@@ -37,9 +36,9 @@ class TrainedEncoder:
         )
         self.at_most = pacsum.roberta_articles if is_roberta else "all"
         given = pacsum.roberta if is_roberta else pacsum.bert
-        folder, frozen = user_path(given), pacsum.frozen and name != "skipthought"
+        frozen = pacsum.frozen and name != "skipthought"
         self.reader = Reader(
-            str(folder.resolve()) if folder.is_dir() else given,
+            encoder_place(given),
             pacsum.roberta_layers if is_roberta and given != HASHING else None,
             frozen,
             # With STAS's limits and its encoder, the vectors are the ones that STAS caches.
@@ -82,16 +81,9 @@ class TrainedEncoder:
             raise UserError(message.replace("model.frozen", "pacsum.frozen")) from None
 
     def _train(self, folder: Path) -> None:
-        from experiments._networks.launch import run_on_devices
-
         with self.naming_its_settings():
             self.inputs.open()
-        discard_damaged(folder)
-        if not (folder / CARD).exists():  # written last
-            run_on_devices("encoder", self.settings, self.data, folder, name=self.name)
-        if not (folder / CARD).exists():
-            raise RunError(f"the training wrote no encoder in {folder}. Check trainer.launcher.")
-        discard_all(folder)
+        finish_training("encoder", self.settings, self.data, folder, name=self.name)
 
 
 class ComparedSentences:

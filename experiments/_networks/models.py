@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from datamodules._corpora import Split
 from datamodules._subwords import Limits, Reader
@@ -20,18 +20,42 @@ from stas_core._store import Store
 
 WEIGHTS, CARD, HISTORY = "model.safetensors", "card.json", "history.json"
 FIXED_BY_CHECKPOINT = ("model.", "optim.", "loss.", "validate.", "trainer.max_steps", "data.train")
+PAPERS_SWITCHES = {
+    "model.shuffling": True,
+    "model.sentence_positions": True,
+    "model.restart_positions": False,
+}
+
+
+def encoder_place(name: str) -> str:
+    """A folder's full path, or else the name as it is."""
+    folder = user_path(name)
+    return str(folder.resolve()) if folder.is_dir() else name
 
 
 def reader_of(settings: Settings) -> Reader:
     model = settings.model
     limits = Limits(model.sentence_tokens, model.sentences, model.document_tokens)
-    folder = user_path(model.encoder)
-    encoder = str(folder.resolve()) if folder.is_dir() else model.encoder
-    return Reader(encoder, model.encoder_layers, model.frozen, limits)
+    return Reader(encoder_place(model.encoder), model.encoder_layers, model.frozen, limits)
 
 
 def training_splits(settings: Settings) -> list[Split]:
     return ["train", "validation"] if settings.validate.every else ["train"]
+
+
+def finish_training(
+    stage: Literal["train", "encoder"], settings: Settings, data: Data, folder: Path, **more: Any
+) -> None:
+    """From the last resume point in `folder`, if it has one."""
+    from experiments._networks.launch import run_on_devices
+
+    discard_damaged(folder)
+    if not (folder / CARD).exists():  # written last
+        run_on_devices(stage, settings, data, folder, **more)
+    if not (folder / CARD).exists():
+        what = "model" if stage == "train" else "encoder"
+        raise RunError(f"the training wrote no {what} in {folder}. Check trainer.launcher.")
+    discard_all(folder)
 
 
 class TrainedModel:
@@ -67,10 +91,12 @@ class TrainedModel:
     @property
     def name(self) -> str:
         model = self.settings.model
-        changes = [" (a)"] * (not model.sentence_positions) + [" (b)"] * model.restart_positions
-        return (
-            f"{'MSP+SS' if model.shuffling else 'MSP'}{''.join(changes)}, seed {self.settings.seed}"
-        )
+        variant = "MSP+SS" if model.shuffling else "MSP"
+        if not model.sentence_positions:
+            variant += " (a)"
+        if model.restart_positions:
+            variant += " (b)"
+        return f"{variant}, seed {self.settings.seed}"
 
     def is_ready(self) -> bool:
         return self.entry.is_ready()
@@ -92,16 +118,9 @@ class TrainedModel:
         return Card.from_json(read_json(self.path.with_name(CARD)))
 
     def _train(self, folder: Path) -> None:
-        from experiments._networks.launch import run_on_devices
-
         for inputs in filter(None, [self.inputs, self.validation_inputs]):
             inputs.open()
-        discard_damaged(folder)
-        if not (folder / CARD).exists():  # written last
-            run_on_devices("train", self.settings, self._data, folder)
-        if not (folder / CARD).exists():
-            raise RunError(f"the training wrote no model in {folder}. Check trainer.launcher.")
-        discard_all(folder)
+        finish_training("train", self.settings, self._data, folder)
 
 
 class UntrainedModel(TrainedModel):
@@ -173,7 +192,7 @@ def checkpoint_reader(request: Request[Any], card: Card) -> Reader:
         notice(f"The checkpoint is used as it is, whatever {', '.join(ignored)} may say.")
     if request.typed.get("model.encoder", card.reader.encoder) == card.reader.encoder:
         return card.reader
-    encoder = reader_of(request.settings()).encoder
+    encoder = encoder_place(request.settings().model.encoder)
     if not Path(encoder).is_dir():
         raise UserError(
             f"the checkpoint's encoder is '{card.reader.encoder}', not '{encoder}'. "

@@ -51,10 +51,8 @@ def write_evidence(
 
 def check_reader(card: Card, reader: Reader, device: str) -> None:
     """Refuse an encoder that is not the one the checkpoint was trained with."""
-    words, own_words = (
-        load_tokenizer(reader.encoder).vocabulary.size,
-        card.architecture.vocabulary_size,
-    )
+    words = load_tokenizer(reader.encoder).vocabulary.size
+    own_words = card.architecture.vocabulary_size
     probe = encoder_probe(reader, device)
     is_same = (
         0.99 * own_words <= words <= own_words  # some models pad their table a little

@@ -61,23 +61,22 @@ class Cached:
     def studies(self, is_wanted: Callable[[Recipe], bool]) -> Iterator[Tuned]:
         """Each study's best constants, with those that it held fixed."""
         for entry in self.newest_first("study", is_wanted):
-            best, objective = (
-                read_json(entry.path / "study.json")["best"],
-                entry.recipe["objective"],
-            )
+            best = read_json(entry.path / "study.json")["best"]
+            objective = entry.recipe["objective"]
             split = objective.get("documents") or objective.get("stories") or ""
-            origin = f"tuned{' on the bundled sample' * self.is_sample(split)} in {entry.path}"
+            origin = f"tuned{self.sample_mark(split)} in {entry.path}"
             yield Tuned(entry.recipe["search"]["fixed"] | best["params"], origin)
 
     def tuned(self, is_wanted: Callable[[Recipe], bool], defaults: Mapping[str, Any]) -> Tuned:
         untuned = Tuned(dict(defaults), "defaults, as no study has tuned them")
         return next(self.studies(is_wanted), untuned)
 
-    def is_sample(self, split: str) -> bool:
-        """Whether the articles or stories with this fingerprint are the bundled ones."""
+    def sample_mark(self, split: str) -> str:
+        """Words for a notice, if the articles or stories with this fingerprint are bundled."""
         corpus = (self.recipe("documents", split) or self.recipe("stories", split)).get("corpus")
         samples = (bundled_sample(), bundled_stories())
-        return any(corpus == each.fingerprint(name) for each in samples for name in SPLITS)
+        is_sample = any(corpus == each.fingerprint(name) for each in samples for name in SPLITS)
+        return " on the bundled sample" if is_sample else ""
 
     def lack(self, method: str, what: str, command: list[str], more: str = "") -> UserError:
         """`command` is the one that trains it, less `python -m experiments.`."""

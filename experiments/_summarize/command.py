@@ -58,16 +58,19 @@ class _Report:
 
     def announce(self, *, is_guessed: bool) -> None:
         if is_guessed:
-            each = (g + f" for {n:,}" * (self._texts > 1) for g, n in self._genres.most_common())
+            each = (
+                f"{genre} for {count:,}" if self._texts > 1 else genre
+                for genre, count in self._genres.most_common()
+            )
             notice(f"Guessed the genre: {', '.join(each)}. genre= overrides that.")
         for topic, note in self._first.items():
             more = self._topics[topic] - 1
-            notice(note + f" Likewise {more:,} more of the {self._texts:,} texts." * (more > 0))
+            notice(f"{note} Likewise {more:,} more of the {self._texts:,} texts." if more else note)
 
 
 def _as_text(outcome: Outcome, is_one_of_many: bool) -> str:
     source, lines = outcome.source, str(outcome.summary)
-    name = source.place + f" (id {source.id})" * (source.id is not None)
+    name = source.place if source.id is None else f"{source.place} (id {source.id})"
     return printable(f"# {name}\n{lines}\n" if is_one_of_many else lines)
 
 

@@ -34,7 +34,7 @@ def load(name: str, request: SummarizeRequest) -> Method:
     }
     model, tuned = _model_and_constants(name, selector, cached, typed)
     if model:
-        sample = " on the bundled sample" * cached.is_sample(model.recipe["learned from"])
+        sample = cached.sample_mark(model.recipe["learned from"])
         notice(f"Using the last {name} fitted{sample}: {model.path}")
     constants = replace(settings.fiction, **tuned.constants)
     notice(f"{name} uses {Tuned({k: getattr(constants, k) for k in USES[name]}, tuned.origin)}.")

@@ -1,15 +1,15 @@
 """TextRank and PacSum, over tf-idf or over the last sentence encoder trained."""
 
 from collections.abc import Callable
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_args
 
 import numpy as np
 
 from datamodules._pretrained import pretrained_identity
 from datamodules._subwords import HASHING, Limits, Reader
-from experiments._config.settings import Settings
+from experiments._config.settings import Profile
 from experiments._networks.encoders import PACSUM_SENTENCES
-from experiments._networks.models import CARD, WEIGHTS
+from experiments._networks.models import CARD, WEIGHTS, encoder_place
 from experiments._summarize.cached import Cached, Recipe
 from experiments._summarize.choice import Choice, Method, best
 from experiments._summarize.sentences import Passage
@@ -17,7 +17,7 @@ from experiments._summarize.settings import Length, SummarizeRequest
 from experiments._summarize.texts import Notes
 from stas_core import UserError
 from stas_core._console import notice
-from stas_core._files import read_json, user_path
+from stas_core._files import read_json
 from stas_core._store import Entry
 from summarizers._pacsum import pacsum
 from summarizers._textrank import textrank
@@ -82,7 +82,7 @@ class GraphMethod:
                 self._name, "a sentence encoder", ["run", "table1", f"rows={row}"], more
             )
         card, limits = read_json(entry.path / CARD), Limits(**tokens["limits"])
-        sample = " on the bundled sample" * self._cached.is_sample(tokens["documents"])
+        sample = self._cached.sample_mark(tokens["documents"])
         notice(
             f"Using the last {kind} encoder trained{sample} ({base}, {card['steps']:,} steps, "
             f"seed {card['seed']}): {entry.path / WEIGHTS}"
@@ -114,8 +114,7 @@ def _tfidf(sentences: list[str]) -> tuple[np.ndarray, Notes]:
 
 def _bases(key: str, request: SummarizeRequest) -> list[tuple[str, Any]]:
     """The pre-trained encoders that `key` may stand for, each with its name in the cache."""
-    profiles = get_args(get_type_hints(Settings)["profile"])
-    names = {request.settings({"profile": profile}).flat()[key] for profile in profiles}
-    names |= set() if key in request.typed else {HASHING}
-    places = (str(user_path(n).resolve()) if user_path(n).is_dir() else n for n in sorted(names))
-    return [(place, pretrained_identity(place)) for place in places]
+    names = {request.settings({"profile": profile}).flat()[key] for profile in get_args(Profile)}
+    if key not in request.typed:
+        names.add(HASHING)
+    return [(place, pretrained_identity(place)) for place in map(encoder_place, sorted(names))]

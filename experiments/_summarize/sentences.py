@@ -21,9 +21,7 @@ Span = tuple[int, int]
 
 _STRAIGHT = str.maketrans("“”„‟‘’‚‛", "\"\"\"\"''''")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
-_IS_SPACE = np.array(
-    [chr(code).isspace() for code in range(0x3002)]
-)  # the last stands for the rest
+_IS_SPACE = np.array([chr(c).isspace() for c in range(0x3002)])  # the last stands for the rest
 _WORD = re.compile(r"[^\W_]")
 _STOP = re.compile(r"""[.!?…:;,—-]["')\]_*]*$|"$""")
 _APPARATUS = re.compile(

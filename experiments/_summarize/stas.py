@@ -4,27 +4,20 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from experiments._config.overrides import flatten
 from experiments._config.spelling import as_typed
 from experiments._networks.evidence import passes
-from experiments._networks.models import CARD, WEIGHTS, checkpoint_path
+from experiments._networks.models import CARD, PAPERS_SWITCHES, WEIGHTS, checkpoint_path
 from experiments._summarize.cached import Cached, Recipe, Tuned
 from experiments._summarize.choice import Choice, Method, best
 from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, SummarizeRequest
 from experiments._systems.stas import authors_ranking, search_of
+from experiments._tables import shared_row
 from stas_core._console import notice
 from stas_core._files import file_digest, read_json
 
-_ROWS = Path(__file__).parents[1] / "tables" / "_rows.yaml"
 _ONE_PASS = {"rank.attention": "unmasked", "rank.prior": "uniform"}
-_PAPERS = {
-    "model.shuffling": True,
-    "model.sentence_positions": True,
-    "model.restart_positions": False,
-}
 _TRAINING = ("model.", "loss.", "optim.")
 
 
@@ -35,12 +28,12 @@ def load(name: str, request: SummarizeRequest) -> Method:
 
 class StasMethod:
     def __init__(self, name: str, request: SummarizeRequest) -> None:
-        self._cached, rows = Cached(request), yaml.safe_load(_ROWS.read_bytes())
-        row = rows["stas_plus" if name == "stas_plus" else "stas"]
+        self._cached = Cached(request)
+        row = shared_row("stas_plus" if name == "stas_plus" else "stas")
         if request.settings().checkpoint:
             path = checkpoint_path(request.settings())
         else:
-            path = self._last_trained(name, row["settings"], rows["stas_plus"]["settings"])
+            path = self._last_trained(name, row.settings)
             training = read_json(path.with_name(CARD))["training"]
             request = request.implying({"dataset": training["dataset"]})
             notice(
@@ -49,14 +42,14 @@ class StasMethod:
             )
         if name == "stas_one_pass":
             notice("stas_one_pass is an approximation of STAS: unmasked attention and a uniform r̃.")
-        ranking = {key: value for key, value in row["settings"].items() if key.startswith("rank.")}
+        ranking = {key: value for key, value in row.settings.items() if key.startswith("rank.")}
         request = request.implying(ranking)
         self._settings = settings = request.settings(_ONE_PASS if name == "stas_one_pass" else {})
 
         from experiments._summarize.stas_reader import StasReader  # which loads torch
 
         self.reader, self._weights = StasReader(path, request, settings), file_digest(path)
-        search = search_of(settings, row.get("options", {}).get("space"))
+        search = search_of(settings, row.options.get("space"))
         tuned = self._cached.tuned(
             lambda study: (
                 self.is_behind(study["objective"])
@@ -96,12 +89,13 @@ class StasMethod:
         sentences = passage.sentences
         return sentences if passage.is_ready_split else self.reader.as_in_training(sentences)
 
-    def _last_trained(self, name: str, own: dict[str, Any], plus: dict[str, Any]) -> Path:
+    def _last_trained(self, name: str, own: dict[str, Any]) -> Path:
+        plus = shared_row("stas_plus").settings
         has_own_model = any(key.startswith(_TRAINING) for key in _departs(plus))
 
         def is_wanted(recipe: Recipe) -> bool:
             is_rival = name != "stas_plus" and has_own_model and _follows(recipe, plus)
-            return _follows(recipe, _PAPERS | own) and not is_rival
+            return _follows(recipe, PAPERS_SWITCHES | own) and not is_rival
 
         entry = next(self._cached.newest_first("model", is_wanted), None)
         if entry is None:
@@ -113,8 +107,8 @@ class StasMethod:
 
 def _departs(settings: dict[str, Any]) -> dict[str, Any]:
     """Those of a row's settings that make its training differ from the paper's."""
-    own = (key for key in settings if not key.startswith("rank."))
-    return {key: settings[key] for key in own if (key, settings[key]) not in _PAPERS.items()}
+    own = {key: value for key, value in settings.items() if not key.startswith("rank.")}
+    return {key: value for key, value in own.items() if (key, value) not in PAPERS_SWITCHES.items()}
 
 
 def _follows(recipe: Recipe, settings: dict[str, Any]) -> bool:

@@ -21,7 +21,8 @@ from lightning_modules._evidence import joint_evidence
 from lightning_modules._frozen_encoders import load_frozen_encoder
 from stas_core import Evidence
 from stas_core._console import notice, progress
-from summarizers._stas import Ranking, StasScorer, ranked_attention
+from summarizers._ranking import Ranking
+from summarizers._stas import StasScorer, ranked_attention
 
 
 class StasReader:

@@ -48,7 +48,7 @@ def user_text(content: str | list[str], place: str, kind: str = "auto", id: Any 
     else:
         found = UserText(place, id, text, slice(0, len(text)), list(content))
     if not _LETTER.search(found.text, found.body.start, found.body.stop):
-        outside = " outside its markup or licence" * bool(found.notes)
+        outside = " outside its markup or licence" if found.notes else ""
         raise UserError(f"{place} has no words{outside}. Give it some, or leave it out.")
     return found
 

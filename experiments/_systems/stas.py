@@ -18,8 +18,8 @@ from experiments._systems.base import Extractive, Record, Scorer
 from experiments._systems.candidates import Candidates
 from experiments._systems.tuning import Ranker
 from summarizers._baselines import position_scores
+from summarizers._ranking import PlusRanking, Ranking, departures, ranking_of
 from summarizers._selection import Selection, Selector
-from summarizers._stas import PlusRanking, Ranking, departures, ranking_of
 from sweeps._space import Params, Search
 from sweeps._stas_space import StasSearch, stas_search
 

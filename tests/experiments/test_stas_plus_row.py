@@ -10,7 +10,8 @@ from experiments._config.settings import Settings
 from experiments._pipeline import Pipeline
 from experiments._systems.stas import authors_ranking, search_of
 from experiments._tables import Row, _read
-from summarizers._stas import PlusRanking, StasScorer
+from summarizers._ranking import PlusRanking
+from summarizers._stas import StasScorer
 
 STAS, PLUS = (Row(name, **_read("_rows")[name]) for name in ("stas", "stas_plus"))
 RANKING = PlusRanking(0, 1, "converged", layers="last", copy=True)

@@ -15,7 +15,8 @@ from lightning_modules._checkpoint import load_checkpoint
 from lightning_modules._evidence import document_evidence
 from lightning_modules._pretraining import LossWeights
 from stas_core import Evidence
-from summarizers._stas import Ranking, StasScorer, attention_matrix
+from summarizers._ranking import Ranking
+from summarizers._stas import StasScorer, attention_matrix
 
 MASK = 50261
 TRAINED_ON = ["long_sentence", "over_512_tokens"]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stas_core import UserError
-from summarizers._stas import Ranking
+from summarizers._ranking import Ranking
 from sweeps._space import Choices, FloatRange, IntRange
 from sweeps._stas_space import parse_dimension, stas_search
 
