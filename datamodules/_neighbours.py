@@ -97,9 +97,7 @@ class NeighbourBatches(Dataset[NeighbourBatch]):
         documents, places = _locate(drawn, self._anchor_starts)
         anchors = self._starts[documents] + places + 1
         companions = self.companions(anchors, int(self._starts[-1]), rng)
-        is_filler = part >= schedule.micro_batches
-        first = 0 if is_filler else part * schedule.micro_batch_size
-        share = slice(first, first + (1 if is_filler else schedule.micro_batch_size))
+        share, is_filler = schedule.share(part)
         return NeighbourBatch(
             self._sentences(anchors[share]),
             self._sentences(companions[share].ravel()).unflatten(0, (-1, companions.shape[1])),

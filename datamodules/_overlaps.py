@@ -1,5 +1,6 @@
 """Documents that occur in two splits."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import combinations
@@ -10,6 +11,8 @@ import xxhash
 from datamodules._corpora._corpus import SPLITS, Split, Text
 
 _EXAMPLES = 3
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
+_OTHER_MARKS = re.compile(r"[^\x00-\x7f\w]")
 
 
 def as_string(text: Text) -> str:
@@ -17,9 +20,11 @@ def as_string(text: Text) -> str:
 
 
 def text_key(text: Text) -> int:
-    """The same whatever the case, the white space and the Unicode form."""
+    """The same whatever the case, the white space, the punctuation and the Unicode form."""
     plain = unicodedata.normalize("NFKC", as_string(text)).casefold()
-    return xxhash.xxh3_64_intdigest("".join(plain.split()).encode(errors="replace"))
+    if not plain.isascii():
+        plain = _OTHER_MARKS.sub("", plain)
+    return xxhash.xxh3_64_intdigest(plain.encode().translate(None, _ASCII_MARKS))
 
 
 def overlaps(splits: Mapping[Split, Iterable[tuple[int, str]]]) -> list[dict[str, Any]]:

@@ -35,6 +35,12 @@ class Schedule:
         """Micro-batches that each device takes for one update."""
         return math.ceil(self.micro_batches / devices)
 
+    def share(self, part: int) -> tuple[slice, bool]:
+        """A micro-batch's part of its update, and whether it only keeps a device in step."""
+        if part >= self.micro_batches:
+            return slice(0, 1), True
+        return slice(part * self.micro_batch_size, (part + 1) * self.micro_batch_size), False
+
 
 class ScheduledBatches(Dataset[MicroBatch]):
     """One device's micro-batches, from `first_update` to the end."""
@@ -59,10 +65,8 @@ class ScheduledBatches(Dataset[MicroBatch]):
         update, turn = divmod(index, self.accumulation)
         update += self.first_update
         part = turn * self.devices + self.rank
-        is_filler = part >= schedule.micro_batches
         indices, chosen, update_tokens = _plan(self.documents, schedule, update)
-        first = 0 if is_filler else part * schedule.micro_batch_size
-        share = slice(first, first + (1 if is_filler else schedule.micro_batch_size))
+        share, is_filler = schedule.share(part)
         documents = [self.documents[i] for i in indices[share]]
 
         rng = _rng(schedule.seed, _CORRUPTION, update, part)

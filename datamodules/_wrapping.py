@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from datamodules._fiction._paragraphs import Line, ends_sentence
+from datamodules._fiction._paragraphs import Line, ends_sentence, read_lines, usual_width
 
 _WRAPS = range(24, 161)  # in characters; a wider wrap must be as exact as a program makes it
 _SLACK = 3  # characters, for the double spaces that a line has lost
@@ -25,7 +25,7 @@ _SUSPENDED = re.compile(r"(?:and|or|to) ")  # as in "pre- and post-war"
 
 def unwrap(text: str) -> list[str]:
     """The paragraphs, with single spaces. A break at a hyphen inside a word closes up."""
-    lines = _single_spaced(_lines(text))
+    lines = _single_spaced(read_lines(text))
     margin = _exact_margin(lines)
     full = _full_length(lines, margin)
     paragraphs = [[line.text] for line in lines[:1]]
@@ -34,8 +34,10 @@ def unwrap(text: str) -> list[str]:
         is_title = len(paragraphs[-1]) == 1 and _is_title(above, line, margin)
         if line.gap or is_list or is_title or not _runs_on(above, line, full):
             paragraphs.append([line.text])
+        elif _closes_up(above.text, line.text):
+            paragraphs[-1].append(line.text)
         else:
-            paragraphs[-1].append(" " * (not _closes_up(above.text, line.text)) + line.text)
+            paragraphs[-1].append(f" {line.text}")
     return ["".join(parts) for parts in paragraphs]
 
 
@@ -45,18 +47,9 @@ def _closes_up(above: str, line: str) -> bool:
     return _ATTACHED_DASH.match(line) is not None
 
 
-def _lines(text: str) -> list[Line]:
-    lines, gap = [], 0
-    for line in text.splitlines():
-        if words := line.split():
-            lines.append(Line(" ".join(words), gap, len(line) - len(line.lstrip())))
-        gap = 0 if words else gap + 1
-    return lines
-
-
 def _single_spaced(lines: list[Line]) -> list[Line]:
     """Without the blank line that text pasted from a PDF has after each of its lines."""
-    least = max(_WRAPS.start, _FULL * _usual_width(lines))
+    least = max(_WRAPS.start, _FULL * usual_width(lines))
     gaps = Counter(
         line.gap
         for above, line in pairwise(lines)
@@ -77,22 +70,18 @@ def _reach(above: Line, line: Line) -> int:
     return len(above.text) + 1 + len(line.text.partition(" ")[0])
 
 
-def _usual_width(lines: list[Line]) -> int:
-    return sorted(len(line.text) for line in lines)[len(lines) * 9 // 10] if lines else 0
-
-
 def _exact_margin(lines: list[Line]) -> int | None:
     """The length that every wrap reaches past, if a program broke the lines at one column."""
     wraps = [pair for pair in pairwise(lines) if not pair[1].gap and _is_mid_sentence(*pair)]
     if not wraps:
         return None
-    margin = max(_usual_width(lines), *(len(above.text) for above, _ in wraps)) - _SLACK
+    margin = max(usual_width(lines), *(len(above.text) for above, _ in wraps)) - _SLACK
     return margin if all(_reach(*pair) + pair[0].indent > margin for pair in wraps) else None
 
 
 def _full_length(lines: list[Line], margin: int | None) -> float | None:
     """The reach past which a break is a wrap. None if the text does not look wrapped."""
-    width = _usual_width(lines)
+    width = usual_width(lines)
     if width >= _WRAPS.stop:
         return margin
     broken = [above.text for above, line in pairwise(lines) if not line.gap]

@@ -1,6 +1,6 @@
 """The columns that the Hub's parquet files and their CSV copy share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from datamodules._corpora._corpus import OWN_CORPUS, Article, Split, numbered_id
@@ -10,17 +10,26 @@ from stas_core import UserError
 _REMEDY = f"CNN/DailyMail has 'article' and 'highlights', each one string. {OWN_CORPUS}"
 
 
-def read_articles(paths: Sequence[Path], split: Split) -> Iterator[Article]:
-    names = ["article"] if split == "train" else ["article", "highlights"]
-    columns = [Column(name, (), _REMEDY, name, name != "id") for name in [*names, "id"]]
+def text_columns(split: Split) -> list[str]:
+    return ["article"] if split == "train" else ["article", "highlights"]
+
+
+def read_articles(
+    paths: Sequence[Path],
+    split: Split,
+    read: Callable[[str, Sequence[Column]], Iterator[Record]] = read_records,
+) -> Iterator[Article]:
+    """Only a column spelled `id` gives ids: they decide the sample, which is cached by the file."""
+    columns = [Column(name, (), _REMEDY, name) for name in text_columns(split)]
+    columns.append(Column("id", (), _REMEDY, "id", is_needed=False, keeps_bytes=True))
     number = 0
     for path in paths:
         found: list[list[str]] = []
-        for record in read_records(str(path), columns):
+        for record in read(str(path), columns):
             check_whole(record)
             found = found or [column.require(record.columns, str(path)) for column in columns]
             number += 1
-            own_id = record.cells.get(found[-1][0]) if found[-1] else None
+            own_id = record.cells.get("id")
             text, *highlights = (_text(record, name) for [name] in found[:-1])
             name = "" if own_id is None else str(own_id).strip()
             yield Article(name or numbered_id(split, number), text, "".join(highlights))

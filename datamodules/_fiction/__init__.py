@@ -5,7 +5,7 @@ from datamodules._fiction._corpus import FictionCorpus
 from datamodules._fiction._download import download_squality
 from datamodules._fiction._english import english_entry, load_english
 from datamodules._fiction._open import bundled_stories, open_fiction
-from datamodules._fiction._stories import StoryFile, load_stories, open_stories, story_entry
+from datamodules._fiction._stories import StoryFile, open_stories, story_entry
 from datamodules._fiction._tagging import make_story
 
 __all__ = [
@@ -16,7 +16,6 @@ __all__ = [
     "download_squality",
     "english_entry",
     "load_english",
-    "load_stories",
     "make_story",
     "open_fiction",
     "open_stories",

@@ -54,7 +54,7 @@ _MINOR_WORDS = {"a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "
 def clean_story(text: str) -> list[str]:
     """The paragraphs of a story, each on one line with single spaces."""
     text = _BRACKETED_NOTE.sub(_replace_note, text.replace("\0", ""))
-    lines = mark_paragraphs(read_lines(_without_inserts(text)))
+    lines = _marked_lines(_without_inserts(text))
     lines = _without_notes(lines)
     has_credits = any(text == _SOURCE_MARK or _ILLUSTRATOR.fullmatch(text) for text, *_ in lines)
     lines = _without_ending(lines)
@@ -69,7 +69,11 @@ def clean_story(text: str) -> list[str]:
 def clean_summary(text: str) -> list[str]:
     if not any(map(str.isalnum, text)):
         return []
-    return [paragraph.text for paragraph in join_lines(mark_paragraphs(read_lines(text)))]
+    return [paragraph.text for paragraph in join_lines(_marked_lines(text))]
+
+
+def _marked_lines(text: str) -> list[Line]:
+    return mark_paragraphs(read_lines(text.replace("\ufeff", "")))
 
 
 def _replace_note(note: re.Match[str]) -> str:
@@ -190,7 +194,7 @@ def _without_blurb(lines: list[Line]) -> list[Line]:
 
 def _without_title(lines: list[Line]) -> list[Line]:
     is_title = _is_heading(lines, 0) and not _NUMBERING.fullmatch(lines[0].text)
-    return lines[is_title:]
+    return lines[1:] if is_title else lines
 
 
 def _is_heading(lines: list[Line], index: int) -> bool:

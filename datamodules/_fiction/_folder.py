@@ -5,8 +5,9 @@ import unicodedata
 from pathlib import Path
 
 from datamodules._corpora._corpus import SPLITS, Split
+from datamodules._decoding import decode
 from datamodules._fiction._corpus import FictionCorpus, RawStory, seeded_place
-from datamodules._gutenberg import decode, strip_licence
+from datamodules._gutenberg import strip_licence
 from stas_core import UserError
 from stas_core._console import notice
 from stas_core._files import fingerprint

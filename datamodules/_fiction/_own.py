@@ -40,7 +40,7 @@ def origin_of(corpus: FictionCorpus, store: Store) -> dict[str, Any]:
                 members[split] = [(text_key(s.text), s.id) for s in stories if s.text.strip()]
         return overlaps(members)
 
-    entry = store.entry("overlaps", version=1, splits=list(map(corpus.fingerprint, splits)))
+    entry = store.entry("overlaps", version=2, splits=list(map(corpus.fingerprint, splits)))
     return {"overlaps": entry.value(shared)}
 
 

@@ -21,11 +21,15 @@ class Line(NamedTuple):
 
 def read_lines(text: str) -> list[Line]:
     lines, gap = [], 0
-    for line in text.replace("\ufeff", "").splitlines():
+    for line in text.splitlines():
         if words := line.split():
             lines.append(Line(" ".join(words), gap, len(line) - len(line.lstrip())))
         gap = 0 if words else gap + 1
     return lines
+
+
+def usual_width(lines: list[Line]) -> int:
+    return sorted(len(line.text) for line in lines)[len(lines) * 9 // 10] if lines else 0
 
 
 def ends_sentence(text: str) -> bool:
@@ -40,7 +44,7 @@ def mark_paragraphs(lines: list[Line]) -> list[Line]:
     """Give a text that does not part its paragraphs with blank lines those blank lines."""
     if len(lines) < 2 or _uses_blank_lines(lines):
         return lines
-    width = sorted(len(line.text) for line in lines)[len(lines) * 9 // 10]
+    width = usual_width(lines)
     unfinished = sum(not ends_sentence(line.text) for line in lines)
     wrapped = width <= _WIDEST_WRAP and 3 * unfinished >= len(lines)
     margin = median(line.indent for line in lines)

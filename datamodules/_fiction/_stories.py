@@ -116,17 +116,6 @@ def open_stories(
     return file
 
 
-def load_stories(
-    store: Store,
-    corpus: FictionCorpus,
-    split: Split,
-    text: str,
-    size: int | None = None,
-    seed: int = 0,
-) -> list[Story]:
-    return open_stories(store, corpus, split, text, size, seed).stories()
-
-
 def _build(
     folder: Path, corpus: FictionCorpus, split: Split, text: str, size: int | None, seed: int
 ) -> None:

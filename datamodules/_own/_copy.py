@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import xxhash
 
 from datamodules._corpora._corpus import Split, Text
-from datamodules._overlaps import as_string, text_key
+from datamodules._overlaps import text_key
 from datamodules._own._files import Files
 from datamodules._own._options import Options
 from datamodules._own._rows import RowReader
+from datamodules._own._tally import Tally
 from stas_core import UserError
 from stas_core._console import progress
 from stas_core._files import read_json, write_json
@@ -38,36 +39,31 @@ class Item(NamedTuple):
 
 def write_copy(folder: Path, files: Files, names: list[str], options: Options) -> None:
     """`names` are the files' own, without where they lie."""
-    reader, textless, kept = RowReader(options), "", 0
-    counts = reader.counts
+    tally = Tally()
+    reader, kept = RowReader(options, tally), 0
     with (folder / _TEXTS).open("wb") as texts, (folder / _INDEX).open("w") as index:
         for (path, split), name in zip(files.items(), names, strict=True):
             for row in progress(reader.rows(path, split), f"Reading {name}, once", unit="doc"):
+                place = f"{name}, {row.spot}"
                 if not row.text:
-                    counts["no text"] += 1
-                    textless = textless or f"{name}, {row.spot}"
+                    tally.add("no text", place)
                     continue
+                tally.add_document(row.text, row.summaries, place)
+                tally.add("no summary", place, not row.summaries and row.split is None)
                 line = json.dumps([row.text, row.summaries]).encode() + b"\n"
                 hashes = text_key(row.text), xxhash.xxh3_64_intdigest(line)
                 item = row.id, row.split, *hashes, bool(row.summaries), texts.tell(), name, row.spot
                 texts.write(line)
                 index.write(json.dumps(item) + "\n")
                 kept += 1
-                if row.summaries:
-                    summary = as_string(row.summaries[0])
-                    counts["summarized"] += 1
-                    counts["several"] += len(row.summaries) > 1
-                    counts["longer summary"] += len(summary) > len(as_string(row.text))
-                    letters = sum(c.isascii() and c.isalpha() for c in summary[:200])
-                    counts["not Latin"] += 2 * letters < sum(map(str.isalpha, summary[:200]))
     if not kept:
         raise UserError(
             f"{next(iter(files))} has no words under {reader.used['text'][0]!r}. Name the text's "
             "column as data.text_column=NAME."
         )
-    reader.check_lists()
-    facts = {"columns": reader.used, "no summaries": reader.no_summaries, "textless": textless}
-    write_json(folder / _FACTS, facts | {"counts": counts})
+    tally.check_lists(may_be_references=options.summary_list == "auto")
+    facts = {"columns": reader.used, "no summaries": reader.no_summaries}
+    write_json(folder / _FACTS, facts | {"counts": tally.counts, "firsts": tally.firsts})
 
 
 def read_index(folder: Path) -> tuple[list[Item], dict[str, Any]]:

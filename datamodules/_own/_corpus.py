@@ -11,15 +11,19 @@ from datamodules._corpora._corpus import Article, Corpus, Split, Splits, Text, c
 from datamodules._overlaps import as_string, overlaps
 from datamodules._own._copy import Item, read_index, read_texts, write_copy
 from datamodules._own._files import find_files
-from datamodules._own._notes import reading_notes, split_notes, why_missing
+from datamodules._own._notes import has_paragraphs, reading_notes, split_notes, why_missing
 from datamodules._own._options import Options
 from datamodules._own._splits import by_id, check_ids, draw_missing, given_splits
 from stas_core import UserError
 from stas_core._files import read_json, user_path, write_json
 from stas_core._store import Store
 
-_VERSION = 1  # raise it with any change to how rows are read, split or stored
+_VERSION = 2  # raise it with any change to how rows are read, split or stored
 _FACTS = "facts.json"
+_PARAGRAPHS = (
+    "Warning: each item of a text's list counts as one sentence, yet most hold several. If they "
+    "are paragraphs, join them into one string with line breaks."
+)
 
 
 class OwnSplits(Splits):
@@ -102,12 +106,19 @@ class OwnSplits(Splits):
             "drawn": [split for split in final if final[split] and not given[split]],
             "notes": reading_notes(read) + split_notes(given, final, self._seed, is_prefixed),
             "overlaps": overlaps(members),
+            "has paragraphs": has_paragraphs(read),
         }
         write_json(folder / _FACTS, facts)
 
 
 class OwnArticles(OwnSplits, Corpus):
     usual_shares = (0.1, 0.1)
+
+    def record(self) -> dict[str, Any]:
+        record = super().record()
+        if self._facts["has paragraphs"]:
+            record["notes"] = [*record["notes"], _PARAGRAPHS]
+        return record
 
     def _read(self, split: Split) -> Iterator[Article]:
         for name, (text, summaries) in self._documents(split):

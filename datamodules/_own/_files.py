@@ -25,10 +25,15 @@ def find_files(path: Path) -> tuple[Files, list[Path]]:
     if not path.is_dir():
         return {path: None}, []
     files = data_files(path)
+    if any(file.name == "state.json" and any(file.parent.glob("*.arrow")) for file in files):
+        raise UserError(
+            f"{path} holds Arrow files, as save_to_disk writes them. Export each split with "
+            "to_parquet or to_json."
+        )
     if not files:
         raise UserError(
-            f"{path} holds no {', '.join(FORMATS)} file. Give one such file, or a folder with "
-            "train.jsonl, validation.jsonl and test.jsonl or their like."
+            f"{path} holds no {', '.join(FORMATS)} file. Give one such file, or the very folder "
+            "that has train.jsonl, validation.jsonl and test.jsonl or their like."
         )
     labels = {file: _split_of(file.relative_to(path)) for file in files}
     named: Files = {file: split for file, split in labels.items() if split}
@@ -60,8 +65,9 @@ def _check_one_set(folder: Path, split: Split | None, files: list[Path]) -> None
     names = [file.relative_to(folder).as_posix() for file in files]
     shards = [shard for name in names if (shard := _SHARD.search(name))]
     kinds = {re.sub(r"\d+", "0", _SHARD.sub("-of-", name)) for name in names}
-    if len(kinds) > 1 or len({shard[2] for shard in shards}) > 1:
-        listed = ", ".join(names[:5]) + ", …" * (len(names) > 5)
+    is_repeated = len({(shard.string[: shard.start()], shard[1]) for shard in shards}) < len(shards)
+    if len(kinds) > 1 or is_repeated or len({shard[2] for shard in shards}) > 1:
+        listed = ", ".join([*names[:5], "…"] if len(names) > 5 else names)
         raise UserError(
             f"{folder} has several files that could be the {split} split: {listed}. Keep one."
             if split

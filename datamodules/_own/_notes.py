@@ -10,6 +10,10 @@ from datamodules._own._splits import BySplit
 
 def reading_notes(facts: Mapping[str, Any]) -> list[str]:
     counts = Counter(facts["counts"])
+
+    def seen(thing: str) -> str:
+        return f"{counts[thing]:,}, the first at {facts['firsts'].get(thing)}"
+
     used = [
         f"{role} {' and '.join(map(repr, names))}"
         for role, names in facts["columns"].items()
@@ -22,8 +26,15 @@ def reading_notes(facts: Mapping[str, Any]) -> list[str]:
         "A flat list under the summary's column was read as several summaries "
         "(data.summary_list=sentences would read it as one).": counts["lists of references"],
         f"Documents with several references: {counts['several']:,}.": counts["several"],
-        f"Rows with no text were left out: {counts['no text']:,}, the first at "
-        f"{facts['textless']}.": counts["no text"],
+        f"Rows with no text were left out: {seen('no text')}.": counts["no text"],
+        f"Rows with no summary can only be trained on: {seen('no summary')}.": (
+            counts["no summary"] and counts["summarized"]
+        ),
+        "Cells whose UTF-8 was encoded twice, as in 'itâ€™s', were mended: "
+        f"{counts['encoded twice']:,}.": counts["encoded twice"],
+        "Warning: escapes such as \\n are read as they stand, which joins sentences and changes "
+        "words. If they are not part of the texts, export as CSV or JSON Lines. Rows that have "
+        f"them: {seen('escaped')}.": counts["escaped"],
         "Warning: most summaries are longer than their texts. Check that data.text_column and "
         "data.summary_column are the right way round.": (
             2 * counts["longer summary"] > counts["summarized"]
@@ -34,6 +45,12 @@ def reading_notes(facts: Mapping[str, Any]) -> list[str]:
         f"{counts['cut by Excel']:,}.": counts["cut by Excel"],
     }
     return [note for note, applies in notes.items() if applies]
+
+
+def has_paragraphs(facts: Mapping[str, Any]) -> bool:
+    """Whether most items of the texts that came as lists hold several sentences."""
+    counts = Counter(facts["counts"])
+    return 2 * counts["long text items"] > counts["text items"]
 
 
 def split_notes(given: BySplit, final: BySplit, seed: int, is_prefixed: bool) -> list[str]:
@@ -78,9 +95,10 @@ def why_missing(split: Split, final: BySplit) -> str:
             f"and has {len({item.key for item in final['train']})}. Rows with no text do not "
             "count. Add documents."
         )
-    alone = f", set splits={other}" + " with rows= that tune nothing" * (other == "test")
+    untuned = " with rows= that tune nothing" if other == "test" else ""
+    alone = f", set splits={other}{untuned}" if final[other] else ""
     return (
         f"has no {split} split, and too few training documents with summaries to draw one from. "
-        f"Add some{alone * bool(final[other])}, or give all the documents as one file, with "
+        f"Add some{alone}, or give all the documents as one file, with "
         "data.split_column=none, to have every split drawn."
     )

@@ -1,14 +1,15 @@
 """A file's records as documents, in one form whatever the format, the encoding and the writer."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from datamodules._corpora._corpus import Split, Text
+from datamodules._decoding import decoded_again
 from datamodules._own._files import SPLIT_NAMES
 from datamodules._own._options import Columns, Options
+from datamodules._own._tally import Tally
 from datamodules._records import Record, check_whole, read_records
 from datamodules._records._cells import (
     as_list,
@@ -37,14 +38,10 @@ class Row(NamedTuple):
 
 
 class RowReader:
-    """It also gathers what can be judged only over a whole corpus."""
-
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, options: Options, tally: Tally) -> None:
+        self._options, self._tally = options, tally
         self.used: dict[str, list[str]] = {role: [] for role in Columns._fields}
         self.no_summaries: str | None = None  # the error, for when they are needed
-        self.counts: Counter[str] = Counter()
-        self._first_list = ""
 
     def rows(self, path: Path, split: Split | None) -> Iterator[Row]:
         columns = self._options.columns(split)
@@ -66,50 +63,28 @@ class RowReader:
         if not self.used["summary"]:
             self.no_summaries = str(columns.summary.lack(list(keys), path.name))
 
-    def check_lists(self) -> None:
-        """A flat list was read as sentences. Most of its items must then look like one."""
-        counts = self.counts
-        if 2 * counts["one word"] > counts["items"] + counts["items of texts"]:
-            raise UserError(
-                f"{self._first_list} is a list of single words, as are most in the corpus. Join "
-                "the words into strings: a whole text, or one for each sentence."
-            )
-        if self._options.summary_list == "auto" and 2 * counts["long items"] > counts["items"]:
-            raise UserError(
-                f"{self._first_list} is a list, and most such items hold several sentences, so "
-                "they could be the parts of one summary or several summaries. Set "
-                "data.summary_list=sentences or data.summary_list=references."
-            )
-
     def _row(self, record: Record, split: Split | None, *names: list[str]) -> Row:
         text_name, summary_names, id_name, split_name = names
-        texts = [self._text(record, name, _cell(record, name)) for name in text_name]
-        self._count_items(record, text_name, texts, "items of texts")
+        text: Text = ""
+        for name in text_name:
+            text = self._text(record, name, _unboxed(_cell(record, name)))
+            self._tally.add_list("text", text, f"{record.place}: '{name}'")
         summaries = [each for name in summary_names for each in self._summaries(record, name)]
         own_id = _id(record, id_name[0]) if id_name else None
         split = _split(record, split_name[0], split) if split_name else split
-        return Row(record.spot, own_id, split, texts[0] if texts else "", summaries)
+        return Row(record.spot, own_id, split, text, summaries)
 
     def _summaries(self, record: Record, name: str) -> list[Text]:
-        cell = _cell(record, name)
-        each = summaries_in(cell, name, self._options.summary_list)
+        cell, lists = _cell(record, name), self._options.summary_list
+        each = summaries_in(cell if lists == "sentences" else _unboxed(cell), name, lists)
         # The scraper writes a summary as an object.
         each = [one["text"] if isinstance(one, dict) and "text" in one else one for one in each]
         summaries = list(filter(None, (self._text(record, name, one) for one in each)))
         if is_flat(cell) and len(cell) > 1:
-            self.counts["lists of references" if len(each) > 1 else "lists of sentences"] += 1
-        if is_flat(cell) and len(each) == 1 and len(cell) > 1:
-            self._count_items(record, [name], summaries, "items")
+            self._tally.counts["lists of references" if each[1:] else "lists of sentences"] += 1
+            for summary in summaries:
+                self._tally.add_list("summary", summary, f"{record.place}: '{name}'")
         return summaries
-
-    def _count_items(self, record: Record, name: list[str], texts: list[Text], kind: str) -> None:
-        for items in (text for text in texts if isinstance(text, list)):
-            if not self._first_list or (kind == "items" and not self.counts[kind]):
-                self._first_list = f"{record.place}: '{name[0]}'"
-            self.counts[kind] += len(items)
-            self.counts["one word"] += sum(" " not in item for item in items)
-            if kind == "items":
-                self.counts["long items"] += sum(map(has_several_sentences, items))
 
     def _text(self, record: Record, name: str, cell: Any) -> Text:
         if is_missing(cell):
@@ -126,8 +101,11 @@ class RowReader:
                 raise UserError(
                     f"{record.place}: '{name}' holds half a surrogate pair. Mend that \\u escape."
                 )
-            self.counts["cut by Excel"] += len(part) == _EXCELS_LONGEST
-        lines = list(filter(None, (_plain(part) for part in parts if part)))
+            self._tally.counts["cut by Excel"] += len(part) == _EXCELS_LONGEST
+        written = [part for part in parts if part]
+        mended = list(map(decoded_again, written))
+        self._tally.counts["encoded twice"] += mended != written
+        lines = list(filter(None, map(_plain, mended)))
         if not any(map(_LETTER.search, lines)):
             return ""
         return lines if isinstance(cell, list) else lines[0]
@@ -137,6 +115,13 @@ def _cell(record: Record, name: str) -> Any:
     """A list that was once written to CSV stays a string in any format that it goes on to."""
     cell = record.value(name)
     return as_list(cell, f"{record.place}: '{name}'") if isinstance(cell, str) else cell
+
+
+def _unboxed(cell: Any) -> Any:
+    """R's jsonlite puts a whole text in a list, where it would count as one sentence."""
+    if isinstance(cell, list) and len(cell) == 1 and isinstance(text := cell[0], str):
+        return text if "\n" in text.strip() or has_several_sentences(text) else cell
+    return cell
 
 
 def _plain(text: str) -> str:

@@ -59,7 +59,8 @@ def by_id(splits: BySplit) -> tuple[dict[Split, dict[str, Item]], bool]:
     is_prefixed = any(keys.setdefault(i.id, i.key) != i.key for i in items if i.id is not None)
     named: dict[Split, dict[str, Item]] = {}
     for split, own in splits.items():
-        prefix, copies = f"{split}-" * is_prefixed, Counter[str]()
+        prefix = f"{split}-" if is_prefixed else ""
+        copies = Counter[str]()
         names = ((prefix + item.id if item.id else f"{item.key:016x}", item) for item in own)
         named[split] = {}
         for name, item in sorted(names, key=lambda pair: (len(pair[0]), pair[0], pair[1].digest)):

@@ -22,7 +22,9 @@ _TOKEN = re.compile(
     r"|(?:array|list|np\.str_|np\.int64)\(|dtype=[\w'<]+|\)|None|nan)"
 )
 _SURELY_A_LIST = re.compile(rf"\[+\s*(?:{_STRING})(?:,\s*|\s+)(?:['\"]|\.\.\.)")
-_MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n"}
+_PROSE_FOLLOWS = re.compile(rf"\[(?:{_STRING}|[^\[\]'\"])*+\]\s*[^\s\[]")
+_MISSING = {"", "nan", "na", "n/a", "<na>", "null", "none", "\\n"}
+_MISSING |= {"#n/a", "#name?", "#value!", "#ref!"}  # Excel takes "- A point" for a formula
 _WHOLE_FLOAT = re.compile(r"(?<=\d)\.0\Z")
 _PLURAL = {"summaries", "references", "refs", "targets", "abstracts", "golds"}
 _SENTENCE_BREAK = re.compile(r"""(?:[a-z]{3}| )[.!?]['"”’]? +['"“‘]?\w""")
@@ -37,7 +39,7 @@ def as_list(cell: str, subject: str, *, of_numbers: bool = False) -> Any:
         with suppress(ValueError, RecursionError, SyntaxError, IndexError):
             items = parse(text)
             return items if of_numbers or not any(type(i) is int for i in items) else cell
-    if _SURELY_A_LIST.match(text):
+    if _SURELY_A_LIST.match(text) and not _PROSE_FOLLOWS.match(text):
         raise UserError(
             f"{subject} opens like a list but is cut short or abridged. Save the data as JSON "
             "Lines or parquet, which keep lists whole."
@@ -47,11 +49,15 @@ def as_list(cell: str, subject: str, *, of_numbers: bool = False) -> Any:
 
 def is_missing(cell: Any) -> bool:
     """Whether it is how pandas, R, Excel or a database writes that there is no value."""
-    return cell is None or (isinstance(cell, str) and cell.strip()[:6].lower() in _MISSING)
+    return cell is None or (isinstance(cell, str) and cell.strip()[:8].lower() in _MISSING)
 
 
 def id_of(cell: Any) -> str | None:
     """None for what can be no id. One missing id makes pandas write 12 as 12.0."""
+    if isinstance(cell, dict):
+        cell = cell.get("$oid")  # MongoDB's
+    elif isinstance(cell, list) and len(cell) == 1:
+        [cell] = cell  # R's jsonlite puts every value in a list
     if isinstance(cell, bool) or not isinstance(cell, str | int | float | Decimal | UUID):
         return None
     text = composed(str(cell).strip())

@@ -35,6 +35,7 @@ class Column:
     is_ranked: bool = False  # of several usual names the first wins, and none is ambiguous
     is_first_sure: bool = False  # the first wins, but two of the others are ambiguous
     takes_several: bool = False  # `given` may be names with commas between
+    keeps_bytes: bool = False  # where parquet has them, and they need not be text
 
     @cached_property
     def names(self) -> tuple[str, ...]:

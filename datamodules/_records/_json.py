@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
 
-from datamodules._records._columns import Column, fold
+from datamodules._records._columns import Column
+from datamodules._records._json_tables import rows_inside
 from datamodules._records._record import Record
 from stas_core import UserError
 
@@ -26,25 +27,11 @@ def json_records(texts: Iterator[str], name: str, columns: Sequence[Column]) -> 
                 yield Record(name, f"item {next(items)}", tuple(value), value)
         elif not isinstance(value := scanner.value(), dict):
             raise UserError(f"{name}, line {line} is not a JSON object. {_REMEDY}")
-        elif is_first and (inner := _rows_inside(value, columns)) and not scanner.peek():
+        elif is_first and not scanner.peek() and (inner := rows_inside(value, name, columns)):
             yield from (Record(name, f"item {next(items)}", tuple(row), row) for row in inner)
         else:
             yield Record(name, f"line {line}", tuple(value), value)
         is_first = False
-
-
-def _rows_inside(whole: dict[str, Any], columns: Sequence[Column]) -> list[dict[str, Any]]:
-    """Of a file that is one object: pandas' default, column by column, or `{"data": [{…}]}`."""
-    values = list(whole.values())
-    if not columns or not values:
-        return []
-    if set(map(fold, whole)) & set(columns[0].names):
-        if all(isinstance(each, dict) and each.keys() == values[0].keys() for each in values):
-            return [{name: whole[name][index] for name in whole} for index in values[0]]
-        return []
-    lists = [v for v in values if v and isinstance(v, list) and all(type(e) is dict for e in v)]
-    has_column = len(lists) == 1 and set(map(fold, lists[0][0])) & set(columns[0].names)
-    return lists[0] if has_column else []
 
 
 class _Scanner:
@@ -109,11 +96,13 @@ class _Scanner:
 
     def _column(self, at: int) -> int:
         start = self._text.rfind("\n", 0, at)
-        return at - start + self._dropped * (start < 0)
+        return at - start if start >= 0 else self._dropped + at + 1
 
     def _refusal(self, error: json.JSONDecodeError) -> UserError:
         line = self.line + self._text.count("\n", self._at, error.pos)
-        spot = f"line {line}, " * (line > self.line) + f"column {self._column(error.pos)}"
-        found = self._text[error.pos : error.pos + 20].partition("\n")[0]
-        cause = f"{error.msg.removesuffix(' at')} at {spot}" + f": {found!r}" * bool(found)
+        column = f"column {self._column(error.pos)}"
+        spot = f"line {line}, {column}" if line > self.line else column
+        cause = f"{error.msg.removesuffix(' at')} at {spot}"
+        if found := self._text[error.pos : error.pos + 20].partition("\n")[0]:
+            cause += f": {found!r}"
         return UserError(f"{self._name}, line {self.line} is not valid JSON ({cause}). {_REMEDY}")

@@ -24,6 +24,7 @@ def parquet_records(
 
     name, done = source_name(source), 0
     wanted = {each for column in columns for each in column.names}
+    raw = {each for column in columns if column.keeps_bytes for each in column.names}
     with _seekable(source, blocks) as stream:
         try:
             file = pq.ParquetFile(
@@ -37,8 +38,9 @@ def parquet_records(
                 arrays = list(zip(batch.schema.names, batch.columns, strict=True))[::-1]
                 for index in range(len(batch)):
                     cells = {key: array[index].as_py() for key, array in arrays}
-                    # Impala and old Spark store text as plain bytes.
-                    cells |= {key: v.decode() for key, v in cells.items() if isinstance(v, bytes)}
+                    for key, cell in cells.items():
+                        if isinstance(cell, bytes) and fold(key) not in raw:
+                            cells[key] = cell.decode()  # as Impala and old Spark store text
                     yield Record(name, f"row {done + 1}", present, cells)
                     done += 1
         except UnicodeDecodeError:

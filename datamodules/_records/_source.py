@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from datamodules._gutenberg import decode, is_unicode, wide_encoding
+from datamodules._decoding import decode, is_unicode, wide_encoding
 from stas_core import UserError
 from stas_core._console import notice
 

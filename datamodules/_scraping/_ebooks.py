@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from datamodules._gutenberg import decode, is_whole_ebook, strip_licence
+from datamodules._decoding import decode
+from datamodules._gutenberg import is_whole_ebook, strip_licence
 from datamodules._html import html_to_text, looks_like_html
 from datamodules._scraping._book import Book, read_book
 from datamodules._scraping._page import Page, PageError, cached

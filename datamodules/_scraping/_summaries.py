@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode, urljoin
 
-from datamodules._gutenberg import decode
+from datamodules._decoding import decode
 from datamodules._html import HEADINGS, html_to_text, parse_html
 from datamodules._scraping._manifest import Article, WebPage
 from datamodules._scraping._page import Page, PageError, Text, cached

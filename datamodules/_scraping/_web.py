@@ -3,7 +3,7 @@
 import httpx
 from protego import Protego
 
-from datamodules._gutenberg import decode
+from datamodules._decoding import decode
 from datamodules._scraping._client import ROBOT_NAME, Client, Reply
 from datamodules._scraping._page import Page, PageError
 

@@ -268,6 +268,29 @@ def test_csv_keeps_any_text(pairs):
         assert [(a.text, a.highlights) for a in read(Path(folder))] == pairs
 
 
+def test_strict_csv_is_taken_to_the_letter_as_cached_documents_were(tmp_path):
+    text = 'article,highlights,ID\n"a\rb\r\n", c,x\n,,\n\narticle,highlights,ID\n "d",\0e,y\n'
+    (tmp_path / "test.csv").write_bytes(text.encode())
+    assert [each[:3] for each in read(tmp_path)] == [
+        ("test-1", "a\rb\r\n", " c"),
+        ("test-2", "", ""),
+        ("test-3", "article", "highlights"),
+        ("test-4", ' "d"', "\0e"),
+    ]
+
+
+def test_other_csv_is_forgiven(tmp_path):
+    (tmp_path / "test.csv").write_bytes("id;article;highlights\rx;é;b\r;;\r".encode("cp1252"))
+    assert [each[:3] for each in read(tmp_path)] == [("x", "é", "b")]
+
+
+@pytest.mark.parametrize(("ids", "name"), [({"ID": "x"}, "test-1"), ({"id": b"\xff"}, r"b'\xff'")])
+def test_parquet_gives_the_ids_that_cached_samples_were_drawn_by(tmp_path, ids, name):
+    table = pa.Table.from_pylist([{"article": "A", "highlights": "B"} | ids])
+    pq.write_table(table, tmp_path / "test.parquet")
+    assert read(tmp_path)[0].id == name
+
+
 def test_csv_takes_a_huge_field(tmp_path):
     write_rows(tmp_path / "test.csv", [{"article": "word " * 100_000, "highlights": "A"}])
     assert len(read(tmp_path)[0].text) == 500_000

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules._gutenberg import decode, is_whole_ebook, strip_licence
+from datamodules._decoding import decode
+from datamodules._gutenberg import is_whole_ebook, strip_licence
 from datamodules._html import html_to_text, looks_like_html
 
 STORY = "The Mill\n\nProduced by Nature, the brook turned it.\n\nEnd of the day came late.\n"

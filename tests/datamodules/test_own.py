@@ -63,6 +63,10 @@ def changed(rows, change, *names):
     return [row | {name: change(row[name]) for name in names} for row in rows]
 
 
+def misread(text):
+    return text.encode().decode("latin-1")
+
+
 def numbered(numbers, **more):
     return [{"id": n, "text": f"Text {n} is here.", "summary": "A gist."} | more for n in numbers]
 
@@ -116,6 +120,18 @@ SAVED = {
     "a-padded.csv": "Export of 3 May\n\n" + table(ROWS).replace("id,text,s", " ID , Text ,S"),
     "a-index.csv": table([{"": 7} | row for row in [*changed(ROWS, float, "id"), *EMPTY]]),
     "a-joined.csv": table(ROWS[:4]) + table(ROWS[4:]),
+    "a-joined-marks.csv": "".join(
+        "\ufeff" + table(part, quoting=csv.QUOTE_ALL) for part in (ROWS[:4], ROWS[4:])
+    ),
+    "a-joined-unlike.csv": table(ROWS[:4])
+    + table([{"url": "x"} | {k.title(): row[k] for k in reversed(row)} for row in ROWS[4:]]),
+    "a-twice.csv": table(ROWS).encode().decode("cp1252"),
+    "a-thrice.jsonl": changed(ROWS, lambda t: misread(misread(t)), "text", "summary"),
+    "a-index.json": json.dumps(dict(enumerate(ROWS))),
+    "a-split.json": json.dumps({"columns": list(ROWS[0]), "data": [[*r.values()] for r in ROWS]}),
+    "a-lists.json": json.dumps({key: [row[key] for row in ROWS] for key in ROWS[0]}),
+    "a-jsonlite.json": json.dumps(changed(ROWS, lambda cell: [cell], "id", "text", "summary")),
+    "a-mongo.jsonl": changed(ROWS, lambda n: {"$oid": str(n)}, "id"),
     "a-spaces.csv": table(changed(ROWS, lambda t: f" {t} ".replace(" ", "\xa0"), "text")),
     "a-types.parquet.gz": gzip.compress(
         parquet(ROWS + EMPTY, text=pa.large_string(), summary=pa.dictionary(pa.int8(), pa.string()))
@@ -127,6 +143,13 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_a_corpus_as_people_save_it_is_the_clean_one(own, name):
     assert fingerprints(own({name: SAVED[name]})) == fingerprints(own({"a.jsonl": ROWS}))
+
+
+@pytest.mark.parametrize("text", ["The CAFÉ’S door.", "SÃO PAULO, château", "A \\nu in \\text{x}"])
+def test_sound_text_is_neither_mended_nor_doubted(own, text):
+    corpus = own({"test.jsonl": numbered([1], text=text)})
+    assert [each.text for each in corpus.articles("test")] == [text]
+    assert len(corpus.record()["notes"]) == 1  # the columns
 
 
 def test_windows_1252(own, capsys):
@@ -157,7 +180,8 @@ def test_a_list_that_python_or_numpy_wrote_reads_back(lists):
 
 
 @pytest.mark.parametrize(
-    "text", ["[Reuters] It rained.", "['Tis so] he said.", "[1] See [2]", "[1]"]
+    "text",
+    ["[Reuters] It rained.", "['Tis so] he said.", "[1] See [2]", "[1]", '["Go," "Stop"] he said.'],
 )
 def test_prose_in_brackets_is_no_list(text):
     assert as_list(text, "") == text
@@ -250,7 +274,7 @@ def test_a_missing_split_is_drawn_from_training_and_the_given_one_is_kept(own):
 
 
 def test_documents_in_two_splits_are_found_whatever_their_spelling(own):
-    copy = {"text": 'CAFE\u0301  0 opened; it’s "new", at last. All came. Was it busy?'}
+    copy = {"text": "CAFE\u0301  0 opened ; it 's “new” at last . All came. Was it busy"}
     test = numbered([30]) + numbered([31], **copy)
     corpus = own({"train.csv": table(ROWS), "val.jsonl": numbered([20]), "test.jsonl": test})
     assert corpus.record()["overlaps"] == [
@@ -283,6 +307,14 @@ def test_a_file_is_parsed_once_and_again_when_it_changes(own, monkeypatch):
         (ROWS + EMPTY, {}, "no text were left out: 2, the first at a.jsonl, line 11"),
         (numbered(range(3), summary="Мост"), {}, "mostly in other letters: 3"),
         (ROWS + numbered([10], text="a" * 32_767), {}, "Excel cuts"),
+        (numbered(range(3), summary="A b.\\nC d."), {}, "that have them: 3, the first at a.jsonl"),
+        (
+            ROWS + numbered([10], summary="#NAME?"),
+            {},
+            "trained on: 1, the first at a.jsonl, line 11",
+        ),
+        (changed(ROWS, misread, "text"), {}, "were mended: 10"),
+        (numbered(range(3), text=["It rained. We left."] * 2), {}, "If they are paragraphs"),
         (ROWS + ROWS[:1], {}, "repeat another of their own split were kept: 1"),
     ],
 )
@@ -303,6 +335,11 @@ def test_what_is_doubtful_gets_a_note(own, rows, options, note):
         ({"a.csv": "text,summary\nA\nb,c"}, {}, "line 2 has 1 field, and the header has 2"),
         ({"a.csv": 'text,summary\n"A \\"b\\" c",d'}, {}, 'or written as \\"'),
         ({"a.csv": "text,summary\n\"['A', 'B\",c"}, {}, "line 2: 'text' opens like a list"),
+        ({"a.tsv": '"text"\t"summary"\n"A \\"b\\" c"\t"d"'}, {}, 'or written as \\"'),
+        ({"a.tsv": '"text"\t"summary"\n"1"\t"A b"\t"C"'}, {}, "row.names=FALSE"),
+        ({"a.json": json.dumps({"train": ROWS, "test": ROWS})}, {}, "rows: 'train', 'test'"),
+        ({"test/state.json": "{}", "test/data.arrow": ""}, {}, "to_parquet"),
+        ({f"test-0-of-2-{end}.jsonl": ROWS for end in "ab"}, {}, "could be the test split"),
         ({"a.csv": "text,summary\n"}, {}, "has no rows"),
         ({"a.csv": "text,summary\n1,2"}, {}, "has no words under 'text'"),
         ({"a.json": json.dumps(ROWS)[:-1]}, {}, "array that opens on line 1 never closes"),

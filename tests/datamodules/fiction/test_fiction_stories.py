@@ -12,7 +12,6 @@ from datamodules._fiction import (
     bundled_stories,
     english_entry,
     load_english,
-    load_stories,
     make_story,
     open_fiction,
     open_stories,
@@ -37,6 +36,10 @@ def warm_store(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("cache"))
     open_stories(store, bundled_stories(), "test", "builtin")
     return store
+
+
+def load_stories(*arguments):
+    return open_stories(*arguments).stories()
 
 
 def test_a_raw_text_becomes_a_story():
@@ -118,7 +121,7 @@ def test_a_cached_split_loads_no_tagger_and_no_torch(warm_store):
     script = (
         "import sys, pathlib, datamodules._fiction as f, stas_core._store as s\n"
         "store = s.Store(pathlib.Path(sys.argv[1]))\n"
-        "f.load_stories(store, f.bundled_stories(), 'test', 'builtin')\n"
+        "f.open_stories(store, f.bundled_stories(), 'test', 'builtin').stories()\n"
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, warm_store.root], text=True)
