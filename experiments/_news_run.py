@@ -75,7 +75,7 @@ def _run_table(table: Table, first: Pipeline, pipelines: Pipelines) -> Record:
         columns,
         data={name: data_record(p, first) for name, p in own.items() if isinstance(p, Pipeline)},
         warning=SAMPLE_WARNING if first.data.corpus.is_sample else None,
-        cautions=text_cautions(first.given, first.data.documents(first.reported[0])),
+        cautions=text_cautions(first),
     )
     examples = []
     if table.kind == "examples":

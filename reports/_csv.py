@@ -9,30 +9,33 @@ from reports._experiment import Experiment, Record
 from reports._scale import short_scale
 from stas_core._console import printable
 
-CSV_NAMES = ("results.csv", "seeds.csv", "verdicts.csv", "features.csv", "examples.csv")
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _ROW_KEYS = ("id", "label", "dataset", "split")
 
 
-def csv_files(experiment: Experiment) -> dict[str, str]:
-    """By name, those that this experiment has anything for."""
+def csv_tables(experiment: Experiment) -> dict[str, Sequence[Record]]:
+    """By the name of each file that an experiment of this kind may have."""
     results, rows = experiment.results, experiment.results["rows"]
-    tables: tuple[Sequence[Record], ...] = (
-        [{key: value for key, value in row.items() if key != "seeds"} for row in rows],
-        [
-            {key: row[key] for key in _ROW_KEYS} | run
-            for row in rows
-            for run in row.get("seeds", [])
-        ],
-        results["claims"],
-        list(map(_feature, results.get("exhibits", {}).get("features", []))),
-        list(_examples(experiment.examples)),
-    )
-    # On every line, as a line may be copied alone.
+    seeds = ((row, run) for row in rows for run in row.get("seeds", []))
+    tables: dict[str, Sequence[Record]] = {
+        "results.csv": [{k: v for k, v in row.items() if k != "seeds"} for row in rows],
+        "seeds.csv": [{key: row[key] for key in _ROW_KEYS} | run for row, run in seeds],
+        "verdicts.csv": results["claims"],
+    }
+    if results["kind"] == "fiction":
+        tables["features.csv"] = list(map(_feature, results["exhibits"].get("features", [])))
+    if results["kind"] == "examples":
+        tables["examples.csv"] = list(_examples(experiment.examples))
+    return tables
+
+
+def csv_files(experiment: Experiment) -> dict[str, str]:
+    """The scale stands on every line, as a line may be copied alone."""
+    results = experiment.results
     context = {"experiment": results["experiment"], "scale": short_scale(results)}
     return {
         name: _as_csv([dict(flat_cells(record)) for record in records], context)
-        for name, records in zip(CSV_NAMES, tables, strict=True)
+        for name, records in csv_tables(experiment).items()
         if records
     }
 

@@ -1,8 +1,6 @@
 """An experiment's tables and figures, as files in its folder."""
 
-from pathlib import Path
-
-from reports._csv import CSV_NAMES, csv_files
+from reports._csv import csv_files, csv_tables
 from reports._experiment import Experiment
 from reports._latex import as_latex
 from reports._pages import results_page
@@ -23,6 +21,7 @@ def write_reports(experiment: Experiment, *, with_figures: bool) -> None:
         write_text(folder / name, text)
 
 
-def remove_tables(folder: Path) -> None:
-    for name in (_MARKDOWN, _LATEX, *CSV_NAMES):
-        (folder / name).unlink(missing_ok=True)
+def remove_tables(experiment: Experiment) -> None:
+    """Only those that an experiment of this kind may have."""
+    for name in (_MARKDOWN, _LATEX, *csv_tables(experiment)):
+        (experiment.folder / name).unlink(missing_ok=True)

@@ -12,6 +12,8 @@ from reports._scale import corpus_name
 def table_command(results: Record, name: str | None = None) -> str:
     """With `name`, another experiment under the same settings."""
     typed = {k: v for k, v in results["typed"].items() if not (name and k in ("rows", "systems"))}
+    if "rows" in typed:  # which may name those of other tables too
+        typed["rows"] = ",".join(dict.fromkeys(row["id"] for row in results["rows"]))
     if all(data["sample"] for data in results["data"].values()):  # perhaps for want of a network
         typed["data.bundled"] = "true"
     pairs = [f"{key}={value}" for key, value in typed.items()]
@@ -19,13 +21,20 @@ def table_command(results: Record, name: str | None = None) -> str:
 
 
 def commands(results: Record) -> list[tuple[str, str]]:
-    rows = {
-        row["command"]: row["label"]
-        + (f", on {corpus_name(results, row['dataset'])}" if len(results["data"]) > 1 else "")
-        for row in results["rows"]
-        if "command" in row
-    }
-    return [("All of it", table_command(results)), *((v, k) for k, v in rows.items())]
+    labels = {}
+    for row in (row for row in results["rows"] if "command" in row):
+        where = f", on {corpus_name(results, row['dataset'])}" if len(results["data"]) > 1 else ""
+        labels[_apart(row["command"], results)] = row["label"] + where
+    return [("All of it", table_command(results)), *((v, k) for k, v in labels.items())]
+
+
+def _apart(command: str, results: Record) -> str:
+    """Results with no `details` are older, and their rows' commands would replace the table."""
+    if "details" in results:
+        return command
+    output, cache = results["config"]["output"], results["config"]["cache"]
+    folders = [f"output={output}/rows", f"cache={cache or f'{output}/cache'}"]
+    return f"{command} {shlex.join(folders)}"
 
 
 def code_and_data(results: Record) -> dict[str, str]:
@@ -38,9 +47,12 @@ def code_and_data(results: Record) -> dict[str, str]:
     }
     for dataset, data in results["data"].items():
         for split, own in data["splits"].items():
-            name = f"Data: {dataset}, {split}"
+            name = f"Data: {corpus_name(results, dataset)}, {split}"
             facts[name] = f"{own['documents']:,} documents, fingerprint {own['fingerprint']}"
-    return facts
+    weights: dict[str, list[str]] = {}
+    for digest, model in results["models"].items():
+        weights.setdefault(f"Weights: {model['name']}", []).append(digest)
+    return facts | {name: ", ".join(digests) for name, digests in weights.items()}
 
 
 def provenance(results: Record) -> list[tuple[str, str]]:
@@ -48,7 +60,6 @@ def provenance(results: Record) -> list[tuple[str, str]]:
     return [
         *code_and_data(results).items(),
         ("Seeds", ", ".join(map(str, results["seeds"]))),
-        *((f"Weights: {model['name']}", digest) for digest, model in results["models"].items()),
         ("Seconds to build the command's stages", seconds),
     ]
 

@@ -21,7 +21,7 @@ from reports._grids.scores import (
 )
 from reports._page import Alert, Block, Notes, Page, Picture
 from reports._plots import drawn
-from reports._scale import scale_notes, short_scale
+from reports._scale import scale_notes, seed_counts, short_scale
 
 _OPTIMISM = "Validation figures of tuned rows are optimistic."
 _TIES = " Ties is the share of summaries that an earlier position decided between equal scores."
@@ -72,15 +72,18 @@ def joint_page(experiments: Sequence[Experiment], place_of_page: Path) -> Page:
 def told_apart(experiments: Sequence[Experiment]) -> list[Experiment]:
     """A second run of an experiment goes by its folder's name."""
     names = [each.results["experiment"] for each in experiments]
+    folders = [each.folder.absolute().name for each in experiments]
 
-    def named(experiment: Experiment) -> Experiment:
-        results, name = experiment.results, experiment.folder.name
+    def named(experiment: Experiment, name: str) -> Experiment:
+        results = experiment.results
+        if folders.count(name) > 1:  # a folder inside its namesake
+            name = "/".join(experiment.folder.absolute().parts[-2:])
         if name == results["experiment"] or names.count(results["experiment"]) == 1:
             return experiment
         title = f"{results['title']} ({name})"
         return replace(experiment, results={**results, "experiment": name, "title": title})
 
-    return list(map(named, experiments))
+    return list(map(named, experiments, folders))
 
 
 def alerts(results: Sequence[Record]) -> list[Alert]:
@@ -179,11 +182,11 @@ def footnotes(results: Sequence[Record], *, is_joint: bool = False) -> list[str]
     ]
     notes = [" ".join(opening)]
     if any(each["models"] for each in results):
-        seeds = max(len(row.get("seeds", [])) for each in results for row in each["rows"])
+        seeds = seed_counts(len(row.get("seeds", [])) for each in results for row in each["rows"])
         several = f"; a row with a seed SD is a mean of {seeds} seeds."
         notes.append(
             "They leave out how trainings differ from seed to seed"
-            + (several if seeds > 1 else ", and this is one seed.")
+            + (several if seeds else ", and this is one seed.")
         )
     if kinds == {"positions"}:
         return notes

@@ -1,6 +1,6 @@
 """In words, what a result was measured with and on. No figure is shown without them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from reports._experiment import Record
 
@@ -15,6 +15,8 @@ PAPER_ARTICLES = {
     "nyt": {"train": 36_745, "validation": 5_531, "test": 4_375},
 }
 PAPER_PARAMETERS = range(280_000_000, 350_000_000)  # without the pointer decoder, and with it
+_CHOOSE_WHAT_IS_SHOWN = ("rows=", "splits=", "systems=", "examples=", "data.bundled=")
+_MOST_NAMED = 3
 
 
 def corpus_name(results: Record, dataset: str) -> str:
@@ -62,25 +64,54 @@ def origin_notes(name: str, data: Record) -> list[str]:
     notes = [f"{name}: {' '.join(data['notes'])}"] if data.get("notes") else []
     for overlap in data.get("overlaps", []):
         first, second = overlap["splits"]
-        examples = "; ".join(f"{later} is {earlier}" for earlier, later in overlap["examples"])
+        pairs = [f"{later} is {earlier}" for earlier, later in overlap["examples"]]
+        end = "; …" if overlap["documents"] > len(pairs) else "."
         notes.append(
             f"Warning: {overlap['documents']:,} of the {overlap['of']:,} {second} documents in "
             f"{name} also {'occur' if overlap['documents'] > 1 else 'occurs'} in {first}, which "
-            f"can flatter what is {'trained' if first == 'train' else 'tuned'} on it: {examples}"
-            f"{'; …' if overlap['documents'] > len(overlap['examples']) else '.'}"
+            f"can flatter what is {'trained' if first == 'train' else 'tuned'} on it"
+            + (f": {'; '.join(pairs)}{end}" if pairs else ".")
         )
     return notes
 
 
 def short_scale(results: Record) -> str:
-    """For a figure's caption."""
-    is_small = any(m["kind"] == "stas" and not _is_full(m) for m in results["models"].values())
-    parts = [f"Profile: {results['profile']}."]
-    if is_small:
+    """For a caption, which may be copied without the rest."""
+    changed = settings_changed(results)
+    changes = (
+        " ".join(changed) if len(changed) <= _MOST_NAMED else f"{len(changed)} changed settings"
+    )
+    parts = [f"Profile: {results['profile']}" + (f", with {changes}." if changed else ".")]
+    if any(map(is_small, results["models"].values())):
         parts.append("STAS is a small model, not the paper's.")
+    if any(_is_not_the_papers(dataset, data) for dataset, data in results["data"].items()):
+        parts.append("The articles are a subset or another copy of the paper's.")
     if any(data.get("overlaps") for data in results["data"].values()):
         parts.append("Some documents occur in two splits.")
     return " ".join(filter(None, [*parts, results["warning"]]))
+
+
+def seed_counts(counts: Iterable[int]) -> str:
+    """Those above one, as in "2 or 3"."""
+    return " or ".join(str(count) for count in sorted(set(counts)) if count > 1)
+
+
+def settings_changed(results: Record) -> list[str]:
+    return [pair for pair in results["changed"] if not pair.startswith(_CHOOSE_WHAT_IS_SHOWN)]
+
+
+def is_small(model: Record) -> bool:
+    """Whether it is a STAS with a frozen encoder, or not of the paper's size."""
+    if model["kind"] != "stas":
+        return False
+    return model["reader"]["frozen"] or model["parameters"] not in PAPER_PARAMETERS
+
+
+def _is_not_the_papers(dataset: str, data: Record) -> bool:
+    if dataset not in PAPER_ARTICLES or data["sample"]:
+        return False
+    counts = ((split, own["documents"]) for split, own in data["splits"].items())
+    return not all(is_papers_count(dataset, *count) for count in counts)
 
 
 def _data(dataset: str, data: Record) -> str:
@@ -101,7 +132,7 @@ def _data(dataset: str, data: Record) -> str:
     if data["sample"]:
         return f"Data: the bundled sample, {counts} articles."
     text = f"Data: {DATASETS[dataset]}, {counts} articles."
-    if all(is_papers_count(dataset, split, each["documents"]) for split, each in splits.items()):
+    if not _is_not_the_papers(dataset, data):
         return text
     whole = " / ".join(f"{paper[split]:,}" for split in splits)
     return (
@@ -112,10 +143,6 @@ def _data(dataset: str, data: Record) -> str:
 
 def _in_order(item: tuple[str, Record]) -> int:
     return ("train", "validation", "test").index(item[0])
-
-
-def _is_full(model: Record) -> bool:
-    return not model["reader"]["frozen"] and model["parameters"] in PAPER_PARAMETERS
 
 
 def _count(split: Record) -> str:
@@ -133,7 +160,8 @@ def _model(model: Record, results: Record) -> str:
     else:
         encoder = f"a fine-tuned, {sizes['token_encoder']['layers']}-layer token encoder"
     parts = [encoder, f"a {stack['layers']}-layer, {stack['width']}-wide sentence encoder"]
-    parts += ["an auxiliary loss"] * sizes["vector_head"]
+    if sizes["vector_head"]:
+        parts.append("an auxiliary loss")
     if training.get("source") == "fairseq":
         origin = "read from a checkpoint in the authors' format"
     else:
@@ -141,7 +169,7 @@ def _model(model: Record, results: Record) -> str:
             f"trained for {training['steps']:,} steps of {training['batch_size']:,} on "
             f"{training['articles']:,} {_training_texts(training, results)}"
         )
-    size = "Model of the paper's size" if _is_full(model) else "Small model, not the paper's"
+    size = "Small model, not the paper's" if is_small(model) else "Model of the paper's size"
     return f"{size}: {', '.join(parts)}; {origin}."
 
 

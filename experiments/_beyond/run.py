@@ -42,7 +42,7 @@ def run_beyond(request: Request[Any], table: Table, dry_run: bool) -> list[Recor
     for name, pipeline in pipelines.items():
         if isinstance(pipeline, BeyondNews):
             data[name] = data_record(pipeline, pipeline)
-            cautions = text_cautions(pipeline.given, pipeline.data.documents(pipeline.reported[0]))
+            cautions = text_cautions(pipeline)
         else:
             data[name] = fiction.data_record(pipeline)
         check_outside_rows(pipeline)

@@ -39,7 +39,7 @@ def run_fiction(request: Request[Any], table: Table, dry_run: bool) -> list[Reco
         columns,
         data={"fiction": data_record(pipeline)},
         warning=SAMPLE_WARNING if pipeline.data.corpus.is_sample else None,
-        cautions=text_cautions(pipeline.given, pipeline.data.documents(pipeline.reported[0])),
+        cautions=text_cautions(pipeline),
     )
     results["exhibits"] = columns[-1].exhibits()
     publish(results, columns)

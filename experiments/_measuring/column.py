@@ -7,7 +7,6 @@ from datamodules._corpora import Split
 from evaluation._positions import POSITIONS
 from evaluation._rouge import METRICS, by_metric, signature
 from experiments._measuring.figures import (
-    Record,
     paired_difference,
     position_figures,
     rouge_figures,
@@ -16,7 +15,7 @@ from experiments._measuring.figures import (
 from experiments._measuring.grading import grade, why_ungraded
 from experiments._measuring.verdicts import Comparisons, Measured, comparisons, judge
 from experiments._row_source import RowSource, Unavailable
-from experiments._systems.base import System
+from experiments._systems.base import Record, System
 from experiments._tables import Claim, Row, Table, claims_made
 
 
@@ -114,18 +113,16 @@ class Column:
         return record
 
     def _command(self, row: Row, **changes: str) -> str:
-        """It writes elsewhere, so that it leaves this table as it is."""
+        """It writes elsewhere and logs nothing, so that it leaves this table as it is."""
         assert self.pipeline is not None
         settings = self.pipeline.settings
-        output, cache = Path(settings.output, "rows"), Path(settings.output, "cache")
-        return self.pipeline.request.command(
-            "run",
-            self.table.name,
-            rows=[row.id],
-            **changes,
-            output=output,
-            cache=settings.cache or cache,
-        )
+        apart = {
+            "output": Path(settings.output, "rows"),
+            "cache": settings.cache or Path(settings.output, "cache"),
+            "wandb.mode": "disabled",
+        }
+        request = self.pipeline.request
+        return request.command("run", self.table.name, rows=[row.id], **changes, **apart)
 
     def _comparisons(self, claim: Claim) -> Comparisons:
         return comparisons(claim, self.measured)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from experiments._measuring.column import Column
-from experiments._measuring.figures import Record
+from experiments._networks.encoders import TITLES
 from experiments._networks.models import HISTORY, WEIGHTS
-from experiments._systems.base import System
+from experiments._systems.base import Record, System
 from experiments._systems.tuning import Tuning
 from experiments._tables import Row
 from stas_core._files import read_json
@@ -50,11 +50,14 @@ def studies_of(results: Record, columns: Sequence[Column]) -> list[Record]:
 def curves_of(columns: Sequence[Column]) -> list[Record]:
     """Of each network that was trained here. A checkpoint that was given has no history."""
     curves: dict[str, Record] = {}
-    for column, _, _, system in each_system(columns):
+    for column, row, _, system in each_system(columns):
         trained = {e.digest(WEIGHTS): e for e in system.data.store.finished("model", "encoder")}
         for weights, facts in system.trainings().items():
             if weights in trained and weights not in curves:
-                curve = _curve(trained[weights], facts["name"])
+                name = facts["name"]
+                if facts["kind"] == "similarity":  # two encoders may have one stand-in
+                    name = f"{TITLES[row.options['similarity']]} [{name}]"
+                curve = _curve(trained[weights], name)
                 curves[weights] = {"weights": weights, "dataset": column.dataset, **curve}
     return list(curves.values())
 

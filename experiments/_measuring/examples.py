@@ -5,7 +5,7 @@ import numpy as np
 from datamodules._corpora import Split
 from evaluation._rouge import by_metric
 from experiments._measuring.column import Column
-from experiments._measuring.figures import Record
+from experiments._systems.base import Record
 from experiments._systems.stas import Stas
 from stas_core._files import fingerprint
 from summarizers._ranking import ranking_of

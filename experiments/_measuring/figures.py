@@ -1,7 +1,6 @@
 """The figures of one measured row, as results.json holds them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,10 +8,9 @@ from evaluation._bootstrap import bootstrap_interval
 from evaluation._positions import shares
 from evaluation._rouge import by_metric
 from experiments._measuring.verdicts import Measured, kl_statistic
-from experiments._systems.base import Scored
+from experiments._systems.base import Record, Scored
 
 _RESAMPLES, _CONFIDENCE = 1000, 0.95
-Record = dict[str, Any]
 
 
 def interval_method(seed: int) -> Record:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from datamodules._text_form import TextForm
 from evaluation._rouge import signature
 from experiments._measuring.column import Column
-from experiments._measuring.figures import Record, interval_method
+from experiments._measuring.figures import interval_method
 from experiments._measuring.grading import TOLERANCE
 from experiments._measuring.provenance import changed_settings, provenance
 from experiments._measuring.verdicts import METHOD
-from experiments._networks.models import GivenModel
 from experiments._publishing.stored import FORMAT
-from stas_core import Document
+from experiments._row_source import RowSource
+from experiments._systems.base import Record
 
 
 def results_of(
@@ -48,10 +48,11 @@ def results_of(
     }
 
 
-def text_cautions(model: GivenModel | None, documents: Sequence[Document]) -> list[str]:
-    if model is None:
+def text_cautions(pipeline: RowSource) -> list[str]:
+    if pipeline.given is None:
         return []
-    learned, given = model.card.text.form, TextForm.of(documents)
+    learned = pipeline.given.card.text.form
+    given = TextForm.of(pipeline.data.documents(pipeline.reported[0]))
     if given == learned:
         return []
     remedy = " For news, data.ptb=true tokenises them." * (

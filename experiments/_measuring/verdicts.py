@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from evaluation._significance import (
     mean_of,
     verdict,
 )
-from experiments._systems.base import Scored
+from experiments._systems.base import Record, Scored
 from experiments._tables import MARGIN, Claim
 
 METHOD = {
@@ -26,7 +25,6 @@ METHOD = {
     "margin": MARGIN,
 }
 _WORST_FIRST = ("contradicted", "inconclusive", "supported")
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)

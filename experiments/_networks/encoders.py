@@ -22,14 +22,14 @@ EncoderName = Literal["bert", "roberta", "skipthought"]
 PACSUM_SENTENCES = 30
 _PIECES = 58  # 60 with the two markers
 _NO_LIMIT = 2**31 - 1
-_TITLES = {"bert": "PacSum's BERT", "roberta": "PacSum's RoBERTa", "skipthought": "skip-thought"}
+TITLES = {"bert": "PacSum's BERT", "roberta": "PacSum's RoBERTa", "skipthought": "skip-thought"}
 
 
 class TrainedEncoder:
     """Trained when first needed, and then shared by every row and table."""
 
     def __init__(self, name: EncoderName, settings: Settings, data: Data) -> None:
-        self.name, self.settings, self.data, self.title = name, settings, data, _TITLES[name]
+        self.name, self.settings, self.data, self.title = name, settings, data, TITLES[name]
         pacsum, is_roberta = settings.pacsum, name == "roberta"
         self.recipe: PacSumSettings | SkipThoughtSettings = (
             settings.skipthought if name == "skipthought" else pacsum

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from experiments._measuring.column import Column
 from experiments._measuring.details import curves_of, studies_of
-from experiments._measuring.figures import Record
-from experiments._publishing.reporting import refresh_index
+from experiments._publishing.reporting import output_lock, refresh_index, remove_index
 from experiments._publishing.selections import write_selections
 from experiments._publishing.stored import RESULTS, write_details
+from experiments._systems.base import Record
 from experiments._tracking.tables import track
 from reports._experiment import Experiment
 from reports._folder import remove_tables, write_reports
@@ -24,18 +24,21 @@ def publish(results: Record, columns: Sequence[Column], examples: Sequence[Recor
     details = {
         "studies": studies_of(results, columns),
         "curves": curves_of(columns),
-        "examples": list(examples),
     }
-    # Nothing of the last run may stand beside this one's, and a failed drawing loses no result.
-    (folder / RESULTS).unlink(missing_ok=True)
-    remove_tables(folder)
-    results["selections_digest"] = write_selections(folder, columns)
-    results["details"] = write_details(folder, details)
+    if results["kind"] == "examples":
+        details["examples"] = list(examples)
     experiment = Experiment(folder, results, **details)
-    remove_outdated(experiment)
-    write_json(folder / RESULTS, results)
+    with output_lock(settings.output_folder):
+        # Nothing of the last run may stand beside this one's, and a failed drawing loses no result.
+        (folder / RESULTS).unlink(missing_ok=True)
+        remove_tables(experiment)
+        remove_index(folder)
+        results["selections_digest"] = write_selections(folder, columns)
+        results["details"] = write_details(folder, details)
+        remove_outdated(experiment)
+        write_json(folder / RESULTS, results)
+        write_reports(experiment, with_figures=settings.figures)
+        index = refresh_index(settings.output_folder, with_figures=settings.figures)
     print(results_page(experiment).as_text(), flush=True)
-    write_reports(experiment, with_figures=settings.figures)
-    index = refresh_index(settings.output_folder, with_figures=settings.figures)
     notice(f"Wrote {RESULTS} and the tables in {folder}. The report is {index}")
     track(settings, experiment, columns)

@@ -15,28 +15,39 @@ from experiments._publishing.stored import (
 )
 from reports._experiment import Experiment
 from reports._folder import write_reports
-from reports._html.index import index_page
+from reports._html.index import TITLE, index_page
 from reports._pages import joint_page
 from reports._plots import draw, plots_of
 from stas_core import UserError
 from stas_core._console import notice
-from stas_core._files import write_text
+from stas_core._files import user_path, write_text
 
-INDEX = "index.html"
+_INDEX_NAMES = ("index.html", "stas-suite.html")  # the second if the first is a user's own
+_OUR_TITLE = f"<title>{TITLE}</title>".encode()
+_HTML, _MARKDOWN = (".html", ".htm"), (".md", ".markdown", ".txt")
+
+
+def output_lock(output: Path) -> FileLock:
+    """Several runs may end at once in one folder."""
+    output.mkdir(parents=True, exist_ok=True)
+    return FileLock(output / ".lock")
 
 
 def refresh_index(output: Path, *, with_figures: bool) -> Path:
     """At the end of a run, which an earlier run's damaged results must not spoil."""
-    with FileLock(output / f".{INDEX}.lock"):  # so that the last of two runs shows both
-        experiments, problems = [], []
-        for folder in experiment_folders(output):
-            try:
-                experiments.append(_sound(folder, with_figures))
-            except (UserError, OSError) as error:
-                problems.append(f"This report leaves out {folder.name}: {error}")
-                notice(f"warning: {problems[-1]}")
-        write_text(output / INDEX, index_page(in_papers_order(experiments), problems))
-    return output / INDEX
+    experiments, problems = [], []
+    for folder in experiment_folders(output):
+        try:
+            experiments.append(_sound(folder, with_figures))
+        except (UserError, OSError) as error:
+            problems.append(f"This report leaves out {folder.name}: {error}")
+            notice(f"warning: {problems[-1]}")
+    write_text(index := _index_in(output), index_page(in_papers_order(experiments), problems))
+    return index
+
+
+def remove_index(folder: Path) -> None:
+    _index_in(folder).unlink(missing_ok=True)
 
 
 def report(folder: Path, page: Path | None) -> None:
@@ -56,8 +67,22 @@ def report(folder: Path, page: Path | None) -> None:
     notice(f"Wrote {page}")
 
 
+def checked_page(text: str) -> Path:
+    page = user_path(text)
+    if page.is_dir() or text.endswith("/"):
+        raise UserError(f"page={text} is a folder. Name a file that ends in .html or .md.")
+    if page.exists() and page.suffix.lower() not in _HTML + _MARKDOWN:
+        raise UserError(f"page={text} would replace that file. Name one that ends in .html or .md.")
+    return page
+
+
 def is_html(page: Path) -> bool:
-    return page.suffix.lower() in (".html", ".htm")
+    return page.suffix.lower() in _HTML
+
+
+def _index_in(folder: Path) -> Path:
+    usual, other = (folder / name for name in _INDEX_NAMES)
+    return other if usual.exists() and _OUR_TITLE not in usual.read_bytes() else usual
 
 
 def _rebuild(folder: Path, experiments: Sequence[Experiment]) -> None:
@@ -66,13 +91,13 @@ def _rebuild(folder: Path, experiments: Sequence[Experiment]) -> None:
             # Without examples.json, the tables there may hold the only copy of the articles.
             if experiment.examples or experiment.results["kind"] != "examples":
                 write_reports(experiment, with_figures=True)
-        write_text(folder / INDEX, index_page(experiments))
+        write_text(_index_in(folder), index_page(experiments))
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EROFS):
             raise
         notice(f"{folder} is read-only, so its files stay as they are.")
     else:
-        notice(f"Wrote the tables and figures again. The report is {folder / INDEX}")
+        notice(f"Wrote the tables and figures again. The report is {_index_in(folder)}")
 
 
 def _sound(folder: Path, with_figures: bool) -> Experiment:

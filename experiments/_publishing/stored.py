@@ -21,25 +21,25 @@ Record = dict[str, Any]
 
 def write_details(folder: Path, details: dict[str, list[Record]]) -> dict[str, str]:
     """Returns their fingerprints, by which results.json tells them from another run's."""
-    for key, name in _DETAILS.items():
-        if details[key]:
-            content = {"format": FORMAT, key: details[key]}
-            write_text(folder / name, json.dumps(content, separators=(",", ":")) + "\n")
+    for key, records in details.items():
+        if records:
+            content = json.dumps({"format": FORMAT, key: records}, separators=(",", ":"))
+            write_text(folder / _DETAILS[key], f"{content}\n")
         else:
-            (folder / name).unlink(missing_ok=True)
-    return {name: fingerprint(details[key]) for key, name in _DETAILS.items() if details[key]}
+            (folder / _DETAILS[key]).unlink(missing_ok=True)
+    return {_DETAILS[key]: fingerprint(records) for key, records in details.items() if records}
 
 
 def experiment_folders(folder: Path) -> list[Path]:
     """An output folder's, or the one that `folder` is."""
     paths = [*folder.glob(RESULTS), *sorted(folder.glob(f"*/{RESULTS}"))]
-    return [path.parent for path in paths]
+    return [path.parent for path in paths if not _is_another_programs(path)]
 
 
 def read_experiments(folder: Path) -> list[Experiment]:
     folders = experiment_folders(folder)
     if not folders:
-        raise UserError(f"{folder} holds no {RESULTS}. Give a run's output folder.")
+        raise UserError(f"{folder} holds no {RESULTS} of this suite. Give a run's output folder.")
     return in_papers_order(list(map(read_experiment, folders)))
 
 
@@ -65,6 +65,14 @@ def readable(*folders: Path) -> Iterator[None]:
     except (LookupError, TypeError, ValueError, AttributeError, StopIteration) as error:
         places = " or ".join(map(str, folders))
         raise UserError(f"a {RESULTS} in {places} is damaged ({error!r}). {REMEDY}") from None
+
+
+def _is_another_programs(path: Path) -> bool:
+    try:
+        content = read_json(path)
+    except (OSError, ValueError):
+        return False  # it may be ours, and damaged
+    return not isinstance(content, dict) or not content.keys() & {"format", "experiment"}
 
 
 def _details(folder: Path, results: Record, key: str) -> list[Record]:

@@ -8,9 +8,10 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 from experiments._config.settings import Settings
 from experiments._config.spelling import as_typed
 from experiments._measuring.provenance import environment
-from reports._scale import PAPER_PARAMETERS
+from reports._experiment import Record
+from reports._scale import is_small
 from reports._wandb.contents import comparable
-from reports._wandb.runs import Content, Record, Run
+from reports._wandb.runs import Content, Run
 
 _CAVEATS = {
     "bundled_sample": "Bundled, model-written sample: it shows the pipeline, not the paper.",
@@ -80,7 +81,7 @@ class Labels:
         is_frozen = any(model["reader"]["frozen"] for model in stas)
         return {
             "bundled_sample": self.is_sample,
-            "small_model": is_frozen or any(m["parameters"] not in PAPER_PARAMETERS for m in stas),
+            "small_model": any(map(is_small, self.models)),
             "stand_in_encoder": is_frozen or any(m.get("published") is False for m in self.models),
         }
 

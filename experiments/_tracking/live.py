@@ -10,9 +10,10 @@ from pytorch_lightning.utilities import rank_zero_only
 from experiments._tracking.session import current_session
 from experiments._tracking.trainings import Training
 from lightning_modules._recorded import RecordedTraining
+from reports._experiment import Record
 from reports._wandb.client import OpenRun
 from reports._wandb.contents import replayed
-from reports._wandb.runs import STEP, Record
+from reports._wandb.runs import STEP
 
 
 class _LiveLogger(Logger):

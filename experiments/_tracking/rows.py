@@ -14,10 +14,10 @@ from experiments._systems.tuning import Tuning
 from experiments._tables import Row
 from experiments._tracking.labels import Labels, Place, as_settings
 from experiments._tracking.trainings import Training
-from reports._experiment import whole_trials
-from reports._scale import scale_notes
+from reports._experiment import Record, whole_trials
+from reports._scale import scale_notes, settings_changed
 from reports._wandb.contents import row_summary, study_content
-from reports._wandb.runs import Record, Run
+from reports._wandb.runs import Run
 from stas_core._files import fingerprint
 
 
@@ -88,6 +88,7 @@ def _row_run(
     summary = row_summary(rows, place)
     subject = [results["experiment"], first["id"], first["dataset"], settings.seed]
     subject += [settings.profile, labels.place.study, constants, list(models), summary]
+    subject += settings_changed(results)
     title = f"{results['experiment']} {first['id']}, seed {settings.seed}"
     return labels.run(
         "row", title, subject, lambda: study_content(trials, settings.sweep.metric, summary)

@@ -7,12 +7,12 @@ from experiments._measuring.column import Column
 from experiments._tracking.labels import Labels, Place
 from experiments._tracking.rows import row_runs
 from experiments._tracking.session import current_session
-from reports._experiment import Experiment
+from reports._experiment import Experiment, Record
 from reports._plots import drawn
-from reports._scale import scale_notes
+from reports._scale import scale_notes, settings_changed
 from reports._wandb.contents import example_rows, table_content
 from reports._wandb.public import is_public_figure, public_results
-from reports._wandb.runs import Artifact, Content, Record, Run
+from reports._wandb.runs import Artifact, Content, Run
 
 
 def track(settings: Settings, experiment: Experiment, columns: Sequence[Column]) -> None:
@@ -41,6 +41,7 @@ def _table_runs(settings: Settings, public: Record, experiment: Experiment) -> l
     shown = [path for path in figures if is_public_figure(path)]
     content = table_content(public, shown)
     subject = [name, settings.profile, content.tables, [path.name for path in shown]]
+    subject += settings_changed(public)
     runs = [labels.run("results", f"{name} results", subject, lambda: content)]
 
     if wanted.text:

@@ -10,8 +10,9 @@ from experiments._networks.models import CARD, HISTORY, WEIGHTS, TrainedModel
 from experiments._networks.similarity import Similarity
 from experiments._tracking.labels import Labels, Place
 from lightning_modules._card import Card
+from reports._experiment import Record
 from reports._wandb.contents import replayed
-from reports._wandb.runs import Artifact, Content, Record, Run
+from reports._wandb.runs import Artifact, Content, Run
 from stas_core._files import read_json
 from stas_core._store import Entry
 

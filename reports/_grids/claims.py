@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from reports._experiment import Record
 from reports._grids.grid import Grid
-from reports._grids.scores import METRIC_NAMES, as_published_for, place
+from reports._grids.scores import BLANK, METRIC_NAMES, as_published_for, place
 from reports._page import Block, Notes
-from reports._scale import corpus_name
+from reports._scale import corpus_name, seed_counts
 
 _MEASURES = METRIC_NAMES | {"kl": "KL", "r2": "R²"}
-_VERDICTS = ("supported", "contradicted", "inconclusive")
+VERDICTS = ("supported", "contradicted", "inconclusive")
 _FAMILIES = {"paper": "The paper's claims", "ours": "Our claims", "user": "Your claims"}
 
 
@@ -35,10 +35,9 @@ def claim_blocks(results: Sequence[Record]) -> list[Block]:
         f"seeds, and allow a {method['error_rate']:.0%} chance of any wrong verdict in a family, "
         f"whose size is {'; '.join(families)}."
     )
-    seeds = {claim.get("seeds") or 1 for claim in claims}
-    if max(seeds) > 1:
+    if seeds := seed_counts(claim.get("seeds") or 1 for claim in claims):
         note += (
-            f" With {max(seeds)} seeds they are wide, so inconclusive does not mean that there "
+            f" With {seeds} seeds they are wide, so inconclusive does not mean that there "
             "is no difference. More seeds narrow them."
         )
     if any(claim["split"] == "validation" for claim in claims):
@@ -52,7 +51,7 @@ def tallies(results: Sequence[Record]) -> list[str]:
     for title, claims in _groups(results).items():
         counts = Counter(claim["verdict"] for claim in claims)
         if any("interval" in claim for claim in claims):
-            lines.append(f"{title}: {', '.join(f'{counts[v]} {v}' for v in _VERDICTS)}.")
+            lines.append(f"{title}: {', '.join(f'{counts[v]} {v}' for v in VERDICTS)}.")
     return lines
 
 
@@ -61,9 +60,15 @@ def _groups(results: Sequence[Record]) -> dict[str, list[Record]]:
     for each in results:
         for claim in each["claims"]:
             title = f"{_FAMILIES[claim['by']]} on {place(each, claim)}"
+            if any(_same(claim, other) for other in groups.get(title, [])):  # from a second run
+                title += f", in {each['experiment']}"
             own = {"experiment": each["experiment"], "corpus": corpus_name(each, claim["dataset"])}
             groups.setdefault(title, []).append(claim | own)
     return groups
+
+
+def _same(one: Record, other: Record) -> bool:
+    return all(one[key] == other[key] for key in ("id", "first", "measure"))
 
 
 def _grid(title: str, claims: Sequence[Record], *, names_experiments: bool) -> Grid:
@@ -76,7 +81,7 @@ def _grid(title: str, claims: Sequence[Record], *, names_experiments: bool) -> G
 
 
 def _cells(claim: Record) -> list[str]:
-    digits, measured = 3 if claim["measure"] in ("kl", "r2") else 2, "–"
+    digits, measured = 3 if claim["measure"] in ("kl", "r2") else 2, BLANK
     is_one_of_many = len(claim["rivals"]) > 1 and "second" in claim
     if "interval" in claim:
         values = (claim["difference"], *claim["interval"])
@@ -86,5 +91,5 @@ def _cells(claim: Record) -> list[str]:
         claim["verdict"] + (f" ({claim['reason']})" if claim["reason"] else ""),
         _MEASURES[claim["measure"]],
         measured,
-        "–" if claim["published"] is None else f"{claim['published']:+.{digits}f}",
+        BLANK if claim["published"] is None else f"{claim['published']:+.{digits}f}",
     ]

@@ -4,6 +4,7 @@ import base64
 import struct
 from collections.abc import Iterable, Sequence
 
+from reports._grids.claims import VERDICTS
 from reports._grids.grid import Grid
 from reports._html.document import escaped, opening
 from reports._html.report_style import STYLE
@@ -12,7 +13,6 @@ from reports._html.shaded_style import STYLE as SHADED_STYLE
 from reports._page import Alert, Block, Notes, Page
 from reports._plots.canvas import DOTS_PER_INCH
 
-_VERDICTS = ("supported", "contradicted", "inconclusive")
 _WIDEST, _NARROWEST = 105, 55  # pixels for an inch of a figure
 
 
@@ -86,7 +86,7 @@ def _table(grid: Grid) -> str:
 
     def cell(column: int, text: str) -> str:
         verdict = text.partition(" ")[0] if grid.header[column].startswith("Verdict") else ""
-        if verdict in _VERDICTS:
+        if verdict in VERDICTS:
             rest = escaped(text.removeprefix(verdict))
             return f'<td class="words"><span class="{verdict}">{verdict}</span>{rest}</td>'
         if column == 0:

@@ -23,6 +23,7 @@ from reports._plots import drawn, plots_of
 from reports._plots.canvas import Plot
 from reports._scale import scale_notes, short_scale
 
+TITLE = "Reproduction report"
 _GALLERIES = {"sweep": "The sweep over γ and iterations", "training": "Loss curves"}
 _ELSEWHERE = {"figure4": "Figure 4", "examples": "Examples with their attention"}
 Drawn = list[tuple[Experiment, Plot]]
@@ -43,13 +44,13 @@ def index_page(experiments: Sequence[Experiment], problems: Sequence[str] = ()) 
             sections[name] = (title, _tables(each, figures))
     for name, title in _GALLERIES.items():
         if shown := _without_repeats([pair for pair in figures if pair[1].section == name]):
-            sections[name] = (title, [_gallery(shown)])
+            sections[name] = (title, _galleries(shown, named))
     sections |= last
     sections["provenance"] = ("Provenance", _provenance(experiments, results, len(figures)))
     links = "".join(f'<a href="#{escaped(name)}">{escaped(name)}</a>' for name in sections)
     texts = [section(name, title, parts) for name, (title, parts) in sections.items()]
     warnings = blocks([*alerts(results), *map(Alert, problems)])
-    return report("Reproduction report", [warnings, f"<nav>{links}</nav>", *texts])
+    return report(TITLE, [warnings, f"<nav>{links}</nav>", *texts])
 
 
 def _verdicts(results: Sequence[Record]) -> list[str]:
@@ -118,7 +119,8 @@ def _provenance(
     for own in results:
         facts = terms(origin.provenance(own))
         settings = folded("Every setting", terms(origin.settings(own).items()))
-        commit = (own["commit"] or "unknown")[:12] + ", edited" * ("dirty" in (own["commit"] or ""))
+        commit = own["commit"] or "unknown"
+        commit = commit[:12] + (", edited" if commit.endswith("-dirty") else "")
         parts.append(folded(f"{own['experiment']}: commit {commit}", f"{facts}\n{settings}"))
     return [*parts, _missing(experiments, figures)]
 
@@ -136,8 +138,9 @@ def _missing(experiments: Sequence[Experiment], figures: int) -> str:
 
 
 def _scale(results: Record) -> str:
-    changed = [f"Changed: {' '.join(results['changed'])}"] if results["changed"] else []
-    return f'<p class="small">{escaped(" ".join([short_scale(results), *changed]))}</p>'
+    is_partial = "rows" in results["typed"]
+    text = short_scale(results) + (" Only some of its rows were run." if is_partial else "")
+    return f'<p class="small">{escaped(text)}</p>'
 
 
 def _commands(results: Record) -> str:
@@ -151,6 +154,15 @@ def _without_repeats(figures: Drawn) -> Drawn:
         if not any(pair[1].shows <= other.shows for _, other in kept):
             kept.append(pair)
     return [pair for pair in figures if any(pair is each for each in kept)]
+
+
+def _galleries(figures: Drawn, named: Sequence[Experiment]) -> list[str]:
+    """Two runs of one experiment have figures that look alike, so then each goes under its name."""
+    names = {each.folder: each.results["experiment"] for each in named}
+    if all(names[each.folder] == each.results["experiment"] for each, _ in figures):
+        return [_gallery(figures)]
+    own = {name: [p for p in figures if p[0].folder == folder] for folder, name in names.items()}
+    return [f"<h3>{escaped(name)}</h3>\n{_gallery(own[name])}" for name in own if own[name]]
 
 
 def _gallery(figures: Drawn) -> str:

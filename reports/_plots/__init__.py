@@ -14,9 +14,8 @@ from stas_core._files import atomic_file, fingerprint
 
 _VERSION = 1  # of the drawing code
 _FORMATS = ("png", "pdf")
-_MARK = "stas-suite figure "
-_UNMARKED = ("positions", "keywords", "along")  # folders from before the mark hold these
-_DRAWN_FROM = ("data", "models", "exhibits", "details", "profile", "warning")
+_UNMARKED = {"positions": ("positions",), "fiction": ("keywords", "along")}  # by older releases
+_DRAWN_FROM = ("data", "models", "exhibits", "details", "profile", "changed", "warning")
 
 
 def plots_of(experiment: Experiment) -> list[Plot]:
@@ -31,10 +30,11 @@ def plots_of(experiment: Experiment) -> list[Plot]:
 
 
 def draw(experiment: Experiment, plots: Sequence[Plot]) -> None:
-    """Those that are not there already."""
-    stamp = _stamp(experiment)
+    """Those that are not there already. Each file is stamped with its name and its results."""
+    digest = _digest(experiment)
     for plot in plots:
         paths = {kind: experiment.folder / f"{plot.name}.{kind}" for kind in _FORMATS}
+        stamp = _stamp(plot.name, digest)
         if not all(_holds(path, stamp) for path in paths.values()):
             for kind, content in rendered(plot, stamp).items():
                 with atomic_file(paths[kind]) as file:
@@ -43,23 +43,29 @@ def draw(experiment: Experiment, plots: Sequence[Plot]) -> None:
 
 def drawn(experiment: Experiment) -> list[Plot]:
     """Those whose PNG is there, and was drawn from these very results."""
-    stamp, folder = _stamp(experiment), experiment.folder
-    return [plot for plot in plots_of(experiment) if _holds(folder / f"{plot.name}.png", stamp)]
+    digest, folder = _digest(experiment), experiment.folder
+    plots = plots_of(experiment)
+    return [p for p in plots if _holds(folder / f"{p.name}.png", _stamp(p.name, digest))]
 
 
 def remove_outdated(experiment: Experiment) -> None:
-    """Our figures of other results. A user's own files stay."""
-    stamp = _stamp(experiment)
-    for path in (path for kind in _FORMATS for path in experiment.folder.glob(f"*.{kind}")):
-        if (path.stem in _UNMARKED or _holds(path, _MARK)) and not _holds(path, stamp):
-            path.unlink(missing_ok=True)
+    """Our figures of other results. A user's own files stay, and so do renamed copies of ours."""
+    digest, unmarked = _digest(experiment), _UNMARKED.get(experiment.results["kind"], ())
+    for path in [path for kind in _FORMATS for path in experiment.folder.glob(f"*.{kind}")]:
+        is_ours = path.stem in unmarked or _holds(path, _stamp(path.stem, ""))
+        if is_ours and not _holds(path, _stamp(path.stem, digest)):
+            path.unlink()
 
 
-def _stamp(experiment: Experiment) -> str:
+def _digest(experiment: Experiment) -> str:
     results = experiment.results
     rows = [{**row, "command": None} for row in results["rows"]]
-    return _MARK + fingerprint([_VERSION, rows, *map(results.get, _DRAWN_FROM)])
+    return fingerprint([_VERSION, rows, *map(results.get, _DRAWN_FROM)])
+
+
+def _stamp(name: str, digest: str) -> str:
+    return f"stas-suite figure {name} of {digest}"
 
 
 def _holds(path: Path, text: str) -> bool:
-    return path.is_file() and text.encode() in path.read_bytes()
+    return path.is_file() and text.encode(errors="replace") in path.read_bytes()

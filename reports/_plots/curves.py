@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from reports._experiment import Record
 from reports._plots.canvas import Plot, legend_above, new_figure, styles
 from reports._scale import corpus_name, short_scale
-from stas_core._console import printable
 from stas_core._files import fingerprint
 
 if TYPE_CHECKING:
@@ -62,12 +61,12 @@ def _figure(
     axes = figure.subplots()
     for order, (variant, style) in enumerate(zip(variants, styles(), strict=False)):
         for number, own in enumerate(variants[variant]):
-            style |= {"label": None if number else printable(variant), "mfc": "none"}
+            style |= {"label": None if number else variant, "mfc": "none"}
             gap = max(1, len(own["steps"]) // 6)
             every = (gap * order // len(variants), gap)  # staggered, as variants' curves may agree
             axes.plot(own["steps"], own["values"], lw=1, ms=4, markevery=every, **style)
     axes.set(xlabel="Step", ylabel=unit, title=title)
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     axes.ticklabel_format(useOffset=False)
-    legend_above(axes, 4 if max(map(len, variants)) < 12 else 2)
+    legend_above(axes, 4 if max(map(len, variants)) < 12 else 1)
     return figure

@@ -8,7 +8,6 @@ from reports._experiment import Record, whole_trials
 from reports._grids.scores import METRIC_NAMES, place
 from reports._plots.canvas import Plot, legend_above, new_figure, styles
 from reports._scale import short_scale
-from stas_core._console import printable
 from stas_core._files import fingerprint
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ def _figure(results: Record, study: Record) -> "Figure":
     metric = METRIC_NAMES.get(study["metric"], "mean ROUGE")
     axes.set(xlabel="γ1 / (γ1 + γ2)", ylabel=f"Validation {metric}", xlim=(-0.03, 1.03))
     axes.ticklabel_format(useOffset=False)
-    axes.set_title(f"{printable(study['label'])} ({results['experiment']})")
+    axes.set_title(f"{study['label']} ({results['experiment']})")
     legend_above(axes, 5)
     return figure
 

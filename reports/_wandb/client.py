@@ -12,7 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reports._wandb.runs import AXES, Artifact, Content, Destination, Record, Run
+from reports._experiment import Record
+from reports._wandb.runs import AXES, Artifact, Content, Destination, Run
 
 _SLOWEST_UPLOAD = 500_000  # bytes a second that an artifact is given
 _SYNCED = "*.wandb.synced"

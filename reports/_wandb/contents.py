@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from evaluation._rouge import METRICS
-from reports._wandb.runs import STEP, TRIAL, Content, Record
+from reports._experiment import Record
+from reports._wandb.runs import STEP, TRIAL, Content
 
 _MOST_REPLAYED_STEPS = 500
 _OF_A_ROW = ("id", "label", "dataset", "split", "status", "documents")

@@ -3,8 +3,9 @@
 from typing import Any
 
 from evaluation._rouge import METRICS
+from reports._experiment import Record
 from reports._wandb import client
-from reports._wandb.runs import STEP, TRIAL, Record
+from reports._wandb.runs import STEP, TRIAL
 from stas_core import RunError, UserError
 
 _MOST_RUNS = 100
@@ -63,7 +64,12 @@ def workspace(entity: str, project: str, only: Record) -> Any:
 
     # Across experiments, a training that several share is shown once.
     wanted = only if "experiment" in only else {**only, "copy": False}
-    filters = And(*(ws.Config(key) == value for key, value in wanted.items()))
+    filters = And(
+        *(  # a table of two corpora has one `dataset`, and the tags of both
+            ws.Tags().isin([value]) if key == "dataset" else ws.Config(key) == value
+            for key, value in wanted.items()
+        )
+    )
     return ws.Workspace(
         entity=entity,
         project=project,

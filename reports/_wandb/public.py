@@ -4,12 +4,12 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from reports._wandb.runs import Record
+from reports._experiment import Record
 
 _FIGURES = ("positions", "differences-*", "sweep-*", "loss-*", "validation-*")
 _WHOLE = """format experiment kind profile title source notes sample warning changed signature
     interval verdicts tolerance claims models seeds typed config commit versions machine
-    timings""".split()  # noqa: SIM905
+    timings cautions""".split()  # noqa: SIM905
 # Not `reason`, which may quote a document's id.
 _OF_A_ROW = """id label dataset split group status documents rouge1 rouge2 rougeL interval tied
     seed_deviation seeds signature command difference ablation grade published published_kl
@@ -23,10 +23,11 @@ def public_results(results: Record) -> dict[str, Any]:
     data = {
         name: _only(each, _OF_DATA)
         | {"splits": {split: _only(own, _OF_A_SPLIT) for split, own in each["splits"].items()}}
+        | {"overlaps": [own | {"examples": []} for own in each.get("overlaps", [])]}
         for name, each in results["data"].items()
     }
     rows = [_only(row, _OF_A_ROW) for row in results["rows"]]
-    return _only(results, _WHOLE) | {"rows": rows, "data": data, "cautions": []}
+    return _only(results, _WHOLE) | {"rows": rows, "data": data}
 
 
 def is_public_figure(path: Path) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from reports._experiment import Record
 from reports._wandb import client
 from reports._wandb.client import OpenRun
 from reports._wandb.ledger import Ledger, Logged
-from reports._wandb.runs import Destination, Mode, Record, Run
+from reports._wandb.runs import Destination, Mode, Run
 from stas_core._console import notice
 
 _SECONDS_TO_SYNC_A_RUN = 5

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-Record = Mapping[str, Any]
+from reports._experiment import Record
+
 Mode = Literal["offline", "online", "disabled"]
 STEP, TRIAL = "trainer/global_step", "trial/number"
 AXES = {"train/*": STEP, "validation/*": STEP, "trial/*": TRIAL}

@@ -16,8 +16,11 @@ from playwright.sync_api import sync_playwright
 from datamodules._corpora.sample import bundled_sample
 from experiments import report, run
 from experiments._measuring.details import _thinned
-from experiments._publishing.stored import read_experiment
+from experiments._publishing.stored import read_experiment, read_experiments
+from reports._html.index import index_page
+from reports._origin import commands
 from reports._plots import plots_of
+from reports._scale import short_scale
 from tests.experiments.conftest import TINY
 from tests.programs import program, typeset
 
@@ -196,13 +199,16 @@ def test_the_report_is_rebuilt_from_the_results_alone(made, copy, workspace):
 
 def test_a_run_shows_nothing_outdated_and_survives_a_damaged_neighbour(copy, workspace):
     (copy / "figure4/results.json").write_text("{")
-    (copy / "table2/mine.png").write_bytes(b"mine")
+    shutil.copy(copy / "index.html", copy / "table2")  # as `report` leaves one
+    mine = {"for-my-paper.pdf", "keywords.png", "features.csv", "examples.json"}
+    for name in mine:
+        shutil.copy(copy / "table2/differences-cnndm.pdf", copy / "table2" / name)
     err = workspace.ok("run", "table2", "rows=lead3").err
     assert "figure4/results.json is damaged" in err
     page = (copy / "index.html").read_text()
     assert "This report leaves out figure4" in page and "not the paper. (table2)" in page
-    kept = {"mine.png", "results.csv", "results.json", "results.md", "results.tex", "seeds.csv"}
-    assert {path.name for path in (copy / "table2").iterdir()} == kept | {"selections.jsonl"}
+    kept = {"results.csv", "results.json", "results.md", "results.tex", "seeds.csv"}
+    assert {path.name for path in (copy / "table2").iterdir()} == kept | mine | {"selections.jsonl"}
 
 
 def test_a_rows_command_gives_its_figure_and_leaves_the_table_alone(made, workspace):
@@ -211,3 +217,38 @@ def test_a_rows_command_gives_its_figure_and_leaves_the_table_alone(made, worksp
     out = workspace.ok("run", *shlex.split(row["command"])[3:], "figures=false", bare=True).out
     assert f"{row['rouge1']:.2f} [" in out and "LEAD-3  " not in out
     assert (made / "index.html").read_bytes() == before
+
+
+def test_a_users_page_and_results_are_not_taken_for_ours(workspace):
+    (workspace.folder / "notes").mkdir(parents=True)
+    mine = [workspace.folder / "index.html", workspace.folder / "notes/results.json"]
+    for path in mine:
+        path.write_text('{"mine": 1}')
+    assert "warning" not in workspace.ok("run", "table2", "rows=lead3").err
+    assert "LEAD-3" in (workspace.folder / "stas-suite.html").read_text()
+    for page, cause in [(mine[1], "would replace that file"), (workspace.folder, "is a folder")]:
+        assert cause in workspace.refusal("report", workspace.folder, f"page={page}", bare=True)
+    workspace.ok("report", workspace.folder, bare=True)
+    assert all(path.read_text() == '{"mine": 1}' for path in mine)
+
+
+def test_a_caption_names_changed_settings_and_a_subset(made):
+    results = read_experiment(made / "table2").results
+    assert short_scale(results | {"changed": ["rows=a", "rank.direction=ij"]}) == (
+        "Profile: quick, with rank.direction=ij. STAS is a small model, not the paper's. "
+        "The articles are a subset or another copy of the paper's."
+    )
+    assert "with 4 changed settings." in short_scale(results | {"changed": ["a=1"] * 4})
+
+
+def test_a_tables_command_names_only_its_own_rows(made):
+    command = dict(commands(read_experiment(made / "figure4").results))["All of it"]
+    assert "rows=oracle,stas,lead3" in shlex.split(command)
+
+
+def test_two_runs_of_one_experiment_stay_apart(made, tmp_path):
+    for name in ("table2", "old", "table2/table2"):
+        shutil.copytree(made / "table2", tmp_path / name)
+    page = index_page(read_experiments(tmp_path))
+    assert page.count("0 contradicted, 1 inconclusive.") == 2 and 'id="old"' in page
+    assert index_page(read_experiments(tmp_path / "table2")).count("<h2>Table 2") == 2

@@ -51,16 +51,16 @@ def test_a_setting_recomputes_just_what_depends_on_it(workspace):
         workspace.ok("run", "table2", "rows=msp_ss", *words)
         return {path.parent.name for path in workspace.entries() - before}
 
-    ranking = {"study", "scores"}
+    texts, ranking = {"documents", "contents", "tokens", "vectors"}, {"study", "scores"}
     training = {"model", "evidence", *ranking}
-    assert new_kinds() == {"documents", "contents", "tokens", "vectors", *training}
+    assert new_kinds() == texts | training
     assert new_kinds("trainer.checkpoint_every=2", "trainer.workers=1", "wandb.project=x") == set()
     assert new_kinds("rouge=rouge-score") == {"scores"}
     assert new_kinds("rank.gamma1=0.123", "rank.iterations=2") == {"scores"}
     assert new_kinds("rank.blocking=false") == ranking
     assert new_kinds("sweep.trials=25") - {"scores"} == {"study"}
     assert new_kinds("rank.attention=unmasked") == {"evidence", *ranking}
-    assert new_kinds("data.test=5") == {"documents", "tokens", "vectors", "evidence", "scores"}
+    assert new_kinds("data.test=5") == {*texts, "evidence", "scores"}
     assert new_kinds("optim.decoder_lr=0.01") == new_kinds("seed=2") == training
     assert new_kinds("model.sentence_tokens=9") == {"tokens", "vectors", *training}
     before = workspace.entries()

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from experiments._config.overrides import keys
 from experiments._config.settings import Settings
+from reports._scale import scale_notes
 from reports._wandb import client
 from reports._wandb.contents import replayed
 from reports._wandb.dashboard import workspace as dashboard
@@ -132,7 +133,8 @@ def assert_dashboard_finds_its_keys(runs):
     """Each panel has a run that holds all that it draws."""
     view = dashboard("team", "p", {"profile": "quick", "dataset": "cnndm"})
     filtered = re.findall(r'Config\("(.*?)"\)', view.runset_settings.filters)
-    assert sorted(filtered) == ["copy", "dataset", "profile"] and {*filtered} < {*runs[0].config}
+    assert sorted(filtered) == ["copy", "profile"] and {*filtered} < {*runs[0].config}
+    assert re.search(r"Tags\(\) in \[.cnndm.\]", view.runset_settings.filters)
     lacking = []
     for panel in (panel for section in view.sections for panel in section.panels):
         parts = [getattr(panel, name, None) for name in ("x", "y", "metrics", "table_name")]
@@ -166,7 +168,10 @@ def test_words_of_a_story_and_ids_are_not_public():
     )
     secret = "patient-17"
     examples["rows"][0] |= {"reason": f"ids are like '{secret}'", "new": secret}
-    examples["data"]["cnndm"]["splits"]["test"]["shared"] = examples["cautions"] = [secret]
+    examples["data"]["cnndm"]["splits"]["test"]["shared"] = [secret]
+    overlap = {"splits": ["train", "test"], "documents": 1, "of": 9, "examples": [[secret, secret]]}
+    examples["data"]["cnndm"]["overlaps"] = [overlap]
+    assert "1 of the 9 test documents" in " ".join(scale_notes([public_results(examples)]))
     public = json.dumps([public_results(fiction), public_results(examples)])
     phrases = fiction["exhibits"]["keywords"]["phrases"]
     private = [secret, *examples["examples"], f'"{fiction["exhibits"]["story"]}"', *phrases]

@@ -1,9 +1,12 @@
+import html
 import shutil
 from pathlib import Path
 
 import pytest
 
 from experiments._benchmarks import _contest
+from experiments._publishing.stored import read_experiment
+from reports._plots import plots_of
 from stas_core._files import write_json
 from tests.formats.stored import (
     HERE,
@@ -94,3 +97,20 @@ def test_a_benchmark_is_recorded_with_the_stored_keys(user, monkeypatch):
     new = read("benchmark/benchmark.json")
     require_fixture("benchmark.json", new["format"])
     assert shape(read(HERE / f"v{new['format']}" / "benchmark.json")) <= shape(new)
+
+
+def test_stored_details_give_the_same_trials_losses_and_attention(user):
+    unpack("results/examples-whole")
+    assert "warning" not in user.ok("report", "results").err
+    experiment = read_experiment(Path("results/examples-whole"))
+    axes = {plot.name: plot.draw().axes[0] for plot in plots_of(experiment)}
+    best = axes["sweep-cnndm-stas"].lines[-1].get_ydata()[0]
+    assert best == pytest.approx(experiment.results["rows"][0]["rouge1"])
+    [curve] = read("results/examples-whole/curves.json")["curves"]
+    assert (
+        list(axes["loss-msp-cnndm"].lines[0].get_ydata()) == curve["series"]["train/msp"]["values"]
+    )
+    [example] = read("results/examples-whole/examples.json")["examples"]
+    page = html.unescape(Path("results/index.html").read_text())
+    first_row = ",".join(map(str, example["stas"]["attention"][0][0]))
+    assert example["sentences"][-1] in page and f"[[0,{first_row}]" in page
