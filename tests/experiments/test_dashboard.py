@@ -16,15 +16,17 @@ def server(monkeypatch):
 
 
 def test_a_view_is_saved_and_its_address_printed(workspace, server):
-    out = workspace.ok("dashboard", "table2", "profile=laptop", "wandb.project=p", bare=True).out
+    words = ["table2", "profile=laptop", "dataset=nyt", "wandb.project=p"]
+    out = workspace.ok("dashboard", *words, bare=True).out
     [view] = server.got.views
     assert out == f"{server.url}/team/p?nw={view['name'][3:-2]}\n"
-    assert (view["entityName"], view["displayName"]) == ("team", "stas-suite table2 laptop")
+    assert (view["entityName"], view["displayName"]) == ("team", "stas-suite table2 laptop nyt")
     section = json.loads(view["spec"])["section"]
     filters = section["runSets"][0]["filters"]["filters"]
     assert [(each["key"]["section"], each["key"]["name"], each["value"]) for each in filters] == [
         ("config", "experiment", "table2"),
         ("config", "profile", "laptop"),
+        ("run", "tags", ["nyt"]),
     ]
     panels = [
         p["config"] for each in section["panelBankConfig"]["sections"] for p in each["panels"]

@@ -134,7 +134,6 @@ def assert_dashboard_finds_its_keys(runs):
     view = dashboard("team", "p", {"profile": "quick", "dataset": "cnndm"})
     filtered = re.findall(r'Config\("(.*?)"\)', view.runset_settings.filters)
     assert sorted(filtered) == ["copy", "profile"] and {*filtered} < {*runs[0].config}
-    assert re.search(r"Tags\(\) in \[.cnndm.\]", view.runset_settings.filters)
     lacking = []
     for panel in (panel for section in view.sections for panel in section.panels):
         parts = [getattr(panel, name, None) for name in ("x", "y", "metrics", "table_name")]
