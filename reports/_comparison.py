@@ -8,6 +8,7 @@ import numpy as np
 
 from evaluation._bootstrap import bootstrap_interval
 from evaluation._rouge import METRICS, by_metric
+from evaluation._significance import FEWEST_DOCUMENTS
 from reports import _origin as origin
 from reports._experiment import Record
 from reports._grids.grid import Grid
@@ -136,6 +137,10 @@ class Comparison:
             self._warnings.append(
                 f"On {where}, the runs have {len(common):,} documents in common, of A's "
                 f"{len(first):,} and B's {len(second):,}. Only those are compared."
+            )
+        if 2 <= len(common) < FEWEST_DOCUMENTS:
+            self._warnings.append(
+                f"On {where}, so few documents give intervals that are too narrow."
             )
         return np.array([first[n] for n in common]), np.array([second[n] for n in common])
 

@@ -33,7 +33,7 @@ def test_runs_are_paired_on_their_common_documents(workspace, other, on_corpus, 
     other.ok("run", *ROWS, *corpus, "seed=2", "data.test=30")
     out = compare().out
     assert re.search(r"^seed +1 +2$", out, re.M) and re.search(r"^data.test +500 +30$", out, re.M)
-    assert "model.width" not in out and "signatures differ" not in out
+    assert "model.width" not in out and "signatures differ" not in out and "so few" not in out
     assert "WARNING: The data differ in CNN/DailyMail test" in out
     assert "30 documents in common, of A's 40 and B's 30" in out
 
@@ -73,6 +73,7 @@ def test_another_signature_and_other_rows_are_named(workspace, other, compare):
     other.ok("run", "table2", "rows=lead3", "splits=test", "rouge=rouge-score")
     out = compare().out
     assert "WARNING: The ROUGE signatures differ" in out and "The data differ" not in out
+    assert "so few documents give intervals that are too narrow" in out
     assert "Only A measured, on the bundled articles test: random." in out
 
 
