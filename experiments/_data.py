@@ -106,7 +106,7 @@ class Data:
                 if twins
                 else "Scores may differ from the published ones for that reason alone."
             )
-            + f" {OWN_CORPUS}" * (not twins and self.corpus.layout in ("csv", "parquet"))
+            + (f" {OWN_CORPUS}" if not twins and self.corpus.layout in ("csv", "parquet") else "")
         )
 
 

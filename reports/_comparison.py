@@ -85,7 +85,7 @@ class Comparison:
             *(_paired_grid(where, rows) for where, rows in self._paired.items()),
             Grid("Not paired: each run on its own documents", header, self._unpaired, 2),
             _changes(
-                "Verdicts that differ", _verdicts(a), _verdicts(b), ("Verdict A", "Verdict B")
+                "Verdicts that differ", _verdicts(a, b), _verdicts(b, a), ("Verdict A", "Verdict B")
             ),
             Notes([*self._rows_of_one_run(), *([_METHOD] if self._paired else [])]),
         ]
@@ -171,11 +171,14 @@ def _changes(
     return Grid(title, ["", *names], [row for row in rows if row[1] != row[2]], text_columns=3)
 
 
-def _verdicts(results: Record) -> dict[str, str]:
-    return {
-        f"{claim['text']} ({claim['id']}, {claim['dataset']} {claim['split']})": claim["verdict"]
-        for claim in results["claims"]
-    }
+def _verdicts(results: Record, other: Record) -> dict[str, str]:
+    """On the claims that both runs test."""
+
+    def name(claim: Record) -> str:
+        return f"{claim['text']} ({claim['id']}, {claim['dataset']} {claim['split']})"
+
+    shared = set(map(name, other["claims"]))
+    return {name(claim): claim["verdict"] for claim in results["claims"] if name(claim) in shared}
 
 
 def _corpora(a: Record, b: Record, dataset: str) -> str:

@@ -21,7 +21,7 @@ from reports._grids.scores import (
 )
 from reports._page import Alert, Block, Notes, Page, Picture
 from reports._plots import drawn
-from reports._scale import scale_notes, seed_counts, short_scale
+from reports._scale import scale_notes, seed_counts, short_scale, with_holders
 
 _OPTIMISM = "Validation figures of tuned rows are optimistic."
 _TIES = " Ties is the share of summaries that an earlier position decided between equal scores."
@@ -87,14 +87,7 @@ def told_apart(experiments: Sequence[Experiment]) -> list[Experiment]:
 
 
 def alerts(results: Sequence[Record]) -> list[Alert]:
-    """One that holds for only some of the experiments says which."""
-    holders: dict[str, list[str]] = {}
-    for each in (each for each in results if each["warning"]):
-        holders.setdefault(each["warning"], []).append(each["experiment"])
-    return [
-        Alert(text if len(names) == len(results) else f"{text} ({', '.join(names)})")
-        for text, names in holders.items()
-    ]
+    return list(map(Alert, with_holders(results, lambda each: filter(None, [each["warning"]]))))
 
 
 def tables(results: Record, *, with_validation: bool) -> list[Block]:

@@ -1,6 +1,6 @@
 """In words, what a result was measured with and on. No figure is shown without them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from reports._experiment import Record
 
@@ -32,19 +32,7 @@ def is_papers_count(dataset: str, split: str, documents: int) -> bool:
 
 def scale_notes(results: Sequence[Record]) -> list[str]:
     """Of one experiment or several. What only some of them rest on says which."""
-    holders: dict[str, list[str]] = {}
-    for each in results:
-        lines = [f"Profile: {each['profile']}."]
-        if each["changed"]:
-            lines.append(f"Changed from the profile: {' '.join(each['changed'])}")
-        for dataset, data in each["data"].items():
-            lines += [_data(dataset, data), *origin_notes(data.get("name", ""), data)]
-        for line in dict.fromkeys(lines + each["cautions"]):
-            holders.setdefault(line, []).append(each["experiment"])
-    notes = [
-        line if len(names) == len(results) else f"{line} ({', '.join(names)})"
-        for line, names in holders.items()
-    ]
+    notes = with_holders(results, _own_notes)
     models = [model for each in results for model in each["models"].values()]
     by_description: dict[str, list[str]] = {}
     for each in results:
@@ -57,6 +45,27 @@ def scale_notes(results: Sequence[Record]) -> list[str]:
         names = "; ".join(dict.fromkeys(stand_ins))
         notes.append(f"Stand-ins for the published encoders or their training: {names}.")
     return notes
+
+
+def with_holders(results: Sequence[Record], lines: Callable[[Record], Iterable[str]]) -> list[str]:
+    """Every experiment's lines, once. One that holds for only some of them says which."""
+    holders: dict[str, list[str]] = {}
+    for each in results:
+        for line in dict.fromkeys(lines(each)):
+            holders.setdefault(line, []).append(each["experiment"])
+    return [
+        line if len(names) == len(results) else f"{line} ({', '.join(names)})"
+        for line, names in holders.items()
+    ]
+
+
+def _own_notes(results: Record) -> list[str]:
+    lines = [f"Profile: {results['profile']}."]
+    if results["changed"]:
+        lines.append(f"Changed from the profile: {' '.join(results['changed'])}")
+    for dataset, data in results["data"].items():
+        lines += [_data(dataset, data), *origin_notes(data.get("name", ""), data)]
+    return lines + results["cautions"]
 
 
 def origin_notes(name: str, data: Record) -> list[str]:

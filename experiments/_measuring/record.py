@@ -55,9 +55,8 @@ def text_cautions(pipeline: RowSource) -> list[str]:
     given = TextForm.of(pipeline.data.documents(pipeline.reported[0]))
     if given == learned:
         return []
-    remedy = " For news, data.ptb=true tokenises them." * (
-        learned.tokenised and not given.tokenised
-    )
+    needs_ptb = learned.tokenised and not given.tokenised
+    remedy = " For news, data.ptb=true tokenises them." if needs_ptb else ""
     return [
         f"The checkpoint learned from {learned} text, but these articles are {given}, which may "
         f"lower its scores.{remedy}"

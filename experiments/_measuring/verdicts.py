@@ -55,7 +55,7 @@ Comparisons = list[Comparison] | None  # None if a row that the claim needs was 
 
 
 def comparisons(claim: Claim, rows: Mapping[str, Measured]) -> Comparisons:
-    needed = {claim.first, *claim.rivals, *["oracle"] * (claim.measure == "kl")}
+    needed = {claim.first, *claim.rivals, *(["oracle"] if claim.measure == "kl" else [])}
     return [_compared(claim, rival, rows) for rival in claim.rivals] if needed <= {*rows} else None
 
 

@@ -39,7 +39,7 @@ class Training:
 
     def live_run(self, experiment: str, steps_done: int) -> Run:
         place = self._place(experiment, steps_done or None)
-        labels = self._labels(place, ["resumed"] * bool(steps_done))
+        labels = self._labels(place, ["resumed"] if steps_done else [])
         return labels.run("train", f"train {self._title}", self.entry.fingerprint)
 
     def runs(self, experiment: str) -> list[Run]:

@@ -22,5 +22,5 @@ rows:
       cnndm: {validation: [37.59, 14.71, 33.95], test: [36.91, 14.26, 33.25]}
   - {id: msp_ss, like: stas, label: MSP+SS (STAS)}
 claims:
-  - {id: a_hurts, text: (a) hurts, first: msp_a, second: msp, expect: lower}
-  - {id: b_hurts, text: (b) hurts, first: msp_b, second: msp, expect: lower}
+  - {id: a_hurts, text: Leaving out sentence positions (a) hurts, first: msp_a, second: msp, expect: lower}
+  - {id: b_hurts, text: Restarting token positions (b) hurts, first: msp_b, second: msp, expect: lower}

@@ -70,7 +70,7 @@ def _constants(rows: Sequence[Record]) -> Grid:
     cells = []
     for row in (row for row in rows if row["group"] == "tuned"):
         for run in row["seeds"]:
-            label = row["label"] + f", seed {run['seed']}" * (len(row["seeds"]) > 1)
+            label = row["label"] + (f", seed {run['seed']}" if len(row["seeds"]) > 1 else "")
             for name, default in run["defaults"].items():
                 cells.append([label, name, short_value(default), short_value(run["ranking"][name])])
                 label = ""

@@ -21,7 +21,7 @@ from reports._pages import (
 )
 from reports._plots import drawn, plots_of
 from reports._plots.canvas import Plot
-from reports._scale import scale_notes, short_scale
+from reports._scale import scale_notes, short_scale, with_holders
 
 TITLE = "Reproduction report"
 _GALLERIES = {"sweep": "The sweep over γ and iterations", "training": "Loss curves"}
@@ -54,10 +54,10 @@ def index_page(experiments: Sequence[Experiment], problems: Sequence[str] = ()) 
 
 
 def _verdicts(results: Sequence[Record]) -> list[str]:
-    scales = " ".join(dict.fromkeys(map(short_scale, results)))
+    scales = with_holders(results, lambda each: [short_scale(each)])
     claims = claim_blocks(results) or [Notes(["These results test no claim."])]
     return [
-        f'<p class="small">{escaped(scales)}</p>',
+        f'<p class="small">{"<br>".join(map(escaped, scales))}</p>',
         blocks([Notes(tallies(results)), *claims]),
         blocks([Notes(scale_notes(results), "The scale and data that they rest on")]),
         blocks([reading_notes(results)]),

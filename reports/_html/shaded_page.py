@@ -85,7 +85,7 @@ def _sentences(text: ShadedText, name: str) -> Iterator[str]:
         if score is not None:
             shade = (bisect_left(ranked, score) / max(len(ranked) - 1, 1)) ** 2
             facts = (
-                f'class="s{" pick" * (index in picks)}" style="--shade:{shade:.2f}" '
+                f'class="s{" pick" if index in picks else ""}" style="--shade:{shade:.2f}" '
                 f'data-score="{score:.4g}"'
             )
         yield f'<{tag} id="{name}-{index + 1}" {facts}>{escaped(sentence)}</{tag}>'

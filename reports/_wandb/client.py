@@ -112,7 +112,7 @@ class OpenRun:
             reinit="create_new",
             group=run.group,
             job_type=run.job_type,
-            tags=[*run.tags, *["copy"] * is_copy],
+            tags=[*run.tags, "copy"] if is_copy else run.tags,
             notes=run.notes or None,
             config={**run.config(), "copy": is_copy},
             settings=wandb.Settings(

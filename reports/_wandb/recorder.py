@@ -149,7 +149,7 @@ class Recorder:
     def _fall_back(self, error: Exception, to_offline: bool) -> None:
         cause = client.cause_of(error)
         if to_offline:
-            login = "`wandb login`, and then " * isinstance(error, client.NoKeyError)
+            login = "`wandb login`, and then " if isinstance(error, client.NoKeyError) else ""
             notice(
                 f"W&B is logged offline from here on: {cause}. To upload it, run {login}this "
                 "command again."
