@@ -98,6 +98,11 @@ class Pipeline:
             "shuffled": lambda: ShuffledStas(stas()),
             "combination": lambda: Combination(stas(), graph("pacsum")),
         }
+        if row.method not in makers:
+            raise UserError(
+                f"the table's row '{row.id}' has the method '{row.method}'. Give quoted or one of "
+                f"{', '.join(makers)}."
+            )
         return makers[row.method]()
 
     def _splits_for(self, row: Row) -> list[Split]:

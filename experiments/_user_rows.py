@@ -46,5 +46,6 @@ def _extended(table: Table, by_name: dict[str, Outputs], dataset: str) -> Table:
                     by="user",
                 )
                 for rival in dict.fromkeys([table.baseline, table.ours])
+                if rival in labels
             ]
     return replace(table, rows=rows, claims=claims, user_systems=len(by_name))
