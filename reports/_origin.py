@@ -47,8 +47,10 @@ def code_and_data(results: Record) -> dict[str, str]:
     }
     for dataset, data in results["data"].items():
         for split, own in data["splits"].items():
-            name = f"Data: {corpus_name(results, dataset)}, {split}"
-            facts[name] = f"{own['documents']:,} documents, fingerprint {own['fingerprint']}"
+            facts[f"Data for {dataset}, {split}"] = (
+                f"{own['documents']:,} of {corpus_name(results, dataset)}, "
+                f"fingerprint {own['fingerprint']}"
+            )
     weights: dict[str, list[str]] = {}
     for digest, model in results["models"].items():
         weights.setdefault(f"Weights: {model['name']}", []).append(digest)
