@@ -127,6 +127,8 @@ def test_two_tables_each_get_their_trainings_rows_and_results(workspace):
     assert_dashboard_finds_its_keys(runs)
     workspace.ok("run", *words, "trainer.checkpoint_every=3")
     assert len(logged(workspace.folder)) == len(runs)
+    workspace.ok("run", *words, "sweep.max_tied=0.0098")  # another recipe, with the same scores
+    assert len(logged(workspace.folder, group="table2", job="results")) == 2
 
 
 def assert_dashboard_finds_its_keys(runs):
