@@ -1,7 +1,7 @@
 """Two runs side by side: what differs between them, and paired differences where they overlap."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,42 +13,17 @@ from reports import _origin as origin
 from reports._experiment import Record
 from reports._grids.grid import Grid
 from reports._grids.scores import BLANK, METRIC_NAMES, estimate
+from reports._outcomes import Outcomes, RowKey
 from reports._page import Alert, Block, Notes, Page
 from reports._plots.canvas import Plot
 from reports._plots.differences import Band, differences_figure
 from reports._scale import corpus_name, short_scale
 
-RowKey = tuple[str, str, str]  # dataset, split, row
 _METHOD = (
     "Each figure is measured, as F1 × 100, on the documents that both runs scored. Brackets are "
     "95% paired bootstrap intervals over those documents, not corrected for the number of rows. "
     "They leave out how trainings differ from seed to seed, so two may differ by chance."
 )
-
-
-@dataclass
-class Outcomes:
-    """One row's scores on one split, by each document's id."""
-
-    scores: dict[str, list[list[float]]] = field(default_factory=dict)  # [seeds, 3]
-    contents: dict[str, str] = field(default_factory=dict)  # empty if the run recorded none
-
-    def add(self, document: str, content: str | None, scores: list[float]) -> None:
-        self.scores.setdefault(document, []).append(scores)
-        if content:
-            self.contents[document] = content
-
-    def add_up_to(self, row: Record) -> bool:
-        if len(self.scores) != row["documents"]:
-            return False
-        mean = np.mean(list(self.means(by_content=False).values()), axis=0)
-        return np.allclose(mean, [row[metric] for metric in METRICS], rtol=0, atol=1e-6)
-
-    def means(self, *, by_content: bool) -> dict[str, np.ndarray]:
-        return {
-            self.contents[name] if by_content else name: np.sum(own, axis=0) / len(own)
-            for name, own in self.scores.items()
-        }
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,10 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Mapping
-from typing import Any
 
 from reports._experiment import Record
 from reports._scale import corpus_name
+from stas_core._nested import flatten
 
 
 def table_command(results: Record, name: str | None = None) -> str:
@@ -68,16 +67,8 @@ def provenance(results: Record) -> list[tuple[str, str]]:
 
 def settings(results: Record) -> dict[str, str]:
     """Flat. One that differs for a corpus is named with it."""
-    flat = dict(_flattened(results["config"]))
+    flat = flatten(results["config"])
     for dataset, data in results["data"].items():
-        own = _flattened(data.get("config", {}))
+        own = data.get("config", {}).items()
         flat |= {f"{key} ({dataset})": value for key, value in own if key != "dataset"}
-    return flat
-
-
-def _flattened(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in nested.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value if isinstance(value, str) else json.dumps(value)
+    return {key: v if isinstance(v, str) else json.dumps(v) for key, v in flat.items()}

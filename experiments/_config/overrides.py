@@ -72,16 +72,6 @@ def keys(schema: type) -> list[str]:
     return list(_settings(schema))
 
 
-def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in nested.items():
-        if isinstance(value, Mapping):
-            flat |= flatten(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat
-
-
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known word, or nothing if none is near."""
     known = list(known)

@@ -24,15 +24,19 @@ def compare(folders: Sequence[Path], page: Path | None) -> None:
     first, *others = ((folder, _by_name(folder)) for folder in folders)
     with readable(*folders):
         pairs = [_compare(*first, *other) for other in others]
-        parts: list[Block] = []
-        for notes, comparisons in pairs:
-            parts += [notes, *(each.page() for each in comparisons)]
         if page is None:
-            print(Page(_TITLE, parts).as_text())
+            print(_as_page(pairs).as_text())
             return
-        text = _as_html(pairs) if is_html(page) else Page(_TITLE, parts).as_markdown()
+        text = _as_html(pairs) if is_html(page) else _as_page(pairs).as_markdown()
     write_text(page, text)
     notice(f"Wrote {page}")
+
+
+def _as_page(pairs: Sequence[tuple[Notes, list[Comparison]]]) -> Page:
+    parts: list[Block] = []
+    for notes, comparisons in pairs:
+        parts += [notes, *(each.page() for each in comparisons)]
+    return Page(_TITLE, parts)
 
 
 def _as_html(pairs: Sequence[tuple[Notes, list[Comparison]]]) -> str:

@@ -105,5 +105,5 @@ def _sound(folder: Path, with_figures: bool) -> Experiment:
     with readable(folder):
         if with_figures:
             draw(experiment, plots_of(experiment))
-        index_page([experiment])
+        index_page([experiment])  # alone first, so that a fault is traced to its folder
     return experiment

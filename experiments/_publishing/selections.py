@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from evaluation._rouge import METRICS
 from experiments._publishing.stored import REMEDY
-from reports._comparison import Outcomes, RowKey
 from reports._experiment import Experiment
+from reports._outcomes import Outcomes, RowKey
 from stas_core import Document, UserError
 from stas_core._files import atomic_file, file_digest, fingerprint
 

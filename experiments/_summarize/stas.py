@@ -4,7 +4,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from experiments._config.overrides import flatten
 from experiments._config.spelling import as_typed
 from experiments._networks.evidence import passes
 from experiments._networks.models import CARD, PAPERS_SWITCHES, WEIGHTS, checkpoint_path
@@ -16,6 +15,7 @@ from experiments._systems.stas import authors_ranking, search_of
 from experiments._tables import shared_row
 from stas_core._console import notice
 from stas_core._files import file_digest, read_json
+from stas_core._nested import flatten
 
 _ONE_PASS = {"rank.attention": "unmasked", "rank.prior": "uniform"}
 _TRAINING = ("model.", "loss.", "optim.")
