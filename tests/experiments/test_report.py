@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shlex
 import shutil
 from itertools import combinations
@@ -9,16 +10,19 @@ from statistics import fmean
 
 import numpy as np
 import pytest
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
 from datamodules._corpora.sample import bundled_sample
 from experiments import report, run
 from experiments._measuring.details import _thinned
+from experiments._publishing.reporting import output_lock
 from experiments._publishing.stored import read_experiment, read_experiments
+from reports._comparison import Comparison, Side
 from reports._html.index import index_page
 from reports._origin import commands
+from reports._pages import reading_notes
 from reports._plots import plots_of
 from reports._scale import short_scale
 from tests.experiments.conftest import TINY
@@ -252,3 +256,29 @@ def test_two_runs_of_one_experiment_stay_apart(made, tmp_path):
     page = index_page(read_experiments(tmp_path))
     assert page.count("0 contradicted, 1 inconclusive.") == 2 and 'id="old"' in page
     assert index_page(read_experiments(tmp_path / "table2")).count("<h2>Table 2") == 2
+
+
+def test_a_joint_report_gives_each_count_of_seeds(made):
+    results = read_experiment(made / "table2").results
+    runs = [results | {"rows": [results["rows"][0] | {"seeds": [{}] * n}]} for n in (3, 2)]
+    assert "a mean of 2 or 3 seeds" in " ".join(reading_notes(runs).lines)
+
+
+def test_a_comparison_names_other_weights(made):
+    results = read_experiment(made / "table2").results
+    [(digest, model)] = results["models"].items()
+    sides = [Side(each, None) for each in (results, results | {"models": {"other": model}})]
+    assert re.search(rf"Weights: .* {digest} +other", Comparison(*sides).page().as_text())
+
+
+def test_a_table_is_written_under_the_outputs_lock(workspace, monkeypatch):
+    held = []
+
+    def write_reports(*_, **__):
+        with pytest.raises(Timeout):
+            output_lock(workspace.folder).acquire(timeout=0)
+        held.append(True)
+
+    monkeypatch.setattr("experiments._publishing.publish.write_reports", write_reports)
+    workspace.ok("run", "table2", "rows=lead3")
+    assert held
