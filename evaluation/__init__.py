@@ -1,5 +1,5 @@
-"""ROUGE and its uncertainty. Modules that start with an underscore are private."""
+"""ROUGE and its uncertainty."""
 
-from evaluation._rouge import rouge, signature
+from evaluation.scoring import rouge, signature
 
 __all__ = ["rouge", "signature"]

@@ -57,7 +57,7 @@ def exit_status(main: Callable[[], object]) -> int:
 
 def _reporting_errors(main: Callable[[], object]) -> int:
     from stas_core import RunError, UserError
-    from stas_core._console import notice
+    from stas_core.console import notice
 
     try:
         main()

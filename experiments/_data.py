@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from datamodules._corpora import (
+from datamodules.corpora import (
     NYT_LAYOUTS,
     Corpus,
     CorpusUnavailable,
@@ -13,25 +13,25 @@ from datamodules._corpora import (
     open_corpus,
     open_nyt,
 )
-from datamodules._corpora._corpus import OWN_CORPUS
-from datamodules._corpora.hub import download_cnndm
-from datamodules._corpora.sample import bundled_sample
-from datamodules._documents import DocumentFile, document_entry, load_documents
-from datamodules._fiction import FictionCorpus, bundled_stories, download_squality, open_fiction
-from datamodules._fiction._as_articles import StoriesAsArticles
-from datamodules._fiction._own import OwnStories, origin_of
-from datamodules._inputs import ModelInputs, Source
-from datamodules._own import Options, OwnArticles
-from datamodules._subwords import Reader
-from datamodules._text import TextRecipe
-from datamodules._token_file import TokenFile
+from datamodules.corpora.corpus import OWN_CORPUS
+from datamodules.corpora.hub import download_cnndm
+from datamodules.corpora.sample import bundled_sample
+from datamodules.documents import DocumentFile, document_entry, load_documents
+from datamodules.fiction import FictionCorpus, bundled_stories, download_squality, open_fiction
+from datamodules.fiction.as_articles import StoriesAsArticles
+from datamodules.fiction.own import OwnStories, origin_of
+from datamodules.inputs import ModelInputs, Source
+from datamodules.own import Options, OwnArticles
+from datamodules.subwords import Reader
+from datamodules.text import TextRecipe
+from datamodules.token_file import TokenFile
 from experiments._config.request import Request, S
 from experiments._config.settings import Settings
-from reports._scale import DATASETS, PAPER_ARTICLES, origin_notes
+from reports.scale import DATASETS, PAPER_ARTICLES, origin_notes
 from stas_core import UserError
-from stas_core._console import notice
-from stas_core._files import user_path
-from stas_core._store import Entry, Store
+from stas_core.console import notice
+from stas_core.files import user_path
+from stas_core.store import Entry, Store
 
 SAMPLE_WARNING = (
     "This ran on the bundled sample of invented, model-written articles. "
@@ -73,7 +73,7 @@ class Data:
     ) -> ModelInputs:
         def embed(folder: Path, tokens: TokenFile) -> None:
             from experiments._networks.launch import resolve_devices
-            from lightning_modules._frozen_encoders import write_vectors
+            from lightning_modules.frozen_encoders import write_vectors
 
             write_vectors(folder, tokens, reader, resolve_devices(self.settings).accelerator)
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from datamodules._records import FORMATS, Column, check_whole, fold, read_records
-from datamodules._records._cells import id_of
-from datamodules._records._columns import IDS
+from datamodules.records import FORMATS, Column, check_whole, fold, read_records
+from datamodules.records.cells import id_of
+from datamodules.records.columns import IDS
 from experiments._pairs import CANDIDATES
 from experiments._scored_texts import Doubts, doubts_about, sentences_of
 from stas_core import Document, UserError
-from stas_core._files import fingerprint, user_path
+from stas_core.files import fingerprint, user_path
 
 _REMEDY = 'Give each row {"id": ID, "candidate": TEXT} or {"id": ID, "selected": [0, 4, 2]}.'
 _COLUMNS = (

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from datamodules._records import Column, Record, check_whole, read_records, source_name
-from datamodules._records._cells import (
+from datamodules.records import Column, Record, check_whole, read_records, source_name
+from datamodules.records.cells import (
     Lists,
     is_flat,
     is_missing,
     summaries_in,
 )
-from datamodules._records._columns import SUMMARIES
+from datamodules.records.columns import SUMMARIES
 from experiments._scored_texts import Doubts, Sentences, doubts_about, sentences_of
 from stas_core import UserError
-from stas_core._console import notice
+from stas_core.console import notice
 
 CANDIDATES = (
     *("candidate", "prediction", "hypothesis", "output", "generated"),

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from datamodules._corpora import Split
-from evaluation._rouge import check_backend
+from datamodules.corpora import Split
+from evaluation.scoring import check_backend
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._data import find_corpus, open_data
@@ -26,7 +26,7 @@ from experiments._systems.outside import Outside
 from experiments._systems.stas import PositionOnly, ShuffledStas, Stas, search_of
 from experiments._tables import Row
 from stas_core import UserError
-from stas_core._store import Store
+from stas_core.store import Store
 
 WITH_STAS = ("stas", "position_only", "shuffled", "combination")  # methods that rank with its model
 _ALWAYS_TUNED = ("position_only", "combination", "pacsum", "textrank")

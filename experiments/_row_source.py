@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
-from datamodules._corpora import Split
+from datamodules.corpora import Split
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._networks.models import GivenModel
 from experiments._systems.base import Documents, System
 from experiments._tables import Row, Table
 from stas_core import UserError
-from stas_core._store import Store
+from stas_core.store import Store
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from datamodules._records._cells import composed, has_several_sentences
-from evaluation._tokens import has_words
+from datamodules.records.cells import composed, has_several_sentences
+from evaluation.tokens import has_words
 from stas_core import UserError
-from stas_core._console import notice
+from stas_core.console import notice
 
 Sentences = list[str]
 

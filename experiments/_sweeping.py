@@ -15,9 +15,9 @@ from experiments._systems.stas import Stas, search_of
 from experiments._tables import Row
 from experiments._tracking.session import current_session
 from experiments._tracking.studies import study_runs
-from reports._grids.grid import Grid
-from stas_core._files import fingerprint
-from sweeps._study import run_study
+from reports.grids.grid import Grid
+from stas_core.files import fingerprint
+from sweeps.study import run_study
 
 _SHOWN = 10
 _CONSTANTS = ("gamma1", "gamma2", "iterations", "temperature")

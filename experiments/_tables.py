@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import yaml
 
-from evaluation._significance import Expectation
+from evaluation.significance import Expectation
 from experiments._config.overrides import suggestion
 from stas_core import UserError
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from experiments._command import exit_status
-from stas_core._files import read_json, write_json
+from stas_core.files import read_json, write_json
 
 
 def _work(path: Path) -> None:
@@ -25,7 +25,7 @@ def _work(path: Path) -> None:
     from experiments._networks.launch import FALLBACK, perform
     from experiments._networks.models import training_splits
     from experiments._tracking.session import tracking
-    from stas_core._store import Store
+    from stas_core.store import Store
 
     settings, arguments = apply(Settings, job["settings"]), job["arguments"]
     is_stas = job["stage"] == "train"

@@ -31,7 +31,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
     from experiments._config.request import Request
     from experiments._config.settings import Settings
     from experiments._tables import table_names
-    from reports._wandb.dashboard import outline, save
+    from reports.wandb.dashboard import outline, save
 
     request = Request.parse(Settings, args.settings)
     for key in request.typed.keys() - set(_SETTINGS):

@@ -33,7 +33,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
     from experiments._config.overrides import apply, parse_pairs
     from experiments._publishing.comparing import compare
     from experiments._publishing.reporting import checked_page, report
-    from stas_core._files import user_path
+    from stas_core.files import user_path
 
     settings = apply(_ReportSettings, parse_pairs(_ReportSettings, args.settings))
     folders = list(map(user_path, args.operands))

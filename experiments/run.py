@@ -45,7 +45,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
     from experiments._news_run import run_news
     from experiments._tracking.session import tracking
     from experiments._user_rows import with_user_rows
-    from reports._pages import verdicts_page
+    from reports.pages import verdicts_page
 
     request = Request.parse(Settings, args.settings)
     settings = request.settings()

@@ -32,14 +32,14 @@ from typing import TYPE_CHECKING
 from experiments._command import Parser, exit_status
 from experiments._config.overrides import apply, bounded, parse_pairs, suggestion
 from stas_core import RunError, UserError
-from stas_core._console import notice, printable
-from stas_core._files import user_path
-from stas_core._store import Store
+from stas_core.console import notice, printable
+from stas_core.files import user_path
+from stas_core.store import Store
 
 if TYPE_CHECKING:
-    from datamodules._scraping._client import Clock
-    from datamodules._scraping._corpus import Record
-    from datamodules._scraping._manifest import Wanted
+    from datamodules.scraping.client import Clock
+    from datamodules.scraping.corpus import Record
+    from datamodules.scraping.manifest import Wanted
 
 _BUNDLED = Path(__file__).with_name("manifests")
 
@@ -81,8 +81,8 @@ def _manifest_path(word: str) -> Path:
 
 
 def _check(settings: _Settings) -> None:
-    from datamodules._scraping._page import PageError
-    from datamodules._scraping._web import checked_url
+    from datamodules.scraping.page import PageError
+    from datamodules.scraping.web import checked_url
 
     contact = settings.contact
     if not (re.fullmatch("[ -~]+", contact) and re.search(r"\S@\S+\.\S|https?://\S", contact)):
@@ -101,10 +101,10 @@ def _check(settings: _Settings) -> None:
 
 
 def _build(manifest: Path, settings: _Settings, clock: "Clock | None") -> None:
-    from datamodules._scraping._client import Clock, Manners
-    from datamodules._scraping._corpus import earlier_records, write_corpus
-    from datamodules._scraping._manifest import read_manifest
-    from datamodules._scraping._scraper import scrape
+    from datamodules.scraping.client import Clock, Manners
+    from datamodules.scraping.corpus import earlier_records, write_corpus
+    from datamodules.scraping.manifest import read_manifest
+    from datamodules.scraping.scraper import scrape
 
     stories = read_manifest(manifest)
     _check(settings)
@@ -138,8 +138,8 @@ def _build(manifest: Path, settings: _Settings, clock: "Clock | None") -> None:
 def _by_split(
     stories: "Sequence[Wanted]", records: "dict[str, Record]", settings: _Settings
 ) -> "dict[str, list[Record]]":
-    from datamodules._corpora._corpus import SPLITS
-    from datamodules._scraping._corpus import split_of
+    from datamodules.corpora.corpus import SPLITS
+    from datamodules.scraping.corpus import split_of
 
     splits: dict[str, list[Record]] = {split: [] for split in SPLITS}
     for story in stories:

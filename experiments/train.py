@@ -28,8 +28,8 @@ def _main(argv: Sequence[str] | None = None) -> None:
     from experiments._networks.models import TrainedModel, training_splits
     from experiments._tracking.session import tracking
     from experiments._tracking.trainings import Training
-    from stas_core._console import notice
-    from stas_core._store import Store
+    from stas_core.console import notice
+    from stas_core.store import Store
 
     request = Request.parse(Settings, args.settings)
     settings = request.settings()

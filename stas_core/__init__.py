@@ -1,7 +1,7 @@
-"""What the other packages exchange. Modules that start with an underscore are private."""
+"""What the other packages exchange."""
 
-from stas_core._document import Document
-from stas_core._errors import RunError, UserError
-from stas_core._evidence import Evidence
+from stas_core.document import Document
+from stas_core.errors import RunError, UserError
+from stas_core.evidence import Evidence
 
 __all__ = ["Document", "Evidence", "RunError", "UserError"]

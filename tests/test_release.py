@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from datamodules._corpora.sample import bundled_sample
-from datamodules._fiction import bundled_stories
+from datamodules.corpora.sample import bundled_sample
+from datamodules.fiction import bundled_stories
 from experiments import calibrate
 from experiments._beyond import calibration
-from summarizers._coverage import shipped
+from summarizers.coverage import shipped as shipped
 
 ROOT = Path(__file__).parents[1]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from importlib import import_module
 
-from datamodules._corpora import Split
+from datamodules.corpora import Split
 from experiments._benchmarks._contest import Comparison
 from experiments._benchmarks._workload import BenchmarkSettings
 from experiments._config.overrides import suggestion
@@ -13,9 +13,9 @@ from experiments._config.request import Request
 from experiments._data import SAMPLE_WARNING, open_data
 from experiments._measuring.provenance import environment
 from stas_core import UserError
-from stas_core._console import notice
-from stas_core._files import write_json
-from stas_core._store import Store
+from stas_core.console import notice
+from stas_core.files import write_json
+from stas_core.store import Store
 
 # Of the news corpus. The others read stories.
 _SPLITS: dict[str, Split | None] = {

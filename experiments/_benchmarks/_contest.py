@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reports._grids.grid import Grid
+from reports.grids.grid import Grid
 from stas_core import UserError
-from stas_core._console import notice
+from stas_core.console import notice
 
 
 @dataclass

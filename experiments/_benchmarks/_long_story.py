@@ -8,10 +8,10 @@ from experiments._benchmarks._workload import BenchmarkRequest
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._fiction.scorers import PapersScorer
 from stas_core import Document
-from stas_core._story import English, Story
-from summarizers._fiction.constants import Constants
-from summarizers._fiction.scorers import SCORERS, Fitted, score
-from summarizers._fiction.selectors import select
+from stas_core.document import English, Story
+from summarizers.fiction.constants import Constants
+from summarizers.fiction.scorers import SCORERS, Fitted, score
+from summarizers.fiction.selectors import select
 
 _TIMES = 10
 

@@ -1,12 +1,12 @@
 """The paper's network before pre-training, and its input, for the benchmarks that time it."""
 
-from datamodules._subwords import load_tokenizer
-from datamodules._token_file import TokenFile
+from datamodules.subwords import load_tokenizer
+from datamodules.token_file import TokenFile
 from experiments._benchmarks._workload import BenchmarkRequest, BenchmarkSettings, data_for
 from experiments._networks.launch import resolve_devices
 from experiments._networks.models import reader_of
-from lightning_modules._initial import Design, initial_model
-from lightning_modules._stas import Stas
+from lightning_modules.initial import Design, initial_model
+from lightning_modules.stas import Stas
 from stas_core import UserError
 
 

@@ -12,11 +12,11 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from datamodules._batches import Documents, Recovery, Sentences, Shuffled, pack_documents
-from datamodules._masking import masked_copies
-from datamodules._token_file import TokenDocument
-from lightning_modules._layers import sinusoids
-from lightning_modules._stas import LossSums
+from datamodules.batches import Documents, Recovery, Sentences, Shuffled, pack_documents
+from datamodules.masking import masked_copies
+from datamodules.token_file import TokenDocument
+from lightning_modules.layers import sinusoids
+from lightning_modules.stas import LossSums
 from stas_core import Evidence
 
 Net = Any  # a Stas with a fine-tuned encoder, or one of its parts

@@ -7,15 +7,15 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from datamodules._corpora import open_corpus
-from datamodules._subwords import load_tokenizer
-from datamodules._text import text_processor
+from datamodules.corpora import open_corpus
+from datamodules.subwords import load_tokenizer
+from datamodules.text import text_processor
 from experiments._benchmarks._contest import Comparison, Stopwatch, contend
 from experiments._benchmarks._workload import BenchmarkRequest, data_for
 from experiments._config.settings import Settings
 from experiments._data import Data
 from experiments._networks.models import reader_of
-from stas_core._store import Store
+from stas_core.store import Store
 
 
 def measure(request: BenchmarkRequest) -> list[Comparison]:

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import torch
 
-from datamodules._token_file import TokenDocument
+from datamodules.token_file import TokenDocument
 from experiments._benchmarks import _plain
 from experiments._benchmarks._contest import Comparison, Stopwatch, contend, take_turns
 from experiments._benchmarks._paper_model import load, paper_settings
 from experiments._benchmarks._workload import BenchmarkRequest, BenchmarkSettings
 from experiments._networks.launch import resolve_devices
-from lightning_modules import _linear
-from lightning_modules._architecture import Architecture, Stack
-from lightning_modules._devices import autocast, wait_for_device
-from lightning_modules._evidence import document_evidence
-from summarizers._ranking import Ranking
-from summarizers._stas import StasScorer
+from lightning_modules import linear as _linear
+from lightning_modules.architecture import Architecture, Stack
+from lightning_modules.devices import autocast, wait_for_device
+from lightning_modules.evidence import document_evidence
+from summarizers.ranking import Ranking
+from summarizers.stas import StasScorer
 
 _PLAIN_COPIES = 2  # at once on a CPU: of 1, 2 and 4, the baseline's fastest
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from evaluation._rouge import METRICS, Backend, check_backend, rouge
+from evaluation.scoring import METRICS, Backend, check_backend, rouge
 from experiments._benchmarks._contest import Comparison, PeerMissing, Stopwatch, contend
 from experiments._benchmarks._rust_peer import on_one_core, rust_scorer
 from experiments._benchmarks._workload import BenchmarkRequest, articles
 from experiments._pairs import read_pairs
-from reports._scale import PAPER_ARTICLES
+from reports.scale import PAPER_ARTICLES
 from stas_core import UserError
 
 

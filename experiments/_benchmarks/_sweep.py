@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from datamodules._subwords import document_windows, load_tokenizer
-from evaluation._selection_scorer import SelectionScorer
+from datamodules.subwords import document_windows, load_tokenizer
+from evaluation.selection_scorer import SelectionScorer
 from experiments._benchmarks._contest import Comparison, Stopwatch, contend
 from experiments._benchmarks._rust_peer import on_one_core, rust_scorer
 from experiments._benchmarks._workload import BenchmarkRequest, articles
 from experiments._networks.models import reader_of
 from stas_core import Document, Evidence
-from summarizers._selection import Selector
-from summarizers._stas import StasScorer
-from sweeps._objective import selection_objective
-from sweeps._stas_space import stas_search
-from sweeps._study import run_study
+from summarizers.selection import Selector
+from summarizers.stas import StasScorer
+from sweeps.objective import selection_objective
+from sweeps.stas_space import stas_search
+from sweeps.study import run_study
 
 
 def measure(request: BenchmarkRequest) -> list[Comparison]:

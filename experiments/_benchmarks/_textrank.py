@@ -28,8 +28,8 @@ def _rank(clock: Stopwatch, is_peer: bool, stories: Stories) -> None:
 
 
 def _ours(clock: Stopwatch, stories: Stories) -> None:
-    from summarizers._textrank import textrank
-    from summarizers._tfidf import tfidf_similarity
+    from summarizers.textrank import textrank
+    from summarizers.tfidf import tfidf_similarity
 
     with clock.running():
         for sentences in stories:

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from itertools import cycle, islice
 from typing import Literal
 
-from datamodules._corpora import Split
+from datamodules.corpora import Split
 from experiments._config.overrides import bounded
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._data import Data, find_corpus
 from stas_core import Document
-from stas_core._store import Store
+from stas_core.store import Store
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Making the two files that `summarizers._coverage.shipped` reads."""
+"""Making the two files that `summarizers.coverage.shipped` reads."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -6,19 +6,19 @@ from typing import Any
 
 import yaml
 
-from datamodules._corpora import Split
+from datamodules.corpora import Split
 from experiments._beyond.coverage import Coverage, FictionCoverage, NewsCoverage
 from experiments._config.request import Request
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._pipeline import Pipeline
 from experiments._systems.base import Record
 from stas_core import UserError
-from stas_core._console import notice
-from stas_core._files import file_digest, write_text
-from summarizers._coverage import shipped
-from summarizers._coverage.fiction import FictionConstants
-from summarizers._coverage.news import NewsConstants, NewsRates
-from summarizers._coverage.statistics import FORMAT
+from stas_core.console import notice
+from stas_core.files import file_digest, write_text
+from summarizers.coverage import shipped as shipped
+from summarizers.coverage.fiction import FictionConstants
+from summarizers.coverage.news import NewsConstants, NewsRates
+from summarizers.coverage.statistics import FORMAT
 
 _CREDIT = {
     "source": "Counted in the training split of SQuALITY (Wang et al. 2022)",
@@ -46,7 +46,7 @@ def calibrate(request: Request[Any]) -> None:
     write_text(constants, heading + yaml.safe_dump(content, sort_keys=False))
     notice(
         f"Wrote {terms.name} and {constants.name} in {folder}. Nothing reads them there. To adopt "
-        "them, copy both into summarizers/_coverage in a checkout, and install that."
+        "them, copy both into summarizers/coverage in a checkout, and install that."
     )
 
 

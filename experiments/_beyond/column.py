@@ -9,9 +9,9 @@ from experiments._measuring.column import Column
 from experiments._measuring.figures import paired_difference
 from experiments._systems.base import Record
 from experiments._tables import Row
-from stas_core._files import fingerprint
-from summarizers._coverage.faults import KINDS, Faults
-from summarizers._coverage.shipped import VERSION
+from stas_core.files import fingerprint
+from summarizers.coverage.faults import KINDS, Faults
+from summarizers.coverage.shipped import VERSION
 
 
 class BeyondColumn(Column):

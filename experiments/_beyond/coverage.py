@@ -5,20 +5,20 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any, ClassVar, Literal
 
-from datamodules._corpora import Split
-from evaluation._selection_scorer import SelectionScorer
+from datamodules.corpora import Split
+from evaluation.selection_scorer import SelectionScorer
 from experiments._config.settings import Settings
 from experiments._systems.base import Documents, Record, Summaries, System, extracts
 from experiments._systems.tuning import Tuning
-from stas_core._files import file_digest
-from summarizers._coverage import shipped
-from summarizers._coverage.fiction import WORDS, FictionConstants, FictionRates, learn
-from summarizers._coverage.news import SENTENCES, NewsConstants, NewsRates
-from summarizers._coverage.selector import Texts, select
-from summarizers._coverage.statistics import Statistics
-from sweeps._coverage_spaces import coverage_search
-from sweeps._objective import Objective, picks_objective
-from sweeps._space import Params, Search
+from stas_core.files import file_digest
+from summarizers.coverage import shipped as shipped
+from summarizers.coverage.fiction import WORDS, FictionConstants, FictionRates, learn
+from summarizers.coverage.news import SENTENCES, NewsConstants, NewsRates
+from summarizers.coverage.selector import Texts, select
+from summarizers.coverage.statistics import Statistics
+from sweeps.coverage_spaces import coverage_search
+from sweeps.objective import Objective, picks_objective
+from sweeps.space import Params, Search
 
 Picks = list[list[int]]
 Changes = Mapping[str, Mapping[str, Any]]  # to the `constants`, the `goal` or the `learning`

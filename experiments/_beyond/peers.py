@@ -8,12 +8,12 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
-from datamodules._corpora import Split
+from datamodules.corpora import Split
 from experiments._config.settings import Settings
 from experiments._row_source import Unavailable
 from experiments._systems.base import Documents, Record, Summaries, System, extracts
-from stas_core._console import progress
-from summarizers._coverage.news import SENTENCES
+from stas_core.console import progress
+from summarizers.coverage.news import SENTENCES
 
 _CLASSES = {
     "lex_rank": "LexRankSummarizer",

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from datamodules._corpora import Split
+from datamodules.corpora import Split
 from experiments._beyond.coverage import (
     Coverage,
     FictionCoverage,

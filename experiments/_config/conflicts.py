@@ -1,6 +1,6 @@
 """Settings that are each valid, and cannot go together."""
 
-from datamodules._subwords import HASHING
+from datamodules.subwords import HASHING
 from experiments._config.settings import Settings
 from stas_core import UserError
 

@@ -8,12 +8,12 @@ from contextlib import suppress
 
 import yaml
 
-from datamodules._records import read_text
-from datamodules._yaml_file import NULL, compose, pairs, text_of
+from datamodules.records import read_text
+from datamodules.yaml_file import NULL, compose, pairs, text_of
 from experiments._config.values import Written
 from stas_core import UserError
-from stas_core._console import notice
-from stas_core._files import user_path
+from stas_core.console import notice
+from stas_core.files import user_path
 
 _MOST_BYTES = 64_000_000
 _DEEPEST = 4  # sections within sections; an alias could make them endless

@@ -10,13 +10,13 @@ from typing import Any, Generic, Self, TypeVar, get_args
 
 import yaml
 
-from datamodules._subwords import HASHING
+from datamodules.subwords import HASHING
 from experiments._config.conflicts import check_together
 from experiments._config.overrides import apply, keys, parse_pairs, suggestion
 from experiments._config.settings import Profile, Settings
 from experiments._config.spelling import as_typed, without_passwords
 from stas_core import UserError
-from stas_core._nested import flatten
+from stas_core.nested import flatten
 
 _PROFILES = Path(__file__).parents[1] / "profiles"
 _CHOOSE_LAYERS = ("profile", "data.own", "dataset", "data.bundled", "model.encoder")

@@ -9,8 +9,8 @@ from omegaconf import MISSING
 from experiments._config.overrides import bounded, input_path, keys
 from experiments._fiction.settings import FictionSettings
 from experiments._tracking.settings import WandbSettings
-from stas_core._files import user_path
-from stas_core._nested import flatten
+from stas_core.files import user_path
+from stas_core.nested import flatten
 
 Profile = Literal["quick", "laptop", "paper"]
 Precision = Literal["auto", "32-true", "bf16-mixed", "16-mixed"]

@@ -13,7 +13,7 @@ from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from stas_core import UserError
-from stas_core._console import notice
+from stas_core.console import notice
 
 Written = str | list[str] | None  # a file's value before it has a type
 

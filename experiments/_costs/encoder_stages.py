@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from datamodules._corpora import Split
-from datamodules._inputs import ModelInputs
+from datamodules.corpora import Split
+from datamodules.inputs import ModelInputs
 from experiments._costs.stage import Stage
 from experiments._networks.encoders import ComparedSentences, TrainedEncoder
-from stas_core._evidence_file import documents_written
-from stas_core._store import Entry
+from stas_core.evidence import documents_written
+from stas_core.store import Entry
 
 if TYPE_CHECKING:
     from experiments._costs.encoder_probe import EncoderProbe

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from datamodules._corpora import Split
+from datamodules.corpora import Split
 from experiments._costs.stage import Stage
 from experiments._costs.stas_stages import documents_stage, model_stages
 from experiments._data import SAMPLE_WARNING, Data
@@ -12,9 +12,9 @@ from experiments._row_source import Unavailable
 from experiments._systems.base import System
 from experiments._systems.tuning import Tuning
 from experiments._tables import Row
-from reports._grids.grid import Grid
-from reports._scale import DATASETS
-from stas_core._console import notice, printable
+from reports.grids.grid import Grid
+from reports.scale import DATASETS
+from stas_core.console import notice, printable
 
 
 class Plan:

@@ -12,22 +12,22 @@ from typing import Any
 
 from pytorch_lightning import Callback, LightningDataModule, LightningModule
 
-from datamodules._corpora import Split
-from datamodules._subwords import Reader, load_tokenizer
-from datamodules._text import text_processor
-from datamodules._token_file import TokenDocument, write_tokens
-from evaluation._rouge import rouge
+from datamodules.corpora import Split
+from datamodules.subwords import Reader, load_tokenizer
+from datamodules.text import text_processor
+from datamodules.token_file import TokenDocument, write_tokens
+from evaluation.scoring import rouge
 from experiments._data import Data
 from experiments._networks.launch import resolve_devices
 from experiments._networks.models import GivenModel, Model, TrainedModel
 from experiments._networks.training import set_up
-from lightning_modules._checkpoint import load_checkpoint
-from lightning_modules._devices import autocast, wait_for_device
-from lightning_modules._evidence import document_evidence
-from lightning_modules._frozen_encoders import write_vectors
-from lightning_modules._stas import Stas
-from lightning_modules._trainer import running_trainer
-from stas_core._store import Store
+from lightning_modules.checkpoint import load_checkpoint
+from lightning_modules.devices import autocast, wait_for_device
+from lightning_modules.evidence import document_evidence
+from lightning_modules.frozen_encoders import write_vectors
+from lightning_modules.stas import Stas
+from lightning_modules.trainer import running_trainer
+from stas_core.store import Store
 
 _ARTICLES = 32
 PROBE_SECONDS = 2.0  # a measurement stops at the first article that ends after this

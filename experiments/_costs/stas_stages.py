@@ -1,13 +1,13 @@
 """The stages from a corpus to STAS's evidence, as a plan lists them."""
 
-from datamodules._corpora import Split
-from datamodules._inputs import ModelInputs
-from datamodules._subwords import Reader
+from datamodules.corpora import Split
+from datamodules.inputs import ModelInputs
+from datamodules.subwords import Reader
 from experiments._costs.stage import Stage
 from experiments._data import Data
 from experiments._networks.evidence import SplitEvidence
 from experiments._networks.models import GivenModel, Model, UntrainedModel, training_splits
-from reports._scale import PAPER_ARTICLES
+from reports.scale import PAPER_ARTICLES
 
 # Work above these sizes may take hours on some device, so it is never started without an estimate.
 _LONG_TRAINING = {False: 200, True: 500_000}  # articles seen, by whether the encoder is frozen

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from datamodules._corpora import Split
+from datamodules.corpora import Split
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._fiction.scorers import PapersScorer
 from experiments._fiction.systems import ScoreAndSelect
 from experiments._systems.base import Record
-from stas_core._files import fingerprint
-from summarizers._fiction import multinomial_nb, svr
-from summarizers._fiction._words import has_words
-from summarizers._fiction.textrank import keyword_graph
+from stas_core.files import fingerprint
+from summarizers.fiction import multinomial_nb as multinomial_nb
+from summarizers.fiction import svr as svr
+from summarizers.fiction.textrank import keyword_graph
+from summarizers.fiction.words import has_words
 
 _NODES = 45  # of a graph's hundreds, the best ranked are kept
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from datamodules._corpora import CorpusUnavailable, Split
-from datamodules._fiction._as_articles import StoriesAsArticles
-from datamodules._fiction._own import origin_of
-from evaluation._rouge import check_backend
+from datamodules.corpora import CorpusUnavailable, Split
+from datamodules.fiction.as_articles import StoriesAsArticles
+from datamodules.fiction.own import origin_of
+from evaluation.scoring import check_backend
 from experiments._config.request import Request, implied_by_fiction
 from experiments._config.settings import Settings
 from experiments._data import Data, announce_origin, find_stories
@@ -22,9 +22,9 @@ from experiments._systems.outside import Outside
 from experiments._systems.stas import Stas
 from experiments._tables import Row
 from stas_core import UserError
-from stas_core._console import notice
-from stas_core._store import Store
-from summarizers._fiction.scorers import SCORERS
+from stas_core.console import notice
+from stas_core.store import Store
+from summarizers.fiction.scorers import SCORERS
 
 _FOR_NEWS = ("long", "data.train", "data.validation", "data.test")
 

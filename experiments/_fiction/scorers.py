@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from datamodules._corpora import Split
+from datamodules.corpora import Split
 from experiments._costs.stage import Stage
 from experiments._fiction.shelf import Shelf
 from experiments._systems.base import Record, Scorer
 from experiments._systems.stas import Stas, authors_ranking
-from summarizers._fiction.constants import USES, Constants
-from summarizers._fiction.scorers import SCORERS, Fitted, fit, score
-from sweeps._fiction_spaces import dimensions
-from sweeps._space import Dimension, Params
+from summarizers.fiction.constants import USES, Constants
+from summarizers.fiction.scorers import SCORERS, Fitted, fit, score
+from sweeps.fiction_spaces import dimensions
+from sweeps.space import Dimension, Params
 
 
 class StoryScorer(ABC):

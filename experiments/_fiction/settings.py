@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from summarizers._fiction.constants import Constants
+from summarizers.fiction.constants import Constants
 
 ScorerName = Literal[
     "textrank",

@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from datamodules._corpora import Split
-from datamodules._fiction import (
+from datamodules.corpora import Split
+from datamodules.fiction import (
     FictionCorpus,
     StoryFile,
     english_entry,
@@ -13,9 +13,9 @@ from datamodules._fiction import (
 )
 from experiments._config.settings import Settings
 from stas_core import Document
-from stas_core._files import user_path
-from stas_core._store import Entry, Store
-from stas_core._story import English, Story
+from stas_core.document import English, Story
+from stas_core.files import user_path
+from stas_core.store import Entry, Store
 
 
 class Shelf:

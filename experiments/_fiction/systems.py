@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from datamodules._corpora import Split
-from evaluation._oracle import oracle
-from evaluation._rouge import rouge
-from evaluation._selection_scorer import SelectionScorer
+from datamodules.corpora import Split
+from evaluation.oracle import oracle
+from evaluation.scoring import rouge
+from evaluation.selection_scorer import SelectionScorer
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
 from experiments._fiction.scorers import StoryScorer
 from experiments._fiction.shelf import Shelf
 from experiments._systems.base import Record, Summaries, System, extracts
 from experiments._systems.tuning import Tuning
-from summarizers._fiction.constants import USES
-from summarizers._fiction.selectors import Chosen, paragraph_first, random_sentences, select
-from sweeps._fiction_spaces import dimensions
-from sweeps._objective import Objective, picks_objective
-from sweeps._space import Search, search_around
+from summarizers.fiction.constants import USES
+from summarizers.fiction.selectors import Chosen, paragraph_first, random_sentences, select
+from sweeps.fiction_spaces import dimensions
+from sweeps.objective import Objective, picks_objective
+from sweeps.space import Search, search_around
 
 
 class Baseline(System[Shelf]):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from datamodules._corpora import Split
-from evaluation._positions import POSITIONS
-from evaluation._rouge import METRICS, by_metric, signature
+from datamodules.corpora import Split
+from evaluation.positions import POSITIONS
+from evaluation.scoring import METRICS, by_metric, signature
 from experiments._measuring.figures import (
     paired_difference,
     position_figures,

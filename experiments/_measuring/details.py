@@ -9,8 +9,8 @@ from experiments._networks.models import HISTORY, WEIGHTS
 from experiments._systems.base import Record, System
 from experiments._systems.tuning import Tuning
 from experiments._tables import Row
-from stas_core._files import read_json
-from stas_core._store import Entry
+from stas_core.files import read_json
+from stas_core.store import Entry
 
 _MOST_POINTS = 100
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from datamodules._corpora import Split
-from evaluation._rouge import by_metric
+from datamodules.corpora import Split
+from evaluation.scoring import by_metric
 from experiments._measuring.column import Column
 from experiments._systems.base import Record
 from experiments._systems.stas import Stas
-from stas_core._files import fingerprint
-from summarizers._ranking import ranking_of
-from summarizers._stas import StasScorer, ranked_attention
-from summarizers._windows import Windows
+from stas_core.files import fingerprint
+from summarizers.ranking import ranking_of
+from summarizers.stas import StasScorer, ranked_attention
+from summarizers.windows import Windows
 
 
 def examples_of(column: Column, labels: dict[str, str]) -> list[Record]:

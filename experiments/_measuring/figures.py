@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evaluation._bootstrap import bootstrap_interval
-from evaluation._positions import shares
-from evaluation._rouge import by_metric
+from evaluation.bootstrap import bootstrap_interval
+from evaluation.positions import shares
+from evaluation.scoring import by_metric
 from experiments._measuring.verdicts import Measured, kl_statistic
 from experiments._systems.base import Record, Scored
 

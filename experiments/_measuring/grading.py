@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from experiments._config.settings import LOCATIONS
 from experiments._row_source import RowSource
-from reports._scale import PAPER_PARAMETERS, is_papers_count
+from reports.scale import PAPER_PARAMETERS, is_papers_count
 
 TOLERANCE = 0.3  # ROUGE points, either way
 # These say where and how a run is carried out, or which draws it takes, and not what it is.

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from datamodules._text_form import TextForm
-from evaluation._rouge import signature
+from datamodules.text_form import TextForm
+from evaluation.scoring import signature
 from experiments._measuring.column import Column
 from experiments._measuring.figures import interval_method
 from experiments._measuring.grading import TOLERANCE

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluation._positions import kl_divergence, position_counts
-from evaluation._rouge import METRICS
-from evaluation._significance import (
+from evaluation.positions import kl_divergence, position_counts
+from evaluation.scoring import METRICS
+from evaluation.significance import (
     ERROR_RATE,
     FEWEST_DOCUMENTS,
     Statistic,

@@ -7,11 +7,11 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from datamodules._corpora import Split
-from datamodules._neighbours import NeighbourDataModule, both_neighbours, neighbour_then_negatives
-from datamodules._schedule import Schedule
-from datamodules._subwords import load_tokenizer
-from datamodules._token_file import TokenFile
+from datamodules.corpora import Split
+from datamodules.neighbours import NeighbourDataModule, both_neighbours, neighbour_then_negatives
+from datamodules.schedule import Schedule
+from datamodules.subwords import load_tokenizer
+from datamodules.token_file import TokenFile
 from experiments._config.settings import Settings
 from experiments._data import Data
 from experiments._networks.encoders import ComparedSentences, EncoderName, TrainedEncoder
@@ -19,15 +19,15 @@ from experiments._networks.fitting import fitted
 from experiments._networks.launch import resolve_devices
 from experiments._networks.models import CARD, HISTORY, WEIGHTS
 from experiments._tracking.trainings import Training
-from lightning_modules._initial import softmax_bands, token_counts, vector_sample
-from lightning_modules._neighbour_training import NeighbourTraining
-from lightning_modules._pacsum import Head, PacSumFineTuning, PooledEncoder
-from lightning_modules._resume import ResumePoints
-from lightning_modules._sentence_decoder import AdaptiveSoftmax
-from lightning_modules._similarity import SimilarityWriter
-from lightning_modules._skip_thought import SkipThoughtEncoder, SkipThoughtTraining
-from lightning_modules._trainer import running_trainer
-from stas_core._files import atomic_file, write_json
+from lightning_modules.initial import softmax_bands, token_counts, vector_sample
+from lightning_modules.neighbour_training import NeighbourTraining
+from lightning_modules.pacsum import Head, PacSumFineTuning, PooledEncoder
+from lightning_modules.resume import ResumePoints
+from lightning_modules.sentence_decoder import AdaptiveSoftmax
+from lightning_modules.similarity import SimilarityWriter
+from lightning_modules.skip_thought import SkipThoughtEncoder, SkipThoughtTraining
+from lightning_modules.trainer import running_trainer
+from stas_core.files import atomic_file, write_json
 
 _MOST_RESUME_POINTS = 200  # in one training: these steps are far shorter than STAS's
 

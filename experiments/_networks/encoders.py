@@ -7,16 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from datamodules._corpora import Split
-from datamodules._inputs import ModelInputs
-from datamodules._subwords import HASHING, Limits, Reader
-from datamodules._token_file import TokenFile
+from datamodules.corpora import Split
+from datamodules.inputs import ModelInputs
+from datamodules.subwords import HASHING, Limits, Reader
+from datamodules.token_file import TokenFile
 from experiments._config.settings import PacSumSettings, Settings, SkipThoughtSettings
 from experiments._data import Data
 from experiments._networks.models import WEIGHTS, encoder_place, finish_training, reader_of
-from lightning_modules._resume_files import resume_points
+from lightning_modules.resume_files import resume_points
 from stas_core import UserError
-from stas_core._store import Entry
+from stas_core.store import Entry
 
 EncoderName = Literal["bert", "roberta", "skipthought"]
 PACSUM_SENTENCES = 30
@@ -113,7 +113,7 @@ class ComparedSentences:
 
     def embed(self, folder: Path) -> None:
         from experiments._networks.launch import resolve_devices
-        from lightning_modules._frozen_encoders import write_vectors
+        from lightning_modules.frozen_encoders import write_vectors
 
         assert self.openings is not None
         device = resolve_devices(self._encoder.settings).accelerator

@@ -3,15 +3,15 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from datamodules._corpora import Split
-from datamodules._shuffled import ShuffledTokens
+from datamodules.corpora import Split
+from datamodules.shuffled import ShuffledTokens
 from experiments._config.settings import RankSettings, Settings
 from experiments._data import Data
 from experiments._networks.models import Model
-from stas_core._evidence_file import EvidenceFile, check_complete, documents_written, missing_shards
-from stas_core._files import read_json, write_json
-from stas_core._store import Entry
-from summarizers._stas import StasScorer
+from stas_core.evidence import EvidenceFile, check_complete, documents_written, missing_shards
+from stas_core.files import read_json, write_json
+from stas_core.store import Entry
+from summarizers.stas import StasScorer
 
 _PRECISION = "precision.json"
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from pytorch_lightning import Callback, LightningDataModule
 
-from datamodules._schedule import Schedule
+from datamodules.schedule import Schedule
 from experiments._networks.launch import resolve_devices
 from experiments._tracking.live import live_logger
 from experiments._tracking.trainings import Training
-from lightning_modules._recorded import RecordedTraining
-from lightning_modules._resume_files import resume_points
-from lightning_modules._trainer import running_trainer
-from lightning_modules._updates import UpdateBar
-from stas_core._console import notice
+from lightning_modules.recorded import RecordedTraining
+from lightning_modules.resume_files import resume_points
+from lightning_modules.trainer import running_trainer
+from lightning_modules.updates import UpdateBar
+from stas_core.console import notice
 
 
 @contextmanager

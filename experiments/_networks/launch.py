@@ -15,10 +15,10 @@ from typing import Any, Literal
 from experiments._config.settings import Settings
 from experiments._data import Data
 from experiments._tracking.session import current_session
-from lightning_modules._devices import Devices
-from reports._wandb.client import child_environment
+from lightning_modules.devices import Devices
+from reports.wandb.client import child_environment
 from stas_core import RunError, UserError
-from stas_core._files import read_json, write_json
+from stas_core.files import read_json, write_json
 
 Stage = Literal["train", "evidence", "encoder", "similarity"]
 FALLBACK = ".wandb.json"  # which a worker leaves beside its job if W&B failed

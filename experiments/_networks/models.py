@@ -5,18 +5,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from datamodules._corpora import Split
-from datamodules._subwords import Limits, Reader
+from datamodules.corpora import Split
+from datamodules.subwords import Limits, Reader
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._data import Data
-from lightning_modules._architecture import HEAD_WIDTH
-from lightning_modules._card import Card
-from lightning_modules._resume_files import discard_all, discard_damaged, resume_points
+from lightning_modules.architecture import HEAD_WIDTH
+from lightning_modules.card import Card
+from lightning_modules.resume_files import discard_all, discard_damaged, resume_points
 from stas_core import RunError, UserError
-from stas_core._console import notice
-from stas_core._files import file_digest, read_json, user_path
-from stas_core._store import Store
+from stas_core.console import notice
+from stas_core.files import file_digest, read_json, user_path
+from stas_core.store import Store
 
 WEIGHTS, CARD, HISTORY = "model.safetensors", "card.json", "history.json"
 FIXED_BY_CHECKPOINT = ("model.", "optim.", "loss.", "validate.", "trainer.max_steps", "data.train")
@@ -158,7 +158,7 @@ class GivenModel:
     @cached_property
     def card(self) -> Card:
         def read() -> dict[str, Any]:
-            from lightning_modules._checkpoint import load_checkpoint
+            from lightning_modules.checkpoint import load_checkpoint
 
             return load_checkpoint(self.path, self.heads)[1].to_json()
 

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from datamodules._corpora import Split
-from datamodules._shuffled import ShuffledTokens
-from datamodules._subwords import Reader, load_tokenizer
+from datamodules.corpora import Split
+from datamodules.shuffled import ShuffledTokens
+from datamodules.subwords import Reader, load_tokenizer
 from experiments._config.settings import Settings
 from experiments._data import Data
 from experiments._networks.launch import resolve_devices
-from lightning_modules._card import Card
-from lightning_modules._checkpoint import load_checkpoint
-from lightning_modules._devices import compile_layers
-from lightning_modules._evidence import EvidenceWriter
-from lightning_modules._frozen_encoders import encoder_probe
-from lightning_modules._trainer import running_trainer
+from lightning_modules.card import Card
+from lightning_modules.checkpoint import load_checkpoint
+from lightning_modules.devices import compile_layers
+from lightning_modules.evidence import EvidenceWriter
+from lightning_modules.frozen_encoders import encoder_probe
+from lightning_modules.trainer import running_trainer
 from stas_core import UserError
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from datamodules._corpora import Split
-from datamodules._subwords import HASHING
+from datamodules.corpora import Split
+from datamodules.subwords import HASHING
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._costs.encoder_stages import matrix_stages, training_stages
@@ -16,9 +16,9 @@ from experiments._costs.stage import Stage
 from experiments._data import Data
 from experiments._networks.encoders import ComparedSentences, EncoderName, TrainedEncoder
 from experiments._networks.models import CARD
-from stas_core._evidence_file import EvidenceFile, check_complete, missing_shards
-from stas_core._files import read_json
-from stas_core._store import Entry
+from stas_core.evidence import EvidenceFile, check_complete, missing_shards
+from stas_core.files import read_json
+from stas_core.store import Entry
 
 
 class Similarity:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pytorch_lightning import Callback
 
-from datamodules._news import NewsDataModule
-from datamodules._schedule import Schedule
-from datamodules._subwords import load_tokenizer
-from datamodules._text_form import TextForm
+from datamodules.news import NewsDataModule
+from datamodules.schedule import Schedule
+from datamodules.subwords import load_tokenizer
+from datamodules.text_form import TextForm
 from experiments._config.settings import Settings
 from experiments._data import Data
 from experiments._networks.fitting import fitted
@@ -16,14 +16,14 @@ from experiments._networks.launch import resolve_devices
 from experiments._networks.models import CARD, HISTORY, WEIGHTS, TrainedModel
 from experiments._networks.validation import KeepBest
 from experiments._tracking.trainings import Training
-from lightning_modules._card import Card, TrainingText
-from lightning_modules._checkpoint import read_card, save_checkpoint
-from lightning_modules._devices import compile_layers
-from lightning_modules._frozen_encoders import encoder_probe
-from lightning_modules._initial import Design, initial_model
-from lightning_modules._pretraining import LossWeights, Optimisation, Pretraining
-from lightning_modules._resume import ResumePoints
-from stas_core._files import write_json
+from lightning_modules.card import Card, TrainingText
+from lightning_modules.checkpoint import read_card, save_checkpoint
+from lightning_modules.devices import compile_layers
+from lightning_modules.frozen_encoders import encoder_probe
+from lightning_modules.initial import Design, initial_model
+from lightning_modules.pretraining import LossWeights, Optimisation, Pretraining
+from lightning_modules.resume import ResumePoints
+from stas_core.files import write_json
 
 
 def set_up(model: TrainedModel) -> tuple[Pretraining, NewsDataModule]:

@@ -7,23 +7,23 @@ import numpy as np
 import torch
 from pytorch_lightning import Trainer
 
-from datamodules._subwords import load_tokenizer
-from evaluation._rouge import METRICS
-from evaluation._selection_scorer import SelectionScorer
+from datamodules.subwords import load_tokenizer
+from evaluation.scoring import METRICS
+from evaluation.selection_scorer import SelectionScorer
 from experiments._config.settings import RankSettings
 from experiments._data import Data
 from experiments._networks.evidence import passes
 from experiments._networks.models import TrainedModel
-from lightning_modules._card import Card
-from lightning_modules._checkpoint import read_card, save_checkpoint
-from lightning_modules._evidence import joint_evidence
-from lightning_modules._pretraining import Pretraining
-from lightning_modules._resume import check_weights
-from lightning_modules._updates import AfterUpdate
-from stas_core._console import progress
-from summarizers._selection import Selector
-from summarizers._stas import StasScorer
-from sweeps._stas_space import stas_search
+from lightning_modules.card import Card
+from lightning_modules.checkpoint import read_card, save_checkpoint
+from lightning_modules.evidence import joint_evidence
+from lightning_modules.pretraining import Pretraining
+from lightning_modules.resume import check_weights
+from lightning_modules.updates import AfterUpdate
+from stas_core.console import progress
+from summarizers.selection import Selector
+from summarizers.stas import StasScorer
+from sweeps.stas_space import stas_search
 
 _AT_ONCE = 256
 _UNITS = 10**6  # sums are whole numbers, so they do not depend on how devices divide the documents

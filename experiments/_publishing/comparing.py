@@ -6,15 +6,15 @@ from pathlib import Path
 from experiments._publishing.reporting import is_html
 from experiments._publishing.selections import read_selections
 from experiments._publishing.stored import read_experiments, readable
-from reports._comparison import Comparison, Side
-from reports._experiment import Experiment
-from reports._html.blocks import blocks, gallery, report, section
-from reports._page import Block, Notes, Page
-from reports._pages import told_apart
-from reports._plots.canvas import rendered
+from reports.comparison import Comparison, Side
+from reports.experiment import Experiment
+from reports.html.blocks import blocks, gallery, report, section
+from reports.page import Block, Notes, Page
+from reports.pages import told_apart
+from reports.plots.canvas import rendered
 from stas_core import UserError
-from stas_core._console import notice
-from stas_core._files import write_text
+from stas_core.console import notice
+from stas_core.files import write_text
 
 _TITLE = "Comparison"
 

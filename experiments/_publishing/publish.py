@@ -9,12 +9,12 @@ from experiments._publishing.selections import write_selections
 from experiments._publishing.stored import RESULTS, write_details
 from experiments._systems.base import Record
 from experiments._tracking.tables import track
-from reports._experiment import Experiment
-from reports._folder import remove_tables, write_reports
-from reports._pages import results_page
-from reports._plots import remove_outdated
-from stas_core._console import notice
-from stas_core._files import write_json
+from reports.experiment import Experiment
+from reports.folder import remove_tables, write_reports
+from reports.pages import results_page
+from reports.plots import remove_outdated
+from stas_core.console import notice
+from stas_core.files import write_json
 
 
 def publish(results: Record, columns: Sequence[Column], examples: Sequence[Record] = ()) -> None:

@@ -13,14 +13,14 @@ from experiments._publishing.stored import (
     read_experiments,
     readable,
 )
-from reports._experiment import Experiment
-from reports._folder import write_reports
-from reports._html.index import TITLE, index_page
-from reports._pages import joint_page
-from reports._plots import draw, plots_of
+from reports.experiment import Experiment
+from reports.folder import write_reports
+from reports.html.index import TITLE, index_page
+from reports.pages import joint_page
+from reports.plots import draw, plots_of
 from stas_core import UserError
-from stas_core._console import notice
-from stas_core._files import user_path, write_text
+from stas_core.console import notice
+from stas_core.files import user_path, write_text
 
 _INDEX_NAMES = ("index.html", "stas-suite.html")  # the second if the first is a user's own
 _OUR_TITLE = f"<title>{TITLE}</title>".encode()

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evaluation._rouge import METRICS
+from evaluation.scoring import METRICS
 from experiments._publishing.stored import REMEDY
-from reports._experiment import Experiment
-from reports._outcomes import Outcomes, RowKey
+from reports.experiment import Experiment
+from reports.outcomes import Outcomes, RowKey
 from stas_core import Document, UserError
-from stas_core._files import atomic_file, file_digest, fingerprint
+from stas_core.files import atomic_file, file_digest, fingerprint
 
 if TYPE_CHECKING:
     from experiments._measuring.column import Column

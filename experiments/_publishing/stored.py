@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from experiments._tables import table_names
-from reports._experiment import Experiment
+from reports.experiment import Experiment
 from stas_core import UserError
-from stas_core._console import notice
-from stas_core._files import fingerprint, read_json, write_text
+from stas_core.console import notice
+from stas_core.files import fingerprint, read_json, write_text
 
 FORMAT = 1
 RESULTS = "results.json"

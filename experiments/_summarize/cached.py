@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from datamodules._corpora._corpus import SPLITS
-from datamodules._corpora.sample import bundled_sample
-from datamodules._fiction import bundled_stories
+from datamodules.corpora.corpus import SPLITS
+from datamodules.corpora.sample import bundled_sample
+from datamodules.fiction import bundled_stories
 from experiments._config.spelling import as_typed
 from experiments._summarize.settings import SummarizeRequest
 from stas_core import UserError
-from stas_core._files import read_json
-from stas_core._store import Entry
+from stas_core.files import read_json
+from stas_core.store import Entry
 
 Recipe = dict[str, Any]
 _PLACES = ("profile", "output", "cache")

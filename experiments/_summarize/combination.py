@@ -8,8 +8,8 @@ from experiments._summarize.graphs import GraphMethod
 from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, SummarizeRequest
 from experiments._summarize.stas import StasMethod
-from stas_core._console import notice
-from summarizers._combination import combined
+from stas_core.console import notice
+from summarizers.combination import combined
 
 
 def load(name: str, request: SummarizeRequest) -> Method:

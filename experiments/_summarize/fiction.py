@@ -3,21 +3,21 @@
 from dataclasses import replace
 from typing import Any
 
-from datamodules._fiction import load_english
-from datamodules._fiction._tagging import tag_sentences
+from datamodules.fiction import load_english
+from datamodules.fiction.tagging import tag_sentences
 from experiments._summarize.cached import Cached, Recipe, Tuned
 from experiments._summarize.choice import Choice, Method, best
 from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, SummarizeRequest
 from stas_core import Document
-from stas_core._console import notice, progress
-from stas_core._files import fingerprint, read_json, user_path
-from stas_core._store import Entry, Store
-from stas_core._story import English, Story
-from summarizers._fiction._words import has_words
-from summarizers._fiction.constants import USES
-from summarizers._fiction.scorers import SCORERS, score
-from summarizers._fiction.selectors import select
+from stas_core.console import notice, progress
+from stas_core.document import English, Story
+from stas_core.files import fingerprint, read_json, user_path
+from stas_core.store import Entry, Store
+from summarizers.fiction.constants import USES
+from summarizers.fiction.scorers import SCORERS, score
+from summarizers.fiction.selectors import select
+from summarizers.fiction.words import has_words
 
 _WITHOUT_ENGLISH = ("textrank", "kmeans", "kmeans_angular")
 _TAGGED_AT_ONCE = 200

@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from datamodules._pretrained import pretrained_identity
-from datamodules._subwords import HASHING, Limits, Reader
+from datamodules.pretrained import pretrained_identity
+from datamodules.subwords import HASHING, Limits, Reader
 from experiments._config.settings import Profile
 from experiments._networks.encoders import PACSUM_SENTENCES
 from experiments._networks.models import CARD, WEIGHTS, encoder_place
@@ -16,11 +16,11 @@ from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, SummarizeRequest
 from experiments._summarize.texts import Notes
 from stas_core import UserError
-from stas_core._console import notice
-from stas_core._files import read_json
-from stas_core._store import Entry
-from summarizers._pacsum import pacsum
-from summarizers._textrank import textrank
+from stas_core.console import notice
+from stas_core.files import read_json
+from stas_core.store import Entry
+from summarizers.pacsum import pacsum
+from summarizers.textrank import textrank
 
 _MOST_SENTENCES = 8_000  # their similarities fill half a gigabyte
 _METHODS: dict[str, tuple[Callable[..., np.ndarray], dict[str, float]]] = {
@@ -107,7 +107,7 @@ class GraphMethod:
 
 
 def _tfidf(sentences: list[str]) -> tuple[np.ndarray, Notes]:
-    from summarizers._tfidf import tfidf_similarity  # which loads scikit-learn
+    from summarizers.tfidf import tfidf_similarity  # which loads scikit-learn
 
     return tfidf_similarity(sentences), {}
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from datamodules._records import (
+from datamodules.records import (
     FORMATS,
     Column,
     Record,
@@ -19,11 +19,11 @@ from datamodules._records import (
     source_name,
     suffix_of,
 )
-from datamodules._records._columns import TEXTS
-from datamodules._records._formats import OPENS_AN_OBJECT
+from datamodules.records.columns import TEXTS
+from datamodules.records.formats import OPENS_AN_OBJECT
 from experiments._summarize.texts import MOST_CHARACTERS, UserText, user_text
 from stas_core import UserError
-from stas_core._console import notice
+from stas_core.console import notice
 
 _KINDS = {
     **dict.fromkeys([".txt", ".text"], "auto"),

@@ -13,8 +13,8 @@ from experiments._summarize.choice import Choice, Method, best
 from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, SummarizeRequest, SummarizeSettings
 from stas_core import Document, UserError
-from stas_core._files import fingerprint
-from summarizers._baselines import random_scores
+from stas_core.files import fingerprint
+from summarizers.baselines import random_scores
 
 _TEXTRANKS = ("textrank_tfidf", "textrank_bert", "textrank_skipthought")
 _PACSUMS = ("pacsum_tfidf", "pacsum_bert", "pacsum_roberta")
@@ -43,7 +43,7 @@ def load_method(name: str, request: SummarizeRequest) -> Method:
 
 
 def _coverage(passage: Passage, length: Length, seed: int) -> Choice:
-    from summarizers._coverage.shipped import choose
+    from summarizers.coverage.shipped import choose
 
     picks, scores = choose(
         passage.sentences, passage.genre, count=length.sentences, words=length.words

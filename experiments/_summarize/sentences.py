@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from datamodules._fiction._clean import clean_story
-from datamodules._fiction._sentences import split_paragraphs
-from datamodules._kinds_of_text import Genre
-from datamodules._text import TextRecipe, text_processor
-from datamodules._wrapping import unwrap
+from datamodules.fiction.clean import clean_story
+from datamodules.fiction.sentences import split_paragraphs
+from datamodules.kinds_of_text import Genre
+from datamodules.text import TextRecipe, text_processor
+from datamodules.wrapping import unwrap
 from experiments._summarize.texts import UserText
 from stas_core import RunError
 

@@ -13,9 +13,9 @@ from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, SummarizeRequest
 from experiments._systems.stas import authors_ranking, search_of
 from experiments._tables import shared_row
-from stas_core._console import notice
-from stas_core._files import file_digest, read_json
-from stas_core._nested import flatten
+from stas_core.console import notice
+from stas_core.files import file_digest, read_json
+from stas_core.nested import flatten
 
 _ONE_PASS = {"rank.attention": "unmasked", "rank.prior": "uniform"}
 _TRAINING = ("model.", "loss.", "optim.")

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from datamodules._subwords import load_tokenizer
-from datamodules._text import TextRecipe, text_processor
-from datamodules._token_file import TokenDocument
+from datamodules.subwords import load_tokenizer
+from datamodules.text import TextRecipe, text_processor
+from datamodules.token_file import TokenDocument
 from experiments._config.settings import Settings
 from experiments._networks.evidence import passes
 from experiments._networks.launch import resolve_devices
@@ -15,14 +15,14 @@ from experiments._networks.reading import check_reader
 from experiments._summarize.choice import Choice
 from experiments._summarize.settings import SummarizeRequest
 from experiments._summarize.windows import Overlaps, capped_ids, overlapping_windows
-from lightning_modules._checkpoint import load_checkpoint
-from lightning_modules._devices import autocast
-from lightning_modules._evidence import joint_evidence
-from lightning_modules._frozen_encoders import load_frozen_encoder
+from lightning_modules.checkpoint import load_checkpoint
+from lightning_modules.devices import autocast
+from lightning_modules.evidence import joint_evidence
+from lightning_modules.frozen_encoders import load_frozen_encoder
 from stas_core import Evidence
-from stas_core._console import notice, progress
-from summarizers._ranking import Ranking
-from summarizers._stas import StasScorer, ranked_attention
+from stas_core.console import notice, progress
+from summarizers.ranking import Ranking
+from summarizers.stas import StasScorer, ranked_attention
 
 
 class StasReader:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from datamodules._kinds_of_text import Genre, guess_genre, is_english, word_counts
+from datamodules.kinds_of_text import Genre, guess_genre, is_english, word_counts
 from experiments._summarize.choice import Attention, Choice
 from experiments._summarize.methods import load_method, method_name
 from experiments._summarize.sentences import Split, split_text
@@ -14,7 +14,7 @@ from experiments._summarize.settings import (
 )
 from experiments._summarize.summary import Summary
 from experiments._summarize.texts import Notes, UserText
-from stas_core._console import notice
+from stas_core.console import notice
 
 
 @dataclass(frozen=True)

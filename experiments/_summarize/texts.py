@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from datamodules._gutenberg import strip_licence
-from datamodules._html import looks_like_html
-from datamodules._markup import Prose, html_prose, markdown_prose
+from datamodules.gutenberg import strip_licence
+from datamodules.html import looks_like_html
+from datamodules.markup import Prose, html_prose, markdown_prose
 from stas_core import UserError
 
 MOST_CHARACTERS = 4_000_000

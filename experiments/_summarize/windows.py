@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from datamodules._subwords import Limits, Tokenizer, sentence_ids
+from datamodules.subwords import Limits, Tokenizer, sentence_ids
 from experiments._summarize.choice import Attention
 from experiments._summarize.texts import Notes
 

@@ -7,14 +7,14 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from datamodules._corpora import Split
-from evaluation._rouge import rouge, signature
+from datamodules.corpora import Split
+from evaluation.scoring import rouge, signature
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
 from experiments._data import Data
 from stas_core import Document
-from stas_core._store import Entry, Store
-from summarizers._selection import Selection
+from stas_core.store import Entry, Store
+from summarizers.selection import Selection
 
 Record = dict[str, Any]
 Summaries = tuple[Sequence[Sequence[str]], Record]

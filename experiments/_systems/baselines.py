@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from datamodules._corpora import Split
-from evaluation._oracle import oracle
+from datamodules.corpora import Split
+from evaluation.oracle import oracle
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
 from experiments._data import Data
 from experiments._systems.base import Extractive, Record
 from experiments._systems.candidates import Candidates
-from summarizers._baselines import lead, random_scores
-from summarizers._selection import Selection
+from summarizers.baselines import lead, random_scores
+from summarizers.selection import Selection
 
 _SENTENCES = 3
 

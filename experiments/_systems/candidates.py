@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from datamodules._corpora import Split
-from datamodules._inputs import ModelInputs
-from datamodules._subwords import Reader
+from datamodules.corpora import Split
+from datamodules.inputs import ModelInputs
+from datamodules.subwords import Reader
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
 from experiments._costs.stas_stages import tokens_stage
 from experiments._data import Data
-from summarizers._selection import Selector
-from summarizers._windows import Windows
+from summarizers.selection import Selector
+from summarizers.windows import Windows
 
 
 class Candidates:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datamodules._corpora import Split
+from datamodules.corpora import Split
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
 from experiments._data import Data
@@ -15,13 +15,13 @@ from experiments._systems.base import Record, Scorer
 from experiments._systems.candidates import Candidates
 from experiments._systems.stas import Stas
 from experiments._systems.tuning import Ranker
-from summarizers._baselines import random_scores, with_ties_drawn
-from summarizers._combination import combined
-from summarizers._graphs import Graphs
-from summarizers._pacsum import pacsum
-from summarizers._selection import Selector
-from summarizers._textrank import textrank
-from sweeps._baseline_spaces import combination_search, pacsum_search, textrank_search
+from summarizers.baselines import random_scores, with_ties_drawn
+from summarizers.combination import combined
+from summarizers.graphs import Graphs
+from summarizers.pacsum import pacsum
+from summarizers.selection import Selector
+from summarizers.textrank import textrank
+from sweeps.baseline_spaces import combination_search, pacsum_search, textrank_search
 
 _CENTRALITIES: dict[str, Callable[..., np.ndarray]] = {"pacsum": pacsum, "textrank": textrank}
 _SEARCHES = {"pacsum": pacsum_search, "textrank": textrank_search}
@@ -99,7 +99,7 @@ class GraphSystem(Ranker):
     def _graphs(self, split: Split) -> Graphs:
         matrices: Iterable[np.ndarray]
         if self._similarity is None:
-            from summarizers._tfidf import tfidf_similarity  # which loads scikit-learn
+            from summarizers.tfidf import tfidf_similarity  # which loads scikit-learn
 
             matrices = (tfidf_similarity(d.sentences) for d in self.data.documents(split))
         else:

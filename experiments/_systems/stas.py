@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from datamodules._corpora import Split
-from datamodules._shuffled import shuffled_order
+from datamodules.corpora import Split
+from datamodules.shuffled import shuffled_order
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
 from experiments._costs.stas_stages import evidence_stages, model_stages
@@ -17,11 +17,11 @@ from experiments._networks.models import Model, UntrainedModel
 from experiments._systems.base import Extractive, Record, Scorer
 from experiments._systems.candidates import Candidates
 from experiments._systems.tuning import Ranker
-from summarizers._baselines import position_scores
-from summarizers._ranking import PlusRanking, Ranking, departures, ranking_of
-from summarizers._selection import Selection, Selector
-from sweeps._space import Params, Search
-from sweeps._stas_space import StasSearch, stas_search
+from summarizers.baselines import position_scores
+from summarizers.ranking import PlusRanking, Ranking, departures, ranking_of
+from summarizers.selection import Selection, Selector
+from sweeps.space import Params, Search
+from sweeps.stas_space import StasSearch, stas_search
 
 
 class Stas(Ranker):

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from datamodules._corpora import Split
-from evaluation._rouge import signature
-from evaluation._selection_scorer import SelectionScorer
+from datamodules.corpora import Split
+from evaluation.scoring import signature
+from evaluation.selection_scorer import SelectionScorer
 from experiments._data import Data
 from experiments._systems.base import D, Extractive, Record, Scorer, System
-from stas_core._files import read_json, write_json
-from stas_core._store import Entry
-from summarizers._selection import Selection, Selector
-from sweeps._objective import Objective, selection_objective
-from sweeps._space import Params, Search
-from sweeps._study import run_study
+from stas_core.files import read_json, write_json
+from stas_core.store import Entry
+from summarizers.selection import Selection, Selector
+from sweeps.objective import Objective, selection_objective
+from sweeps.space import Params, Search
+from sweeps.study import run_study
 
 
 class Tuning(System[D]):

@@ -8,10 +8,10 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 from experiments._config.settings import Settings
 from experiments._config.spelling import as_typed
 from experiments._measuring.provenance import environment
-from reports._experiment import Record
-from reports._scale import is_small
-from reports._wandb.contents import comparable
-from reports._wandb.runs import Content, Run
+from reports.experiment import Record
+from reports.scale import is_small
+from reports.wandb.contents import comparable
+from reports.wandb.runs import Content, Run
 
 _CAVEATS = {
     "bundled_sample": "Bundled, model-written sample: it shows the pipeline, not the paper.",

@@ -9,11 +9,11 @@ from pytorch_lightning.utilities import rank_zero_only
 
 from experiments._tracking.session import current_session
 from experiments._tracking.trainings import Training
-from lightning_modules._recorded import RecordedTraining
-from reports._experiment import Record
-from reports._wandb.client import OpenRun
-from reports._wandb.contents import replayed
-from reports._wandb.runs import STEP
+from lightning_modules.recorded import RecordedTraining
+from reports.experiment import Record
+from reports.wandb.client import OpenRun
+from reports.wandb.contents import replayed
+from reports.wandb.runs import STEP
 
 
 class _LiveLogger(Logger):

@@ -14,11 +14,11 @@ from experiments._systems.tuning import Tuning
 from experiments._tables import Row
 from experiments._tracking.labels import Labels, Place, as_settings
 from experiments._tracking.trainings import Training
-from reports._experiment import Record, whole_trials
-from reports._scale import scale_notes, settings_changed
-from reports._wandb.contents import row_summary, study_content
-from reports._wandb.runs import Run
-from stas_core._files import fingerprint
+from reports.experiment import Record, whole_trials
+from reports.scale import scale_notes, settings_changed
+from reports.wandb.contents import row_summary, study_content
+from reports.wandb.runs import Run
+from stas_core.files import fingerprint
 
 
 def row_runs(results: Record, studies: Sequence[Record], columns: Sequence[Column]) -> list[Run]:

@@ -6,8 +6,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from experiments._config.settings import Settings
-from reports._wandb.recorder import Health, Recorder
-from reports._wandb.runs import Destination, Mode, Run
+from reports.wandb.recorder import Health, Recorder
+from reports.wandb.runs import Destination, Mode, Run
 
 
 @dataclass

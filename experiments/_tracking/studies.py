@@ -4,10 +4,10 @@ from experiments._networks.models import TrainedModel
 from experiments._systems.stas import Stas
 from experiments._tracking.labels import Labels, Place, as_settings
 from experiments._tracking.trainings import Training
-from reports._experiment import Record
-from reports._wandb.contents import study_content
-from reports._wandb.runs import Run
-from sweeps._space import Search
+from reports.experiment import Record
+from reports.wandb.contents import study_content
+from reports.wandb.runs import Run
+from sweeps.space import Search
 
 
 def study_runs(system: Stas, search: Search, study: Record) -> list[Run]:

@@ -9,12 +9,12 @@ from experiments._networks.encoders import TrainedEncoder
 from experiments._networks.models import CARD, HISTORY, WEIGHTS, TrainedModel
 from experiments._networks.similarity import Similarity
 from experiments._tracking.labels import Labels, Place
-from lightning_modules._card import Card
-from reports._experiment import Record
-from reports._wandb.contents import replayed
-from reports._wandb.runs import Artifact, Content, Run
-from stas_core._files import read_json
-from stas_core._store import Entry
+from lightning_modules.card import Card
+from reports.experiment import Record
+from reports.wandb.contents import replayed
+from reports.wandb.runs import Artifact, Content, Run
+from stas_core.files import read_json
+from stas_core.store import Entry
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 import pytest
 
-from datamodules._bylines import without_byline
-from datamodules._text import TextRecipe, text_processor
+from datamodules.bylines import without_byline
+from datamodules.text import TextRecipe, text_processor
 from stas_core import Document
 
 BODY = "The ferry to the islands will stop for the winter, its owners said. It is old."

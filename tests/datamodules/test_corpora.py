@@ -13,12 +13,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules._corpora import Article, _stories, open_corpus
-from datamodules._corpora.sample import bundled_sample
-from datamodules._documents import load_documents
-from datamodules._text import TextRecipe
+from datamodules.corpora import Article, open_corpus
+from datamodules.corpora import stories as _stories
+from datamodules.corpora.sample import bundled_sample
+from datamodules.documents import load_documents
+from datamodules.text import TextRecipe
 from stas_core import UserError
-from stas_core._store import Store
+from stas_core.store import Store
 
 PLAIN = TextRecipe("builtin", ptb=False)
 SPLITS = ("train", "validation", "test")
@@ -377,7 +378,7 @@ def test_the_bundled_sample(tmp_path):
 
 def test_reading_loads_no_heavy_library():
     code = (
-        "import sys, datamodules._documents, datamodules._corpora.hub, datamodules._corpora.sample;"
+        "import sys, datamodules.documents, datamodules.corpora.hub, datamodules.corpora.sample;"
         "print(*{'torch', 'huggingface_hub', 'stanza', 'nltk'} & set(sys.modules))"
     )
     root = Path(__file__).parents[2]

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules._scraping._book import read_book
-from datamodules._scraping._cutting import cut_story
-from datamodules._scraping._page import PageError
+from datamodules.scraping.book import read_book
+from datamodules.scraping.cutting import cut_story
+from datamodules.scraping.page import PageError
 
 GAP = "\n\n\n\n\n"
 TITLES = ["The Mill", "A Café at Night", "Low Tide", "Mr. Gray's Hat"]

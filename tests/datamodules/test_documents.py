@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datamodules._corpora import open_corpus
-from datamodules._documents import document_entry, load_documents
-from datamodules._text import TextProcessor, TextRecipe
+from datamodules.corpora import open_corpus
+from datamodules.documents import document_entry, load_documents
+from datamodules.text import TextProcessor, TextRecipe
 from stas_core import Document, UserError
-from stas_core._store import Store
+from stas_core.store import Store
 
 PLAIN = TextRecipe("builtin", ptb=False)
 

@@ -11,8 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 from huggingface_hub import constants
 
-from datamodules._corpora import CorpusUnavailable, hub
-from datamodules._corpora.hub import download_cnndm
+from datamodules.corpora import CorpusUnavailable
+from datamodules.corpora import hub as hub
+from datamodules.corpora.hub import download_cnndm
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._data import find_corpus

@@ -1,10 +1,10 @@
 import pytest
 
-from datamodules._corpora import open_corpus
-from datamodules._documents import load_documents
-from datamodules._text import TextRecipe
-from evaluation._rouge import rouge
-from stas_core._store import Store
+from datamodules.corpora import open_corpus
+from datamodules.documents import load_documents
+from datamodules.text import TextRecipe
+from evaluation.scoring import rouge
+from stas_core.store import Store
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules._corpora import Article, _ldc, _ldc_months, open_corpus, open_nyt
-from datamodules._corpora._ldc import split_ends
-from datamodules._corpora._nitf import read_nitf, summary_lines
-from datamodules._documents import load_documents
-from datamodules._text import TextRecipe
+from datamodules.corpora import Article, open_corpus, open_nyt
+from datamodules.corpora import ldc as _ldc
+from datamodules.corpora import ldc_months as _ldc_months
+from datamodules.corpora.ldc import split_ends
+from datamodules.corpora.nitf import read_nitf, summary_lines
+from datamodules.documents import load_documents
+from datamodules.text import TextRecipe
 from stas_core import UserError
-from stas_core._store import Store
+from stas_core.store import Store
 from tests import nyt_files
 from tests.nyt_files import COUNTS, WRITERS, nitf, write_archive, write_files, write_rows
 

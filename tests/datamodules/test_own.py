@@ -17,14 +17,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datamodules._corpora import open_corpus
-from datamodules._documents import load_documents
-from datamodules._own import Options, OwnArticles
-from datamodules._records import Column, _source, read_records
-from datamodules._records._cells import as_list
-from datamodules._text import TextRecipe
+from datamodules.corpora import open_corpus
+from datamodules.documents import load_documents
+from datamodules.own import Options, OwnArticles
+from datamodules.records import Column, read_records
+from datamodules.records import source as _source
+from datamodules.records.cells import as_list
+from datamodules.text import TextRecipe
 from stas_core import UserError
-from stas_core._store import Store
+from stas_core.store import Store
 
 SPLITS = ("train", "validation", "test")
 ROWS = [
@@ -295,7 +296,7 @@ def test_ids_that_each_file_counts_from_nought_are_told_apart(own):
 def test_a_file_is_parsed_once_and_again_when_it_changes(own, monkeypatch):
     before = fingerprints(own({"a.jsonl": ROWS}))
     assert fingerprints(own({"a.jsonl": changed(ROWS, str.upper, "summary")})) != before
-    monkeypatch.setattr("datamodules._own._rows.read_records", None)
+    monkeypatch.setattr("datamodules.own.rows.read_records", None)
     assert fingerprints(own({"a.jsonl": ROWS})) == before
     assert fingerprints(own({"a.jsonl": ROWS}, seed=3)) != before
 

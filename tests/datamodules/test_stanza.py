@@ -12,7 +12,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from datamodules._text import TextProcessor, TextRecipe, _stanza, _stanza_download
+from datamodules.text import TextProcessor, TextRecipe
+from datamodules.text import stanza as _stanza
+from datamodules.text import stanza_download as _stanza_download
 from stas_core import UserError
 
 WORDS = ["the", "cat", "dog", "sat", "ran", "Ann", "Bob", "ran.", "sat."]

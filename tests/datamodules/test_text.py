@@ -9,7 +9,7 @@ import sentencex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datamodules._text import TextRecipe, text_processor
+from datamodules.text import TextRecipe, text_processor
 from stas_core import UserError
 
 PLAIN = text_processor(TextRecipe("builtin", ptb=False))
@@ -138,7 +138,7 @@ def test_an_unknown_splitter_is_refused():
 def test_only_stanza_splitting_imports_heavy_libraries():
     script = """
 import sys
-from datamodules._text import TextRecipe, text_processor
+from datamodules.text import TextRecipe, text_processor
 TextRecipe("stanza", True).identity()
 text_processor(TextRecipe("stanza", True)).words(["It's here."])
 text_processor(TextRecipe("builtin", True)).split(["It's here. Go."])

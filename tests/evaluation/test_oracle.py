@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import entropy
 
 from evaluation import rouge
-from evaluation._oracle import oracle
-from evaluation._positions import kl_divergence, position_counts
+from evaluation.oracle import oracle
+from evaluation.positions import kl_divergence, position_counts
 from stas_core import Document
 
 SENTENCES = (

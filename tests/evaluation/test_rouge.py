@@ -10,9 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaluation import _perl, _rouge, rouge, signature
-from evaluation._rouge import METRICS, check_backend
-from evaluation._stemmer import stem
+from evaluation import perl as _perl
+from evaluation import rouge, signature
+from evaluation import scoring as _rouge
+from evaluation.scoring import METRICS, check_backend
+from evaluation.stemmer import stem
 from stas_core import RunError, UserError
 
 PERL_ROUNDING = 0.002  # the script rounds recall, precision and F1 to five decimals

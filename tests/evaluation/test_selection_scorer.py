@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaluation import _overlap, rouge
-from evaluation._selection_scorer import SelectionScorer
+from evaluation import overlap as _overlap
+from evaluation import rouge
+from evaluation.selection_scorer import SelectionScorer
 from stas_core import Document, UserError
 
 SENTENCES = st.lists(st.sampled_from(["a", "b", "c", "went", "go", "."]), max_size=7).map(" ".join)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evaluation._significance import ERROR_RATE, Difference, estimate, mean_of, verdict
+from evaluation.significance import ERROR_RATE, Difference, estimate, mean_of, verdict
 
 DOCUMENTS = 40
 

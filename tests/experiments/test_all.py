@@ -6,7 +6,7 @@ import pytest
 from safetensors.numpy import load_file
 from scipy.stats import entropy
 
-from datamodules._corpora.sample import bundled_sample
+from datamodules.corpora.sample import bundled_sample
 from experiments._tables import GROUPS, load_tables
 from tests import nyt_files
 
@@ -16,7 +16,7 @@ QUOTED = {"refresh", "ptr_gen", "bertsum_ext", "bertsum_abs", "pacsum_original",
 @pytest.fixture(autouse=True)
 def _coarse_grids(monkeypatch):
     """The ends and the middle: 9 trials for each PacSum, not 121."""
-    monkeypatch.setattr("sweeps._baseline_spaces._TENTHS", (0.0, 0.5, 1.0))
+    monkeypatch.setattr("sweeps.baseline_spaces._TENTHS", (0.0, 0.5, 1.0))
 
 
 def test_all_trains_each_model_once_and_its_tables_agree(workspace, monkeypatch):
@@ -58,7 +58,7 @@ def test_all_trains_each_model_once_and_its_tables_agree(workspace, monkeypatch)
 
     # A report needs nothing but the results.
     (workspace.folder / "cache").rename(workspace.folder / "elsewhere")
-    monkeypatch.setattr("reports._plots.rendered", lambda *_: {})  # drawing takes seconds
+    monkeypatch.setattr("reports.plots.rendered", lambda *_: {})  # drawing takes seconds
     report = workspace.ok("report", workspace.folder, bare=True).out
     assert all(f"{row['rouge1']:.2f} [" in report for row in results["table1"]["rows"][:1])
     assert all(claim["text"] in report for claim in claims)

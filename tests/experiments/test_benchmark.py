@@ -1,6 +1,7 @@
 """That the contenders do the same work. Their speed is the benchmark's business."""
 
 import json
+import math
 import re
 
 import pytest
@@ -9,9 +10,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from experiments._benchmarks import _contest, _ranking
-from lightning_modules import _linear
-from lightning_modules._checkpoint import load_checkpoint
-from lightning_modules._evidence import document_evidence
+from lightning_modules import linear as _linear
+from lightning_modules.checkpoint import load_checkpoint
+from lightning_modules.evidence import document_evidence
 from tests.lightning_modules.test_parity import MASK, stored
 
 SIZES = {
@@ -57,11 +58,25 @@ def test_every_benchmark_runs(workspace, tiny_bert, monkeypatch):
     assert len(training["timings"]) == 2
 
 
-def test_the_count_of_operations_is_pytorchs(authors_checkpoint, authors_values):
+def _product_flops(x, weight, *_, **__):
+    return 2 * math.prod(x) * weight[0]
+
+
+@pytest.mark.parametrize("onednn", [False, True])
+def test_the_count_of_operations_is_pytorchs(
+    authors_checkpoint, authors_values, monkeypatch, onednn
+):
+    """On any processor: PyTorch's counter must be taught the products that go to oneDNN."""
+    if onednn and not hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+        pytest.skip("no oneDNN")
+    monkeypatch.setattr(_linear, "PREFERS_ONEDNN", onednn)
+    taught = {torch.ops.mkldnn._linear_pointwise: _product_flops} if onednn else {}
+    counter = FlopCounterMode(display=False, custom_mapping=taught)
     model, _ = load_checkpoint(authors_checkpoint)
     document = stored(authors_values["over_512_tokens"])
-    with torch.no_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+    with torch.no_grad(), sdpa_kernel(SDPBackend.MATH), counter:
         document_evidence(model, document, MASK, masked=True)
+    assert any(op in taught for op in counter.get_flop_counts()["Global"]) == onednn
     expected = pytest.approx(counter.get_total_flops(), rel=0.01)
     assert _ranking._flops(model.architecture, document) == expected
 

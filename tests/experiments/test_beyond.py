@@ -1,13 +1,13 @@
 import pytest
 
-from datamodules._corpora.sample import bundled_sample
+from datamodules.corpora.sample import bundled_sample
 from experiments._beyond import peers
 from experiments._beyond.coverage import NewsCoverage
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._pipeline import Pipeline
 from experiments._tables import claims_made, load_tables
-from summarizers._coverage import shipped
+from summarizers.coverage import shipped as shipped
 
 ROWS = [row for row in load_tables(["beyond"])[0].rows if row.method not in ("stas", "scorer")]
 
@@ -46,7 +46,7 @@ def test_both_halves_make_one_set_of_results(workspace):
 
 
 def test_it_picks_what_the_shipped_function_does(workspace):
-    from datamodules._text import TextRecipe, text_processor
+    from datamodules.text import TextRecipe, text_processor
 
     workspace.ok("run", "beyond", "dataset=cnndm", "rows=coverage", "splits=test")
     articles = [each.text for each in bundled_sample().articles("test")]

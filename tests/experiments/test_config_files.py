@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 import pytest
 
-from datamodules._scraping._manifest import read_manifest
+from datamodules.scraping.manifest import read_manifest
 from experiments._config.overrides import parse_pairs
 from experiments._config.request import Request, implied_by_fiction
 from experiments._config.settings import Settings

@@ -12,7 +12,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from stas_core._evidence_file import EvidenceFile
+from stas_core.evidence import EvidenceFile
 from tests.experiments.forking import start_training
 from tests.experiments.test_faults import saved_steps, wait_until
 

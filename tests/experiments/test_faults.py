@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from lightning_modules import _evidence
-from lightning_modules._resume import AtomicCheckpointIO
-from lightning_modules._resume_files import discard_damaged, resume_points
-from lightning_modules._stas import Stas
+from lightning_modules import evidence as _evidence
+from lightning_modules.resume import AtomicCheckpointIO
+from lightning_modules.resume_files import discard_damaged, resume_points
+from lightning_modules.stas import Stas
 from tests.experiments.forking import start_training
 
 LONG = ["trainer.max_steps=40", "trainer.checkpoint_every=3", "validate.every=10"]

@@ -3,13 +3,13 @@ import socket
 import numpy as np
 import pytest
 
-from datamodules._fiction import bundled_stories, make_story
+from datamodules.fiction import bundled_stories, make_story
 from evaluation import rouge
 from experiments._publishing.stored import read_experiment
 from experiments._tables import load_tables
-from reports._plots import draw
-from reports._plots.fiction import fiction_plots
-from summarizers._fiction.scorers import SCORERS
+from reports.plots import draw
+from reports.plots.fiction import fiction_plots
+from summarizers.fiction.scorers import SCORERS
 
 PLAIN = "Mara crossed the river. She found the old mill empty. A dog barked twice. Mara went home."
 ODD_STORIES = {
@@ -124,7 +124,7 @@ def test_offline_quick_takes_the_bundled_stories_and_others_stop(workspace, monk
     with socket.socket() as refusing:  # bound, and not listening
         refusing.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{refusing.getsockname()[1]}"
-        monkeypatch.setattr("datamodules._fiction._download._URL", url)
+        monkeypatch.setattr("datamodules.fiction.download._URL", url)
         done = workspace.ok("run", "fiction", "rows=random")
         assert "data.fiction=PATH" in workspace.refusal("run", "fiction", "profile=laptop")
     assert "bundled stories" in done.err and workspace.results("fiction")["sample"]

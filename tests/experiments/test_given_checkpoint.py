@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from transformers import BertModel
 
-from datamodules._html import parse_html
-from lightning_modules._frozen_encoders import load_frozen_encoder
+from datamodules.html import parse_html
+from lightning_modules.frozen_encoders import load_frozen_encoder
 
 PARITY = ["method=stas", "model.heads=2", "rank.gamma1=0.92", "rank.gamma2=0.08"]
 PARITY += ["rank.iterations=2", "long=truncate", "format=json", "trainer.accelerator=cpu"]

@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from datamodules._corpora import CorpusUnavailable
+from datamodules.corpora import CorpusUnavailable
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._data import open_data
-from reports._scale import PAPER_ARTICLES
+from reports.scale import PAPER_ARTICLES
 from stas_core import UserError
-from stas_core._store import Store
+from stas_core.store import Store
 from tests import nyt_files
 
 NYT = ["data.bundled=false", "dataset=nyt", "model.encoder=hashing"]

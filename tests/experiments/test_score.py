@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from datamodules._records import read_records, read_text
+from datamodules.records import read_records, read_text
 from experiments._command import exit_status
 from experiments._outputs import read_outputs
 from experiments.score import _main

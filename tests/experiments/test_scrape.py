@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from datamodules._fiction._open import open_fiction
-from datamodules._scraping._corpus import split_of
-from datamodules._scraping._manifest import read_manifest
+from datamodules.fiction.open import open_fiction
+from datamodules.scraping.corpus import split_of
+from datamodules.scraping.manifest import read_manifest
 from experiments import scrape
 from tests.experiments.scraping import PLOT, RETOLD, article, site  # noqa: F401
 

@@ -125,7 +125,7 @@ def test_nothing_is_fetched_without_leave(site, robots, message):
     ],
 )
 def test_some_redirects_are_not_followed(site, monkeypatch, target, message):
-    monkeypatch.setattr("datamodules._scraping._web._FOR_HUMANS_ONLY", ["localhost"])
+    monkeypatch.setattr("datamodules.scraping.web._FOR_HUMANS_ONLY", ["localhost"])
     target = target.format(folder=site.folder, port=site.server.server_port)
     site.pages["/moved"] = (302, {"Location": target}, "")
     done = site.scrape([site.story(summaries=[site.page("/moved")])])

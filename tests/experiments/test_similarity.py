@@ -10,10 +10,10 @@ from experiments._data import open_data
 from experiments._networks.encoders import TrainedEncoder
 from experiments._networks.models import HISTORY, TrainedModel
 from experiments._networks.similarity import neural_similarity
-from lightning_modules._neighbour_training import NeighbourTraining
+from lightning_modules.neighbour_training import NeighbourTraining
 from stas_core import RunError, UserError
-from stas_core._files import read_json
-from stas_core._store import Store
+from stas_core.files import read_json
+from stas_core.store import Store
 
 
 def opened(workspace, *words):

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from datamodules._shuffled import shuffled_order
+from datamodules.shuffled import shuffled_order
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._pipeline import Pipeline
 from experiments._systems.stas import authors_ranking, search_of
 from experiments._tables import Row, _read
-from summarizers._ranking import PlusRanking
-from summarizers._stas import StasScorer
+from summarizers.ranking import PlusRanking
+from summarizers.stas import StasScorer
 
 STAS, PLUS = (Row(name, **_read("_rows")[name]) for name in ("stas", "stas_plus"))
 RANKING = PlusRanking(0, 1, "converged", layers="last", copy=True)

@@ -15,11 +15,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import experiments.summarize
-from datamodules._corpora.sample import bundled_sample
-from datamodules._fiction import bundled_stories
-from datamodules._html import parse_html
-from datamodules._records import read_text
-from datamodules._subwords import Limits
+from datamodules.corpora.sample import bundled_sample
+from datamodules.fiction import bundled_stories
+from datamodules.html import parse_html
+from datamodules.records import read_text
+from datamodules.subwords import Limits
 from experiments._summarize.choice import best
 from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, usual_length
@@ -27,7 +27,7 @@ from experiments._summarize.texts import MOST_CHARACTERS
 from experiments._summarize.windows import overlapping_windows
 from experiments.summarize import summarize
 from stas_core import Document, UserError
-from summarizers._selection import Selector
+from summarizers.selection import Selector
 from tests.test_structure import NETWORKS, loaded_by
 
 PARAGRAPHS = [

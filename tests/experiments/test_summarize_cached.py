@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from datamodules._fiction import bundled_stories
+from datamodules.fiction import bundled_stories
 
 NEURAL = ["textrank_skipthought", "pacsum_bert", "pacsum_roberta", "stas", "stas_pacsum"]
 
@@ -25,7 +25,7 @@ def summarize(workspace, tmp_path):
 def test_each_method_picks_what_its_row_picked(
     workspace, summarize, on_corpus, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("sweeps._baseline_spaces._TENTHS", (0.2, 0.4))  # none is a default
+    monkeypatch.setattr("sweeps.baseline_spaces._TENTHS", (0.2, 0.4))  # none is a default
     workspace.settings["pacsum.roberta_articles"] = 6  # so that the two encoders differ
     workspace.ok("run", "table1", "splits=test", f"rows={','.join(NEURAL)}", *on_corpus())
     articles = (tmp_path / "corpus" / "test.article").read_text().splitlines()

@@ -14,13 +14,13 @@ from hypothesis import strategies as st
 
 from experiments._config.overrides import keys
 from experiments._config.settings import Settings
-from reports._scale import scale_notes
-from reports._wandb import client
-from reports._wandb.contents import replayed
-from reports._wandb.dashboard import workspace as dashboard
-from reports._wandb.public import is_public_figure, public_results
-from reports._wandb.recorder import Health, Recorder
-from reports._wandb.runs import Content, Destination, Run
+from reports.scale import scale_notes
+from reports.wandb import client as client
+from reports.wandb.contents import replayed
+from reports.wandb.dashboard import workspace as dashboard
+from reports.wandb.public import is_public_figure, public_results
+from reports.wandb.recorder import Health, Recorder
+from reports.wandb.runs import Content, Destination, Run
 from tests.experiments.wandb_kit import logged, served
 
 OFFLINE, STEP = "wandb.mode=offline", "trainer/global_step"
@@ -237,7 +237,7 @@ def test_a_sweep_logs_its_study_and_not_its_command_line(workspace, monkeypatch,
 
 
 def test_the_last_stretch_of_a_resumed_training_holds_its_whole_curve(workspace, monkeypatch):
-    from lightning_modules._updates import UpdateBar
+    from lightning_modules.updates import UpdateBar
 
     def interrupt(self, trainer, module):
         if trainer.global_step == 3:

@@ -5,13 +5,15 @@ import re
 
 import pytest
 
-from datamodules._fiction import _jsonl
-from datamodules._scraping import _corpus, _manifest
+from datamodules.fiction import jsonl as _jsonl
+from datamodules.scraping import corpus as _corpus
+from datamodules.scraping import manifest as _manifest
 from experiments._publishing import stored
-from lightning_modules import _checkpoint, _recorded
-from stas_core import _store
-from summarizers._coverage import statistics
-from sweeps import _ledger
+from lightning_modules import checkpoint as _checkpoint
+from lightning_modules import recorded as _recorded
+from stas_core import store as _store
+from summarizers.coverage import statistics as statistics
+from sweeps import ledger as _ledger
 from tests.formats.stored import HERE, content, require_fixture
 
 # A format that has no constant is checked by its own test, from what a command writes.

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from datamodules._fiction import open_fiction
-from stas_core._files import write_json
-from summarizers._coverage import shipped
+from datamodules.fiction import open_fiction
+from stas_core.files import write_json
+from summarizers.coverage import shipped as shipped
 from tests.experiments.scraping import site  # noqa: F401
 from tests.formats.stored import read, read_lines, unpack
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from sweeps import _ledger
-from sweeps._storage import open_storage
+from sweeps import ledger as _ledger
+from sweeps.storage import open_storage
 from tests.formats.stored import ON_ARTICLES, read, require_fixture, shape, unpack
 
 SEARCH = ["checkpoint=model.safetensors", "space.gamma1=0.1..0.7", "space.iterations=1..2"]

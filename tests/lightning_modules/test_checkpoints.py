@@ -7,8 +7,8 @@ import pytest
 import safetensors.torch
 import torch
 
-from lightning_modules._checkpoint import load_checkpoint, save_checkpoint
-from lightning_modules._fairseq import _unpickle
+from lightning_modules.checkpoint import load_checkpoint, save_checkpoint
+from lightning_modules.fairseq import _unpickle
 from stas_core import UserError
 
 LAYER = "decoder.layers.1."

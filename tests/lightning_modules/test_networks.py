@@ -5,19 +5,19 @@ import pytest
 import torch
 from transformers import AutoModel
 
-from datamodules._batches import pack_documents
-from datamodules._masking import masked_copies
-from datamodules._subwords import Reader, load_tokenizer
-from datamodules._token_file import TokenDocument, TokenFile, write_tokens
+from datamodules.batches import pack_documents
+from datamodules.masking import masked_copies
+from datamodules.subwords import Reader, load_tokenizer
+from datamodules.token_file import TokenDocument, TokenFile, write_tokens
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._networks.models import reader_of
-from lightning_modules import _linear
-from lightning_modules._evidence import document_evidence
-from lightning_modules._frozen_encoders import write_vectors
-from lightning_modules._initial import Design, initial_model
-from lightning_modules._pretraining import rate_factor
-from lightning_modules._sentence_decoder import AdaptiveSoftmax
+from lightning_modules import linear as _linear
+from lightning_modules.evidence import document_evidence
+from lightning_modules.frozen_encoders import write_vectors
+from lightning_modules.initial import Design, initial_model
+from lightning_modules.pretraining import rate_factor
+from lightning_modules.sentence_decoder import AdaptiveSoftmax
 from stas_core import Document
 
 TEXTS = [("the council met on monday .", "it voted .", "the bridge will close ."), ("it rained .",)]

@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 import torch
 
-from datamodules._batches import pack_documents, pack_recovery, pack_shuffled
-from datamodules._masking import hide
-from datamodules._subwords import document_windows, load_tokenizer
-from datamodules._token_file import TokenDocument
+from datamodules.batches import pack_documents, pack_recovery, pack_shuffled
+from datamodules.masking import hide
+from datamodules.subwords import document_windows, load_tokenizer
+from datamodules.token_file import TokenDocument
 from experiments._benchmarks import _plain
-from lightning_modules._checkpoint import load_checkpoint
-from lightning_modules._evidence import document_evidence
-from lightning_modules._pretraining import LossWeights
+from lightning_modules.checkpoint import load_checkpoint
+from lightning_modules.evidence import document_evidence
+from lightning_modules.pretraining import LossWeights
 from stas_core import Evidence
-from summarizers._ranking import Ranking
-from summarizers._stas import StasScorer, attention_matrix
+from summarizers.ranking import Ranking
+from summarizers.stas import StasScorer, attention_matrix
 
 MASK = 50261
 TRAINED_ON = ["long_sentence", "over_512_tokens"]

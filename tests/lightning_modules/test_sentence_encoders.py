@@ -6,21 +6,21 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules._neighbours import (
+from datamodules.neighbours import (
     NeighbourBatch,
     NeighbourBatches,
     both_neighbours,
     neighbour_then_negatives,
     padded,
 )
-from datamodules._schedule import Schedule
-from datamodules._subwords import HASHING, Limits, Reader, load_tokenizer
-from datamodules._token_file import TokenDocument, TokenFile, write_tokens
-from lightning_modules._frozen_encoders import write_vectors
-from lightning_modules._pacsum import Head, PacSumFineTuning, PooledEncoder, neighbour_loss
-from lightning_modules._sentence_decoder import AdaptiveSoftmax
-from lightning_modules._similarity import similarity_matrix
-from lightning_modules._skip_thought import SkipThoughtEncoder, SkipThoughtTraining
+from datamodules.schedule import Schedule
+from datamodules.subwords import HASHING, Limits, Reader, load_tokenizer
+from datamodules.token_file import TokenDocument, TokenFile, write_tokens
+from lightning_modules.frozen_encoders import write_vectors
+from lightning_modules.pacsum import Head, PacSumFineTuning, PooledEncoder, neighbour_loss
+from lightning_modules.sentence_decoder import AdaptiveSoftmax
+from lightning_modules.similarity import similarity_matrix
+from lightning_modules.skip_thought import SkipThoughtEncoder, SkipThoughtTraining
 from stas_core import Document, UserError
 
 WHOLE = Limits(58, 1000, 100_000)

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from stas_core import Evidence
-from stas_core._console import printable
-from stas_core._evidence_file import SHARD_SIZE, EvidenceFile, missing_shards, write_shard
-from stas_core._files import atomic_file
-from stas_core._store import Store
+from stas_core.console import printable
+from stas_core.evidence import SHARD_SIZE, EvidenceFile, missing_shards, write_shard
+from stas_core.files import atomic_file
+from stas_core.store import Store
 
 
 def write_hello(folder):

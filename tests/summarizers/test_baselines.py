@@ -2,8 +2,8 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stas_core import Document
-from summarizers._baselines import lead, random_scores
-from summarizers._selection import Selector
+from summarizers.baselines import lead, random_scores
+from summarizers.selection import Selector
 
 
 def test_lead_takes_what_there_is_and_blocks_nothing():

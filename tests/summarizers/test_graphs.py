@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from stas_core import Document, RunError
-from summarizers._baselines import position_scores, with_ties_drawn
-from summarizers._combination import combined
-from summarizers._graphs import Graphs
-from summarizers._pacsum import pacsum
-from summarizers._pagerank import pagerank
-from summarizers._selection import Selector
-from summarizers._textrank import textrank
-from summarizers._tfidf import tfidf_similarity
+from summarizers.baselines import position_scores, with_ties_drawn
+from summarizers.combination import combined
+from summarizers.graphs import Graphs
+from summarizers.pacsum import pacsum
+from summarizers.pagerank import pagerank
+from summarizers.selection import Selector
+from summarizers.textrank import textrank
+from summarizers.tfidf import tfidf_similarity
 
 NAN = np.nan
 SIMILARITY = np.array([[9.0, 4, 2], [4, 9, 6], [2, 6, 9]])

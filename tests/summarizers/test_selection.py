@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stas_core import Document, RunError, UserError
-from summarizers._selection import Selector
+from summarizers.selection import Selector
 
 
 def naive(sentences, scores, count, blocking, tie_order=1):

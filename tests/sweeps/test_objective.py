@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from evaluation._selection_scorer import SelectionScorer
+from evaluation.selection_scorer import SelectionScorer
 from stas_core import Document, UserError
-from summarizers._selection import Selector
-from sweeps._objective import selection_objective
+from summarizers.selection import Selector
+from sweeps.objective import selection_objective
 
 DOCUMENTS = [
     Document("a", ("x y", "c a b"), (("a b c",),)),  # the second scores 100, 50 and 66.7

@@ -10,11 +10,11 @@ import optuna
 import pytest
 
 from stas_core import RunError, UserError
-from sweeps._ledger import Ledger
-from sweeps._objective import Outcome
-from sweeps._stas_space import stas_search
-from sweeps._storage import _Journal
-from sweeps._study import run_study
+from sweeps.ledger import Ledger
+from sweeps.objective import Outcome
+from sweeps.stas_space import stas_search
+from sweeps.storage import _Journal
+from sweeps.study import run_study
 
 SEARCH = stas_search({"iterations": 2})  # a grid of 6
 FORK = multiprocessing.get_context("fork")
@@ -271,5 +271,5 @@ def test_a_score_that_is_not_finite_stops_the_study(journal):
 
 
 def test_importing_does_not_load_optuna():
-    code = "import sys, sweeps._study; sys.exit('optuna' in sys.modules)"
+    code = "import sys, sweeps.study; sys.exit('optuna' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

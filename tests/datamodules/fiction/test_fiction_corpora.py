@@ -8,8 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from datamodules._corpora import CorpusUnavailable
-from datamodules._fiction import _download, bundled_stories, download_squality, open_fiction
+from datamodules.corpora import CorpusUnavailable
+from datamodules.fiction import bundled_stories, download_squality, open_fiction
+from datamodules.fiction import download as _download
 from stas_core import UserError
 
 SPLITS = ("train", "validation", "test")

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules._fiction import (
-    _brown,
-    _english,
+from datamodules.fiction import brown as _brown
+from datamodules.fiction import (
     bundled_stories,
     english_entry,
     load_english,
@@ -17,10 +16,11 @@ from datamodules._fiction import (
     open_stories,
     story_entry,
 )
-from datamodules._fiction._hanta import HantaTagger, hanta_tagger
-from datamodules._fiction._tagging import tag_sentences
+from datamodules.fiction import english as _english
+from datamodules.fiction.hanta import HantaTagger, hanta_tagger
+from datamodules.fiction.tagging import tag_sentences
 from stas_core import UserError
-from stas_core._store import Store
+from stas_core.store import Store
 
 BROWN = "\tThe/at dogs/nns didn't/dod* go/vb ./.\n"
 BROWN += "A/at dog's/nn$ people/nns-tl went/vbd ,/, he's/pps+bez"
@@ -119,7 +119,7 @@ def test_the_cache_returns_what_was_tagged(warm_store):
 
 def test_a_cached_split_loads_no_tagger_and_no_torch(warm_store):
     script = (
-        "import sys, pathlib, datamodules._fiction as f, stas_core._store as s\n"
+        "import sys, pathlib, datamodules.fiction as f, stas_core.store as s\n"
         "store = s.Store(pathlib.Path(sys.argv[1]))\n"
         "f.open_stories(store, f.bundled_stories(), 'test', 'builtin').stories()\n"
         "print(*sys.modules)"
@@ -173,7 +173,7 @@ def test_a_split_with_no_usable_story_is_refused(store, tmp_path):
 
 
 def test_the_datamodule_serves_lists_of_stories(store):
-    from datamodules._fiction._module import FictionDataModule
+    from datamodules.fiction.module import FictionDataModule
 
     corpus = bundled_stories()
     module = FictionDataModule(store, corpus, sizes={"train": 3, "test": 1}, batch_size=2)

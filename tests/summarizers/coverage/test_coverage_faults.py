@@ -1,7 +1,7 @@
 import pytest
 
-from summarizers._coverage.faults import KINDS, Faults
-from summarizers._coverage.shipped import choose
+from summarizers.coverage.faults import KINDS, Faults
+from summarizers.coverage.shipped import choose
 
 PLAIN = "The council met on Monday to discuss the bridge."
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.stats import poisson
 
-from summarizers._coverage.matches import Matches
-from summarizers._coverage.selector import Goal, Texts, select
+from summarizers.coverage.matches import Matches
+from summarizers.coverage.selector import Goal, Texts, select
 
 GOAL = Goal(summary_length=15, pair_weight=1.5, fault_cost=0.7)
 

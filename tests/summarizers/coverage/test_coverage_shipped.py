@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datamodules._fiction import _tagging, make_story, open_fiction
+from datamodules.fiction import make_story, open_fiction
+from datamodules.fiction import tagging as _tagging
 from stas_core import Document
-from summarizers._coverage import shipped
-from summarizers._coverage.fiction import FictionRates, learn
-from summarizers._coverage.news import NewsConstants, NewsRates
-from summarizers._coverage.selector import Texts
-from summarizers._coverage.statistics import Statistics
+from summarizers.coverage import shipped as shipped
+from summarizers.coverage.fiction import FictionRates, learn
+from summarizers.coverage.news import NewsConstants, NewsRates
+from summarizers.coverage.selector import Texts
+from summarizers.coverage.statistics import Statistics
 
 PIECES = ["Ruiz", "she", "paid", "the", "bridge", '"', ".", "…", "мост", "7", ""]
 SENTENCES = st.lists(st.lists(st.sampled_from(PIECES), max_size=9).map(" ".join), max_size=8)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from stas_core import Document
-from stas_core._story import English, Story, Token
+from stas_core.document import English, Story, Token
 
 WORDS = {
     "NOUN": "ship ships sea storm rope cook gull mast night harbour lamp knife letter",

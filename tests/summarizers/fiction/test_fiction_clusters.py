@@ -4,9 +4,11 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 
-from summarizers._fiction import _kmeans, _kmeans_angular, _tfidf
-from summarizers._fiction.constants import Constants
-from summarizers._fiction.scorers import score
+from summarizers.fiction import kmeans as _kmeans
+from summarizers.fiction import kmeans_angular as _kmeans_angular
+from summarizers.fiction import tfidf as _tfidf
+from summarizers.fiction.constants import Constants
+from summarizers.fiction.scorers import score
 from tests.summarizers.fiction.stories import ENGLISH, story
 
 STEPS = 1 / np.sqrt(np.arange(1, 26))

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from stas_core import UserError
-from summarizers._fiction import _memo
-from summarizers._fiction.constants import RANGES, USES, Constants
-from summarizers._fiction.scorers import SCORERS, fit, score
-from summarizers._fiction.selectors import SELECTORS, paragraph_first, random_sentences, select
+from summarizers.fiction import memo as _memo
+from summarizers.fiction.constants import RANGES, USES, Constants
+from summarizers.fiction.scorers import SCORERS, fit, score
+from summarizers.fiction.selectors import SELECTORS, paragraph_first, random_sentences, select
 from tests.summarizers.fiction.stories import ENGLISH, TRAINING, random_story, story
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -10,9 +10,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from stas_core import UserError
-from summarizers._fiction import _distributions, _ensemble, _features, multinomial_nb, svr
-from summarizers._fiction.constants import Constants
-from summarizers._fiction.scorers import fit, score
+from summarizers.fiction import distributions as _distributions
+from summarizers.fiction import ensemble as _ensemble
+from summarizers.fiction import features as _features
+from summarizers.fiction import multinomial_nb as multinomial_nb
+from summarizers.fiction import svr as svr
+from summarizers.fiction.constants import Constants
+from summarizers.fiction.scorers import fit, score
 from tests.summarizers.fiction.stories import ENGLISH, TRAINING, random_story, story
 
 DEFAULTS, TALE = Constants(), random_story(0)

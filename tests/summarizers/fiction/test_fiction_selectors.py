@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stas_core import UserError
-from summarizers._fiction import _tfidf
-from summarizers._fiction.constants import Constants
-from summarizers._fiction.selectors import SELECTORS, paragraph_first, random_sentences, select
+from summarizers.fiction import tfidf as _tfidf
+from summarizers.fiction.constants import Constants
+from summarizers.fiction.selectors import SELECTORS, paragraph_first, random_sentences, select
 from tests.summarizers.fiction.stories import random_story, story
 
 

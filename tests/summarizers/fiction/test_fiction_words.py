@@ -9,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import percentileofscore, truncnorm
 
-from summarizers._fiction import _noun_adjective, _verb, textrank
-from summarizers._fiction.constants import Constants
-from summarizers._fiction.scorers import fit, score
+from summarizers.fiction import noun_adjective as _noun_adjective
+from summarizers.fiction import textrank as textrank
+from summarizers.fiction import verb as _verb
+from summarizers.fiction.constants import Constants
+from summarizers.fiction.scorers import fit, score
 from tests.summarizers.fiction.stories import ENGLISH, random_story, story
 
 DEFAULTS = Constants()

@@ -1,5 +1,0 @@
-"""Raw text to sentences, optionally tokenised in Penn Treebank style. Loads without torch."""
-
-from datamodules._text._processor import TextProcessor, TextRecipe, text_processor
-
-__all__ = ["TextProcessor", "TextRecipe", "text_processor"]

@@ -1,0 +1,90 @@
+"""What every layout offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple, get_args
+
+from stas_core import UserError
+from stas_core.files import file_digest, fingerprint
+
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+Text = str | Sequence[str]  # still to be split, or its sentences
+OWN_CORPUS = "Give a corpus of your own as data.own=PATH."
+
+
+class CorpusUnavailable(UserError):
+    """The corpus is not on this machine and cannot be downloaded."""
+
+
+class Article(NamedTuple):
+    """One row of a corpus, before any text processing."""
+
+    id: str
+    text: str
+    highlights: str  # one a line; always empty in the training split
+    # Only in a user's own corpus, where they take the place of the two above.
+    sentences: Sequence[str] = ()
+    summaries: Sequence[Text] = ()
+
+
+class Splits(ABC):
+    """The splits in a folder, of news or of fiction."""
+
+    layout: str
+    is_sample: bool = False
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._fingerprints: dict[Split, str] = {}
+
+    @abstractmethod
+    def has(self, split: Split) -> bool: ...
+
+    def fingerprint(self, split: Split) -> str:
+        """A name for a split's content, wherever it lies."""
+        if split not in self._fingerprints:
+            self._require(split)
+            self._fingerprints[split] = fingerprint([self.layout, split, self._digests(split)])
+        return self._fingerprints[split]
+
+    @abstractmethod
+    def _digests(self, split: Split) -> str | list[str]: ...
+
+    @abstractmethod
+    def _expected(self, split: Split) -> str:
+        """What a user must add for the corpus to have this split."""
+
+    def _require(self, split: Split) -> None:
+        if not self.has(split):
+            without = " A run needs none with checkpoint=PATH, or with rows= that train nothing."
+            raise UserError(
+                f"{self.folder} has no {split} split. Add {self._expected(split)}, or give "
+                f"another folder.{without if split == 'train' else ''}"
+            )
+
+
+class Corpus(Splits):
+    is_presplit: ClassVar[bool] = False  # whether a text is tokenised, with one sentence a line
+
+    def articles(self, split: Split) -> Iterator[Article]:
+        """Stream every row of a split, empty ones included, in the corpus's own order."""
+        self._require(split)
+        if split == "train":
+            return (article._replace(highlights="", summaries=()) for article in self._read(split))
+        return self._read(split)
+
+    @abstractmethod
+    def _read(self, split: Split) -> Iterator[Article]: ...
+
+
+def content_digest(path: Path) -> str:
+    if not path.is_file():  # such as a link that leads nowhere
+        raise UserError(f"{path} is not a file that can be read. Copy or download it again.")
+    return file_digest(path)
+
+
+def numbered_id(split: Split, number: int) -> str:
+    """The id of an article that has none of its own. Numbers start at 1."""
+    return f"{split}-{number}"

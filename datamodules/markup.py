@@ -1,0 +1,121 @@
+"""The prose of a web page or of a Markdown file, without its markup and furniture."""
+
+import re
+from html import escape
+from typing import TYPE_CHECKING, NamedTuple
+
+from datamodules.html import html_paragraphs, parse_html
+
+if TYPE_CHECKING:
+    from bs4 import Tag
+    from markdown_it.rules_block import StateBlock
+
+_FRONT_MATTER = re.compile(
+    r"\A(---|\+\+\+)[ \t]*\n[\w-]+ ?[:=].*?\n(?:\1|\.\.\.)[ \t]*\n", re.DOTALL
+)
+_NEVER_SHOWN = "title, script, style, template"
+_FURNITURE = (
+    "aside, footer, button, select, textarea, dialog, figcaption, [hidden], [aria-hidden=true], "
+    "[role=navigation], [role=banner], [role=contentinfo], pre:has(> code), table:has(th)"
+)
+_HIDING = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_TEASER = 0.25  # of the largest article: a smaller one elsewhere on the page only points to a text
+
+_TAG = re.compile(r"</?([A-Za-z][\w-]*)[^<>]*>?|<!--(?:(?!<!--).)*?-->|<[?!]", re.DOTALL)
+_MENTION = re.compile(r"<(?:script|style|title|textarea|template)>,? [a-z]+ [^<\n]*$")
+_END_TAG = re.compile(r"</([A-Za-z][\w-]*)\s*>")
+_FORMATTING = """a abbr b big cite code del em font i ins kbd mark q s samp small span strike strong
+sub sup time tt u var""".split()  # noqa: SIM905
+_NO_END_INLINE = {"br", "img", "wbr"}
+_NO_END = {*_NO_END_INLINE, "hr", "p", "li", "td", "th", "tr", "source", "meta", "link", "input"}
+
+
+class Prose(NamedTuple):
+    text: str  # with a blank line between paragraphs
+    headings: frozenset[str] = frozenset()
+    left_out: int = 0  # characters, not counting spaces
+
+
+def markdown_prose(markdown: str) -> Prose:
+    body = _FRONT_MATTER.sub("", markdown)
+    prose = html_prose(_rendered(body))
+    front_matter = _size(markdown) - _size(body)
+    return prose._replace(left_out=prose.left_out + front_matter)
+
+
+def html_prose(html: str) -> Prose:
+    """Of the page's articles, if it marks any. Menus, captions, tables of data and code are not."""
+    page = parse_html(html)
+    _remove(page, _NEVER_SHOWN)
+    shown = _shown(page)
+    _remove(page, _FURNITURE)
+    for tag in page.select("[style]:not(html, body)"):  # those two are hidden until a script runs
+        if _HIDING.search(str(tag["style"])):
+            tag.extract()
+    roots = _articles(page)
+    if roots[0] is page:
+        _remove(page, "header")  # the site's; an article's own holds its title
+    paragraphs = [each for root in roots for each in html_paragraphs(root)]
+    text = "\n\n".join(paragraph for paragraph, _ in paragraphs)
+    headings = frozenset(" ".join(each.split()) for each, is_heading in paragraphs if is_heading)
+    return Prose(text, headings, shown - _size(text))
+
+
+def _rendered(markdown: str) -> str:
+    """As HTML, in which a tag that the text only mentions, as in `List<String>`, stays text."""
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_block import html_block
+
+    closed = set(_END_TAG.findall(markdown))
+    in_blocks, in_lines = closed | _NO_END, closed.intersection(_FORMATTING) | _NO_END_INLINE
+
+    def is_markup(tag: re.Match[str], names: set[str]) -> bool:
+        if tag[1] is None:
+            return tag[0].endswith("-->")
+        return tag[1] in names or (tag[1] in _FORMATTING and "=" in tag[0])
+
+    def escaped(html: str, names: set[str]) -> str:
+        return _TAG.sub(lambda tag: tag[0] if is_markup(tag, names) else escape(tag[0]), html)
+
+    def real_block(state: "StateBlock", line: int, end: int, silent: bool) -> bool:
+        start = state.bMarks[line] + state.tShift[line]
+        tag = _TAG.match(state.src, start)
+        if tag is None or _MENTION.match(state.src, start, state.eMarks[line]):
+            return False
+        return is_markup(tag, in_blocks) and html_block(state, line, end, silent)
+
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    interrupts = ["paragraph", "reference", "blockquote"]
+    parser.block.ruler.at("html_block", real_block, {"alt": interrupts})
+    tokens = parser.parse(markdown)
+    for token in tokens:
+        if token.type == "html_block":
+            token.content = escaped(token.content, in_blocks)
+        for child in token.children or []:
+            if child.type == "html_inline":
+                child.content = escaped(child.content, in_lines)
+    return str(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _articles(page: "Tag") -> list["Tag"]:
+    """The parts that are marked as the content, if they hold half of it. Otherwise the page."""
+    main = max(page.select("main, [role=main]"), key=_shown, default=page)
+    root = main if 2 * _shown(main) >= _shown(page) else page
+    articles = root.select("article:not(article article)")
+    largest = max(articles, key=_shown, default=root)
+    least = _TEASER * _shown(largest)
+    kept = [each for each in articles if each.parent is largest.parent or _shown(each) >= least]
+    return kept if kept and 2 * sum(map(_shown, kept)) >= _shown(root) else [root]
+
+
+def _remove(root: "Tag", selector: str) -> None:
+    for tag in root.select(selector):
+        tag.extract()
+
+
+def _shown(root: "Tag") -> int:
+    return _size(root.get_text())
+
+
+def _size(text: str) -> int:
+    return len("".join(text.split()))

@@ -1,0 +1,158 @@
+"""A file's records as documents, in one form whatever the format, the encoding and the writer."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from datamodules.corpora.corpus import Split, Text
+from datamodules.decoding import decoded_again
+from datamodules.own.files import SPLIT_NAMES
+from datamodules.own.options import Columns, Options
+from datamodules.own.tally import Tally
+from datamodules.records import Record, check_whole, read_records
+from datamodules.records.cells import (
+    as_list,
+    composed,
+    has_several_sentences,
+    id_of,
+    is_flat,
+    is_missing,
+    summaries_in,
+)
+from stas_core import UserError
+
+_PATIENCE = 1000  # JSON objects that may lack a key before the file is said to
+_LETTER = re.compile(r"[^\W\d_]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NOT_TEXT: dict[type, str] = {dict: "an object", list: "lists within lists"}
+_EXCELS_LONGEST = 32_767  # characters in a cell
+
+
+class Row(NamedTuple):
+    spot: str
+    id: str | None
+    split: Split | None
+    text: Text  # empty if there is none
+    summaries: list[Text]
+
+
+class RowReader:
+    def __init__(self, options: Options, tally: Tally) -> None:
+        self._options, self._tally = options, tally
+        self.used: dict[str, list[str]] = {role: [] for role in Columns._fields}
+        self.no_summaries: str | None = None  # the error, for when they are needed
+
+    def rows(self, path: Path, split: Split | None) -> Iterator[Row]:
+        columns = self._options.columns(split)
+        found: dict[tuple[str, ...], list[list[str]]] = {}
+        keys: dict[str, None] = {}  # of all the records so far, as a writer may omit nulls
+        for number, record in enumerate(read_records(str(path), columns), 1):
+            check_whole(record)
+            if record.columns not in found:
+                keys |= dict.fromkeys(record.columns)
+                found[record.columns] = [c.find(record.columns, record.place) for c in columns]
+            if number == _PATIENCE:
+                columns.text.require(list(keys), str(path))
+            yield self._row(record, split, *found[record.columns])
+        if not found:
+            raise UserError(f"{path} has no rows. Give it some documents, or export it again.")
+        for role, column in columns._asdict().items():
+            names = [*self.used[role], *column.require(list(keys), str(path))]
+            self.used[role] = list(dict.fromkeys(names))
+        if not self.used["summary"]:
+            self.no_summaries = str(columns.summary.lack(list(keys), path.name))
+
+    def _row(self, record: Record, split: Split | None, *names: list[str]) -> Row:
+        text_name, summary_names, id_name, split_name = names
+        text: Text = ""
+        for name in text_name:
+            text = self._text(record, name, _unboxed(_cell(record, name)))
+            self._tally.add_list("text", text, f"{record.place}: '{name}'")
+        summaries = [each for name in summary_names for each in self._summaries(record, name)]
+        own_id = _id(record, id_name[0]) if id_name else None
+        split = _split(record, split_name[0], split) if split_name else split
+        return Row(record.spot, own_id, split, text, summaries)
+
+    def _summaries(self, record: Record, name: str) -> list[Text]:
+        cell, lists = _cell(record, name), self._options.summary_list
+        each = summaries_in(cell if lists == "sentences" else _unboxed(cell), name, lists)
+        # The scraper writes a summary as an object.
+        each = [one["text"] if isinstance(one, dict) and "text" in one else one for one in each]
+        summaries = list(filter(None, (self._text(record, name, one) for one in each)))
+        if is_flat(cell) and len(cell) > 1:
+            self._tally.counts["lists of references" if each[1:] else "lists of sentences"] += 1
+            for summary in summaries:
+                self._tally.add_list("summary", summary, f"{record.place}: '{name}'")
+        return summaries
+
+    def _text(self, record: Record, name: str, cell: Any) -> Text:
+        if is_missing(cell):
+            return ""
+        parts = cell if isinstance(cell, list) else [cell]
+        for part in (part for part in parts if part is not None):
+            if not isinstance(part, str):
+                kind = _NOT_TEXT.get(type(part))
+                raise UserError(
+                    f"{record.place}: '{name}' holds {kind or f'the value {part}'}, not text. "
+                    "Give a string or a list of sentences, or name another column."
+                )
+            if _SURROGATE.search(part):
+                raise UserError(
+                    f"{record.place}: '{name}' holds half a surrogate pair. Mend that \\u escape."
+                )
+            self._tally.counts["cut by Excel"] += len(part) == _EXCELS_LONGEST
+        written = [part for part in parts if part]
+        mended = list(map(decoded_again, written))
+        self._tally.counts["encoded twice"] += mended != written
+        lines = list(filter(None, map(_plain, mended)))
+        if not any(map(_LETTER.search, lines)):
+            return ""
+        return lines if isinstance(cell, list) else lines[0]
+
+
+def _cell(record: Record, name: str) -> Any:
+    """A list that was once written to CSV stays a string in any format that it goes on to."""
+    cell = record.value(name)
+    return as_list(cell, f"{record.place}: '{name}'") if isinstance(cell, str) else cell
+
+
+def _unboxed(cell: Any) -> Any:
+    """R's jsonlite puts a whole text in a list, where it would count as one sentence."""
+    if isinstance(cell, list) and len(cell) == 1 and isinstance(text := cell[0], str):
+        return text if "\n" in text.strip() or has_several_sentences(text) else cell
+    return cell
+
+
+def _plain(text: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    return composed(text.replace("\xa0", " ")).strip()
+
+
+def _id(record: Record, name: str) -> str | None:
+    cell = record.cells[name]
+    if cell != cell or is_missing(cell):
+        return None
+    own_id = id_of(cell)
+    if own_id is None or _SURROGATE.search(own_id):
+        raise UserError(
+            f"{record.place}: '{name}' holds {ascii(cell)[:60]}, which is no id. Name a column of "
+            "strings or numbers as data.id_column=NAME, or set data.id_column=none."
+        )
+    return own_id
+
+
+def _split(record: Record, name: str, files_split: Split | None) -> Split | None:
+    cell = record.value(name)
+    split = SPLIT_NAMES.get(str(cell).strip().lower())
+    if files_split and split not in (None, files_split):
+        raise UserError(
+            f"{record.place}: '{name}' says {split}, and the file's name says {files_split}. Mend "
+            "one of them, or set data.split_column=none to go by the files' names."
+        )
+    if not (files_split or split or is_missing(cell)):
+        raise UserError(
+            f"{record.place}: '{name}' holds {ascii(cell)[:60]}, which is no split. Write train, "
+            "validation or test, or set data.split_column=none for seeded splits."
+        )
+    return files_split or split

@@ -1,0 +1,107 @@
+"""A user's lines to paragraphs. Only white space changes, so that a sentence can be found again.
+
+Unlike the cleaning of stories, it assumes nothing of the genre: a line break that does not look
+like a hard wrap parts two paragraphs.
+"""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from datamodules.fiction.paragraphs import Line, ends_sentence, read_lines, usual_width
+
+_WRAPS = range(24, 161)  # in characters; a wider wrap must be as exact as a program makes it
+_SLACK = 3  # characters, for the double spaces that a line has lost
+_FULL = 0.75  # of the width: wraps made by eye or in a proportional font are ragged
+_ITEM = re.compile(r"(?:[-*•–]|\d{1,2}[.)]) ")
+_UNFINISHED = re.compile(
+    r"(?:,|\b(?:a|an|the|of|to|in|and|or|by|for|from|at|with|(?:Mrs?|Ms|Dr|St|Prof|Gen|Sen)\.))$"
+)
+_BROKEN_WORD = re.compile(r"[^\s-]--?$")
+_ATTACHED_DASH = re.compile(r"--[^\s-]")
+_OPENING = re.compile(r"(?:The|An?|It|In|On|This|There|These|We|He|She|They|When|After) [a-z]")
+_SUSPENDED = re.compile(r"(?:and|or|to) ")  # as in "pre- and post-war"
+
+
+def unwrap(text: str) -> list[str]:
+    """The paragraphs, with single spaces. A break at a hyphen inside a word closes up."""
+    lines = _single_spaced(read_lines(text))
+    margin = _exact_margin(lines)
+    full = _full_length(lines, margin)
+    paragraphs = [[line.text] for line in lines[:1]]
+    for above, line in pairwise(lines):
+        is_list = bool(_ITEM.match(line.text) and _ITEM.match(paragraphs[-1][0]))
+        is_title = len(paragraphs[-1]) == 1 and _is_title(above, line, margin)
+        if line.gap or is_list or is_title or not _runs_on(above, line, full):
+            paragraphs.append([line.text])
+        elif _closes_up(above.text, line.text):
+            paragraphs[-1].append(line.text)
+        else:
+            paragraphs[-1].append(f" {line.text}")
+    return ["".join(parts) for parts in paragraphs]
+
+
+def _closes_up(above: str, line: str) -> bool:
+    if _BROKEN_WORD.search(above[-3:]):
+        return not _SUSPENDED.match(line)
+    return _ATTACHED_DASH.match(line) is not None
+
+
+def _single_spaced(lines: list[Line]) -> list[Line]:
+    """Without the blank line that text pasted from a PDF has after each of its lines."""
+    least = max(_WRAPS.start, _FULL * usual_width(lines))
+    gaps = Counter(
+        line.gap
+        for above, line in pairwise(lines)
+        if _is_mid_sentence(above, line) and _reach(above, line) > least
+    )
+    gap, count = gaps.most_common(1)[0] if gaps else (0, 0)
+    if not gap or count < max(2, len(lines) / 5):
+        return lines
+    return [line._replace(gap=max(0, line.gap - gap)) for line in lines]
+
+
+def _is_mid_sentence(above: Line, line: Line) -> bool:
+    return line.text[0].islower() and not ends_sentence(above.text)
+
+
+def _reach(above: Line, line: Line) -> int:
+    """The length of the line above, had the next word stayed on it."""
+    return len(above.text) + 1 + len(line.text.partition(" ")[0])
+
+
+def _exact_margin(lines: list[Line]) -> int | None:
+    """The length that every wrap reaches past, if a program broke the lines at one column."""
+    wraps = [pair for pair in pairwise(lines) if not pair[1].gap and _is_mid_sentence(*pair)]
+    if not wraps:
+        return None
+    margin = max(usual_width(lines), *(len(above.text) for above, _ in wraps)) - _SLACK
+    return margin if all(_reach(*pair) + pair[0].indent > margin for pair in wraps) else None
+
+
+def _full_length(lines: list[Line], margin: int | None) -> float | None:
+    """The reach past which a break is a wrap. None if the text does not look wrapped."""
+    width = usual_width(lines)
+    if width >= _WRAPS.stop:
+        return margin
+    broken = [above.text for above, line in pairwise(lines) if not line.gap]
+    if not broken or 3 * sum(not ends_sentence(text) for text in broken) < len(broken):
+        return None
+    return _FULL * width if width in _WRAPS else None
+
+
+def _is_title(above: Line, line: Line, margin: int | None) -> bool:
+    """Whether a paragraph's first line stands alone, although it may be nearly full."""
+    if not above.text[-1].isalnum() or _UNFINISHED.search(above.text[-6:]):
+        return False
+    had_room = margin is not None and _reach(above, line) + above.indent <= margin
+    return bool(_OPENING.match(line.text)) or (had_room and line.text[0].isupper())
+
+
+def _runs_on(above: Line, line: Line, full: float | None) -> bool:
+    is_finished = ends_sentence(above.text) and not _BROKEN_WORD.search(above.text[-3:])
+    if _UNFINISHED.search(above.text[-6:]) or (line.text[0].islower() and not is_finished):
+        return True
+    if full is None or (is_finished and (line.indent > above.indent or _ITEM.match(line.text))):
+        return False
+    return _reach(above, line) > full

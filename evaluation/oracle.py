@@ -1,0 +1,80 @@
+"""The greedy oracle (Nallapati et al., 2017), which chooses sentences by the references."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+import numpy as np
+
+from evaluation.tokens import Vocabulary
+from stas_core import Document
+
+
+def oracle(
+    documents: Sequence[Document], sentences: int | None = None, words_below: int | None = None
+) -> list[list[int]]:
+    """Each document's picks, in document order, within either limit or both.
+
+    It adds the sentence that most raises ROUGE-1 + ROUGE-2 F1, until none does. The search leaves
+    out bigrams that span two picks.
+    """
+    vocabulary = Vocabulary()
+    return [_picks(document, vocabulary, sentences, words_below) for document in documents]
+
+
+class _Overlap:
+    """One order of n-grams, counted over those that some reference has."""
+
+    def __init__(self, sentences: Sequence[list], references: Sequence[list]) -> None:
+        columns = {gram: i for i, gram in enumerate(dict.fromkeys(chain(*references)))}
+
+        def counts(grams: list) -> np.ndarray:
+            known = np.array([columns[gram] for gram in grams if gram in columns], np.int64)
+            return np.bincount(known, minlength=len(columns)).astype(np.int32)
+
+        self._own = np.stack([counts(grams) for grams in sentences])  # [n, columns]
+        self._wanted = np.stack([counts(grams) for grams in references])  # [references, columns]
+        self._lengths = np.array([len(grams) for grams in sentences])
+        self._held, self._length = np.zeros(len(columns), np.int32), 0
+
+    def f1_with_each(self) -> np.ndarray:
+        held = self._held + self._own
+        matches = sum(np.minimum(held, wanted).sum(1) for wanted in self._wanted)
+        sizes = len(self._wanted) * (self._length + self._lengths) + self._wanted.sum()
+        return 2 * matches / np.maximum(sizes, 1)
+
+    def add(self, sentence: int) -> None:
+        self._held += self._own[sentence]
+        self._length += self._lengths[sentence]
+
+
+def _picks(
+    document: Document, vocabulary: Vocabulary, most: int | None, words_below: int | None
+) -> list[int]:
+    if not document.sentences:
+        return []
+    sentences = _stems(document.sentences, vocabulary)
+    references = [list(chain(*_stems(text, vocabulary))) for text in document.references]
+    bigrams = ([list(pairwise(text)) for text in texts] for texts in (sentences, references))
+    overlaps = [_Overlap(sentences, references), _Overlap(*bigrams)]
+    words = np.array([len(sentence.split()) for sentence in document.sentences])
+    picks: list[int] = []
+    best = 0.0
+    while len(picks) != most:
+        values = overlaps[0].f1_with_each() + overlaps[1].f1_with_each()
+        values[picks] = 0
+        if words_below is not None:
+            values[words[picks].sum() + words >= words_below] = 0
+        pick = int(values.argmax())
+        if values[pick] <= best:
+            break
+        picks.append(pick)
+        best = values[pick]
+        for overlap in overlaps:
+            overlap.add(pick)
+    return sorted(picks)
+
+
+def _stems(sentences: Sequence[str], vocabulary: Vocabulary) -> list[list[int]]:
+    rows = vocabulary.encode(sentences)
+    values = rows.values.tolist()
+    return [values[a : a + n] for a, n in zip(rows.starts, rows.lengths, strict=True)]

@@ -1,0 +1,155 @@
+"""Post-norm Transformer layers over packed rows: only attention ever sees padding."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from lightning_modules.architecture import Stack
+from lightning_modules.linear import Linear
+
+
+class Packing:
+    """How [rows, …] divides into sequences of these lengths."""
+
+    def __init__(self, lengths: Tensor) -> None:
+        self.lengths = lengths
+        self.starts = lengths.cumsum(0) - lengths
+        self.sequence = torch.repeat_interleave(lengths)  # [rows] whose each row is
+        rows = torch.arange(len(self.sequence), device=lengths.device)
+        self.position = rows - self.starts[self.sequence]  # [rows]
+        self.shape = (len(lengths), int(lengths.max()))
+        self._cells = self.sequence * self.shape[1] + self.position
+        self.real: Tensor | None = None  # [sequences, longest]; None where lengths are equal
+        if len(rows) < math.prod(self.shape):
+            self.real = torch.arange(self.shape[1], device=lengths.device) < lengths[:, None]
+
+    def pad(self, rows: Tensor) -> Tensor:
+        if self.real is not None:
+            blank = rows.new_zeros(self.shape[0] * self.shape[1], *rows.shape[1:])
+            rows = blank.index_copy_(0, self._cells, rows)
+        return rows.unflatten(0, self.shape)
+
+    def pack(self, padded: Tensor) -> Tensor:
+        rows = padded.flatten(0, 1)
+        return rows if self.real is None else rows.index_select(0, self._cells)
+
+    def spread(self, values: Tensor) -> Tensor:
+        """Repeat each sequence's value for all its rows."""
+        return values.index_select(0, self.sequence)
+
+
+class Attention(nn.Module):
+    def __init__(self, stack: Stack, dropout: float) -> None:
+        super().__init__()
+        self.heads, self.dropout = stack.heads, dropout
+        self.query, self.key, self.value, self.output = (
+            Linear(stack.width, stack.width) for _ in range(4)
+        )
+
+    def forward(
+        self,
+        x: Tensor,
+        queries: Packing,
+        memory: Tensor,
+        keys: Packing,
+        causal: bool = False,
+        logits: list[Tensor] | None = None,
+    ) -> Tensor:
+        """If `logits` is a list, the pre-softmax scores [B, heads, queries, keys] join it."""
+        q = self._by_head(self.query(x), queries)
+        k, v = self._by_head(self.key(memory), keys), self._by_head(self.value(memory), keys)
+        if logits is not None:
+            with torch.autocast(q.device.type, enabled=False):
+                logits.append(q.float() @ k.float().mT / math.sqrt(q.shape[-1]))
+        # Padding comes last, so a causal mask already hides it.
+        mask = None if causal or keys.real is None else keys.real[:, None, None]
+        dropout = self.dropout if self.training else 0.0
+        mixed = F.scaled_dot_product_attention(q, k, v, mask, dropout, is_causal=causal)
+        return self.output(queries.pack(mixed.transpose(1, 2).flatten(2)))
+
+    def _by_head(self, rows: Tensor, packing: Packing) -> Tensor:
+        return packing.pad(rows).unflatten(-1, (self.heads, -1)).transpose(1, 2)  # [B, H, T, d/H]
+
+
+class EncoderLayer(nn.Module):
+    """BERT's layer."""
+
+    def __init__(self, stack: Stack, dropout: float) -> None:
+        super().__init__()
+        self.attention = Attention(stack, dropout)
+        self.attention_norm = nn.LayerNorm(stack.width, stack.norm_eps)
+        self.expand = Linear(stack.width, stack.feed_forward)
+        self.contract = Linear(stack.feed_forward, stack.width)
+        self.output_norm = nn.LayerNorm(stack.width, stack.norm_eps)
+        self.drop = nn.Dropout(dropout)
+        for module in self.modules():
+            if isinstance(module, nn.Linear):
+                nn.init.normal_(module.weight, std=0.02)
+                nn.init.zeros_(module.bias)
+
+    def forward(
+        self,
+        x: Tensor,
+        queries: Packing,
+        memory: Tensor,
+        keys: Packing,
+        logits: list[Tensor] | None = None,
+    ) -> Tensor:
+        """`x` is the rows wanted: all of `memory`, or some."""
+        attended = self.attention(x, queries, memory, keys, logits=logits)
+        x = self.attention_norm(x + self.drop(attended))
+        return self.output_norm(x + self.drop(self.contract(F.gelu(self.expand(x)))))
+
+
+class DecoderLayer(nn.Module):
+    """Causal attention, then a context that is attended to or simply added, then a ReLU net."""
+
+    def __init__(self, stack: Stack, dropout: float, cross_attention: bool) -> None:
+        super().__init__()
+        self.attention = Attention(stack, dropout)
+        self.cross_attention = Attention(stack, dropout) if cross_attention else None
+        self.expand = Linear(stack.width, stack.feed_forward)
+        self.contract = Linear(stack.feed_forward, stack.width)
+        self.norms = nn.ModuleList(nn.LayerNorm(stack.width, stack.norm_eps) for _ in range(3))
+        self.drop = nn.Dropout(dropout)
+        for name, module in self.named_modules():
+            if isinstance(module, nn.Linear):
+                gain = 2**-0.5 if name.endswith(("query", "key", "value")) else 1.0
+                nn.init.xavier_uniform_(module.weight, gain)
+                nn.init.zeros_(module.bias)
+
+    def forward(
+        self, x: Tensor, steps: Packing, context: Tensor, keys: Packing | None = None
+    ) -> Tensor:
+        x = self.norms[0](x + self.drop(self.attention(x, steps, x, steps, causal=True)))
+        if self.cross_attention is not None:
+            context = self.cross_attention(x, steps, context, keys)
+        x = self.norms[1](x + self.drop(context))
+        return self.norms[2](x + self.drop(self.contract(self.drop(F.relu(self.expand(x))))))
+
+
+def sinusoids(positions: Tensor, width: int) -> Tensor:
+    """All the sines, then all the cosines."""
+    half = width // 2
+    steps = torch.arange(half, device=positions.device)
+    angles = positions[:, None] * torch.exp(steps * (-math.log(10000) / (half - 1)))
+    return torch.cat([angles.sin(), angles.cos()], dim=1)
+
+
+def scaled_embedding(rows: int, width: int) -> nn.Embedding:
+    table = nn.Embedding(rows, width)
+    nn.init.normal_(table.weight, std=width**-0.5)
+    return table
+
+
+def scaled_linear(inputs: int, outputs: int) -> Linear:
+    layer = Linear(inputs, outputs, bias=False)
+    nn.init.normal_(layer.weight, std=inputs**-0.5)
+    return layer
+
+
+def bridge(inputs: int, outputs: int) -> nn.Module:
+    """Nothing in the paper's model, whose stacks are all one width."""
+    return nn.Identity() if inputs == outputs else scaled_linear(inputs, outputs)

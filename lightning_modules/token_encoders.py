@@ -1,0 +1,77 @@
+"""Trans^T: documents to one vector a sentence, [sentences, d]."""
+
+import torch
+from torch import Tensor, nn
+
+from datamodules.batches import Documents
+from lightning_modules.architecture import Architecture, Stack
+from lightning_modules.layers import EncoderLayer, Packing, bridge, sinusoids
+
+
+def _token_layout(documents: Documents) -> tuple[Packing, Packing]:
+    """The tokens divided by sentence, and by document."""
+    by_sentence = Packing(documents.sentences.lengths)
+    totals = Packing(documents.counts).pad(by_sentence.lengths).sum(1)
+    return by_sentence, Packing(totals)
+
+
+class DocumentTokenEncoder(nn.Module):
+    """RoBERTa over the whole document, read at each sentence's `<s>`."""
+
+    def __init__(self, architecture: Architecture, stack: Stack) -> None:
+        super().__init__()
+        self.first_position = architecture.first_token_position
+        self.restart_positions = architecture.restart_token_positions
+        self.words = nn.Embedding(architecture.vocabulary_size, stack.width)
+        self.positions = nn.Embedding(architecture.token_positions, stack.width)
+        self.token_type = nn.Embedding(1, stack.width)
+        self.norm = nn.LayerNorm(stack.width, stack.norm_eps)
+        self.drop = nn.Dropout(architecture.dropout)
+        self.layers = nn.ModuleList(
+            EncoderLayer(stack, architecture.dropout) for _ in range(stack.layers)
+        )
+
+    def forward(self, documents: Documents) -> Tensor:
+        by_sentence, by_document = _token_layout(documents)
+        position = (by_sentence if self.restart_positions else by_document).position
+        x = self.words(documents.sentences.tokens) + self.token_type.weight
+        x = self.drop(self.norm(x + self.positions(position + self.first_position)))  # [tokens, d]
+        *inner, last = self.layers
+        for layer in inner:
+            x = layer(x, by_document, x, by_document)
+        # Only the <s> rows of the last layer are ever read.
+        return last(x[by_sentence.starts], Packing(documents.counts), x, by_document)
+
+
+class FrozenTokenEncoder(nn.Module):
+    """Cached vectors of a frozen encoder that read each sentence alone, made fit for STAS."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        size, width = architecture.vector_size, architecture.sentence_encoder.width
+        self.restart_positions = architecture.restart_token_positions
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("scale", torch.ones(()))
+        self.mask = nn.Parameter(torch.zeros(size))
+        self.bridge = bridge(size, width)
+
+    def fit(self, vectors: Tensor) -> None:
+        self.mean.copy_(vectors.mean(0))
+        self.scale.copy_((vectors - self.mean).square().mean().sqrt().clamp_min(1e-6))
+
+    def standardise(self, vectors: Tensor | None) -> Tensor:
+        assert vectors is not None, "a frozen encoder's documents carry their vectors"
+        return (vectors - self.mean) / self.scale
+
+    def forward(self, documents: Documents) -> Tensor:
+        vectors = self.standardise(documents.sentences.vectors)
+        x = self.bridge(torch.where(documents.hidden[:, None], self.mask, vectors))
+        # The offset of <s> stands in for document-wide token positions, which (b) restarts.
+        by_sentence, by_document = _token_layout(documents)
+        offsets = by_document.position[by_sentence.starts]
+        if self.restart_positions:
+            offsets = torch.zeros_like(offsets)
+        return x + sinusoids(offsets, x.shape[1])

@@ -1,0 +1,186 @@
+"""Two runs side by side: what differs between them, and paired differences where they overlap."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from evaluation.bootstrap import bootstrap_interval
+from evaluation.scoring import METRICS, by_metric
+from evaluation.significance import FEWEST_DOCUMENTS
+from reports import origin as origin
+from reports.experiment import Record
+from reports.grids.grid import Grid
+from reports.grids.scores import BLANK, METRIC_NAMES, estimate
+from reports.outcomes import Outcomes, RowKey
+from reports.page import Alert, Block, Notes, Page
+from reports.plots.canvas import Plot
+from reports.plots.differences import Band, differences_figure
+from reports.scale import corpus_name, short_scale
+
+_METHOD = (
+    "Each figure is measured, as F1 × 100, on the documents that both runs scored. Brackets are "
+    "95% paired bootstrap intervals over those documents, not corrected for the number of rows. "
+    "They leave out how trainings differ from seed to seed, so two may differ by chance."
+)
+
+
+@dataclass(frozen=True)
+class Side:
+    results: Record
+    outcomes: Mapping[RowKey, Outcomes] | None  # None without selections.jsonl
+
+    @property
+    def measured(self) -> dict[RowKey, Record]:
+        rows = (row for row in self.results["rows"] if row["status"] == "measured")
+        return {(row["dataset"], row["split"], row["id"]): row for row in rows}
+
+
+class Comparison:
+    """Of one experiment in runs A and B."""
+
+    def __init__(self, a: Side, b: Side) -> None:
+        self._a, self._b = a, b
+        self._warnings = [*_signature_warnings(a.results, b.results)]
+        self._warnings += _data_warnings(a.results, b.results)
+        self._paired: dict[str, list[Record]] = {}  # by the name of the dataset and split
+        self._unpaired: list[list[str]] = []
+        for key in (key for key in a.measured if key in b.measured):
+            self._compare(key)
+
+    def page(self) -> Page:
+        a, b = self._a.results, self._b.results
+        header = ["System", "Split", "A R-1", "Documents", "B R-1", "Documents"]
+        blocks: list[Block] = [
+            *map(Alert, dict.fromkeys(self._warnings)),
+            Notes([f"A: {short_scale(a)}", f"B: {short_scale(b)}"]),
+            _changes("Settings that differ", origin.settings(a), origin.settings(b)),
+            _changes("Code and data that differ", origin.code_and_data(a), origin.code_and_data(b)),
+            *(_paired_grid(where, rows) for where, rows in self._paired.items()),
+            Grid("Not paired: each run on its own documents", header, self._unpaired, 2),
+            _changes(
+                "Verdicts that differ", _verdicts(a, b), _verdicts(b, a), ("Verdict A", "Verdict B")
+            ),
+            Notes([*self._rows_of_one_run(), *([_METHOD] if self._paired else [])]),
+        ]
+        return Page(" and ".join(dict.fromkeys([a["title"], b["title"]])), blocks)
+
+    def plots(self) -> list[Plot]:
+        scales = f"A: {short_scale(self._a.results)} B: {short_scale(self._b.results)}"
+        plots = []
+        for where, rows in self._paired.items():
+            about, bands = f"B − A on {where}", [Band(row["label"], row) for row in rows]
+            caption = f"{about}, with 95% bootstrap intervals over documents. {scales}"
+            plots.append(Plot(where, about, partial(differences_figure, bands, "B − A", caption)))
+        return plots
+
+    def _compare(self, key: RowKey) -> None:
+        a, b = self._a.measured[key], self._b.measured[key]
+        where = f"{_corpora(self._a.results, self._b.results, key[0])} {key[1]}"
+        label = " / ".join(dict.fromkeys([a["label"], b["label"]]))
+        first, second = self._common_scores(key, where)
+        if len(first) < 2:
+            own = [text for r in (a, b) for text in (f"{r['rouge1']:.2f}", f"{r['documents']:,}")]
+            self._unpaired.append([label, where, *own])
+            return
+        means = {"a": first[:, 0].mean(), "b": second[:, 0].mean()}
+        interval = by_metric(bootstrap_interval(second - first, seed=0))
+        self._paired.setdefault(where, []).append(
+            {"label": label, "documents": len(first), "interval": interval, **means}
+            | by_metric((second - first).mean(0))
+        )
+
+    def _common_scores(self, key: RowKey, where: str) -> tuple[np.ndarray, np.ndarray]:
+        """[documents, 3] for each run. An id may be a line number, so the words decide."""
+        nothing = np.empty((0, len(METRICS)))
+        if self._a.outcomes is None or self._b.outcomes is None:
+            self._warnings.append("Pairing needs both runs' selections.jsonl, and one is missing.")
+            return nothing, nothing
+        a, b = self._a.outcomes[key], self._b.outcomes[key]
+        by_content = bool(a.contents and b.contents)
+        if not by_content and _fingerprint(self._a, key) != _fingerprint(self._b, key):
+            self._warnings.append(
+                f"On {where}, ids alone pair the documents, as a run did not record their "
+                "contents. If the two corpora differ, the differences mean nothing."
+            )
+        first, second = a.means(by_content=by_content), b.means(by_content=by_content)
+        common = sorted(first.keys() & second.keys())
+        if len(common) < 2:
+            self._warnings.append(f"On {where}, the runs have under two documents in common.")
+        elif len(common) < max(len(first), len(second)):
+            self._warnings.append(
+                f"On {where}, the runs have {len(common):,} documents in common, of A's "
+                f"{len(first):,} and B's {len(second):,}. Only those are compared."
+            )
+        if 2 <= len(common) < FEWEST_DOCUMENTS:
+            self._warnings.append(
+                f"On {where}, so few documents give intervals that are too narrow."
+            )
+        return np.array([first[n] for n in common]), np.array([second[n] for n in common])
+
+    def _rows_of_one_run(self) -> Iterator[str]:
+        for name, own, other in (("A", self._a, self._b), ("B", self._b, self._a)):
+            places: dict[str, list[str]] = {}
+            for dataset, split, row in (key for key in own.measured if key not in other.measured):
+                places.setdefault(f"{corpus_name(own.results, dataset)} {split}", []).append(row)
+            for where, rows in places.items():
+                yield f"Only {name} measured, on {where}: {', '.join(rows)}."
+
+
+def _paired_grid(where: str, rows: Sequence[Record]) -> Grid:
+    cells = [
+        [row["label"], f"{row['documents']:,}", f"{row['a']:.2f}", f"{row['b']:.2f}"]
+        + [estimate(row, metric, "+", digits=2) for metric in METRICS]
+        for row in rows
+    ]
+    differences = [f"B − A {name}" for name in METRIC_NAMES.values()]
+    header = ["System", "Documents", "A R-1", "B R-1", *differences]
+    return Grid(f"Paired differences on {where}", header, cells)
+
+
+def _changes(
+    title: str, a: Mapping[str, str], b: Mapping[str, str], names: Sequence[str] = ("A", "B")
+) -> Grid:
+    rows = [[key, a.get(key, BLANK), b.get(key, BLANK)] for key in {**a, **b}]
+    return Grid(title, ["", *names], [row for row in rows if row[1] != row[2]], text_columns=3)
+
+
+def _verdicts(results: Record, other: Record) -> dict[str, str]:
+    """On the claims that both runs test."""
+
+    def name(claim: Record) -> str:
+        return f"{claim['text']} ({claim['id']}, {claim['dataset']} {claim['split']})"
+
+    shared = set(map(name, other["claims"]))
+    return {name(claim): claim["verdict"] for claim in results["claims"] if name(claim) in shared}
+
+
+def _corpora(a: Record, b: Record, dataset: str) -> str:
+    return " / ".join(dict.fromkeys(corpus_name(each, dataset) for each in (a, b)))
+
+
+def _fingerprint(side: Side, key: RowKey) -> str:
+    return side.results["data"][key[0]]["splits"][key[1]]["fingerprint"]
+
+
+def _signature_warnings(a: Record, b: Record) -> Iterator[str]:
+    if a["signature"] != b["signature"]:
+        yield (
+            "The ROUGE signatures differ, so a difference may come from the metric alone. "
+            f"A: {a['signature']} B: {b['signature']}"
+        )
+
+
+def _data_warnings(a: Record, b: Record) -> Iterator[str]:
+    if a["data"].keys() != b["data"].keys():
+        corpora = [" and ".join(corpus_name(r, name) for name in r["data"]) for r in (a, b)]
+        yield "The data differ: A ran on {}, and B on {}.".format(*corpora)
+    for dataset in (dataset for dataset in a["data"] if dataset in b["data"]):
+        first, second = a["data"][dataset]["splits"], b["data"][dataset]["splits"]
+        shared = (split for split in first if split in second)
+        if splits := [s for s in shared if first[s]["fingerprint"] != second[s]["fingerprint"]]:
+            yield (
+                f"The data differ in {_corpora(a, b, dataset)} {', '.join(splits)}: another "
+                "corpus, sample or text processing."
+            )

@@ -1,0 +1,193 @@
+"""One experiment's results as a page, and several experiments' as one."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from evaluation.scoring import METRICS
+from reports.experiment import Experiment, Record
+from reports.grids.beyond import beyond_blocks
+from reports.grids.claims import claim_blocks
+from reports.grids.fiction import fiction_blocks
+from reports.grids.scores import (
+    by_column,
+    constants_grid,
+    differences_grid,
+    last_columns,
+    place,
+    position_grids,
+    scores_grid,
+)
+from reports.page import Alert, Block, Notes, Page, Picture
+from reports.plots import drawn
+from reports.scale import scale_notes, seed_counts, short_scale, with_holders
+
+_OPTIMISM = "Validation figures of tuned rows are optimistic."
+_TIES = " Ties is the share of summaries that an earlier position decided between equal scores."
+
+
+def results_page(experiment: Experiment) -> Page:
+    results = experiment.results
+    constants = [constants_grid(results, dataset) for dataset in results["data"]]
+    blocks = [
+        *alerts([results]),
+        Notes(scale_notes([results])),
+        *example_pages(experiment),
+        *tables(results, with_validation=True),
+        *pictures(experiment, experiment.folder),
+        *(constants if results["kind"] == "scores" else []),
+        *claim_blocks([results]),
+        unavailable(results),
+        Notes([*results["notes"], *footnotes([results])]),
+        *alerts([results]),
+    ]
+    return Page(results["title"], blocks)
+
+
+def verdicts_page(results: Sequence[Record]) -> Page:
+    return Page("Verdicts", [*alerts(results), Notes(scale_notes(results)), *claim_blocks(results)])
+
+
+def joint_page(experiments: Sequence[Experiment], place_of_page: Path) -> Page:
+    """The verdicts, then each table's last split."""
+    results = [each.results for each in told_apart(experiments)]
+    sections = [
+        Page(
+            own["title"],
+            [
+                Notes([short_scale(own)]),
+                *tables(own, with_validation=False),
+                *pictures(experiment, place_of_page),
+                table_notes(own),
+                unavailable(own),
+            ],
+        )
+        for own, experiment in zip(results, experiments, strict=True)
+        if own["kind"] != "examples"
+    ]
+    return Page("Results", [*verdicts_page(results).blocks, reading_notes(results), *sections])
+
+
+def told_apart(experiments: Sequence[Experiment]) -> list[Experiment]:
+    """A second run of an experiment goes by its folder's name."""
+    names = [each.results["experiment"] for each in experiments]
+    folders = [each.folder.absolute().name for each in experiments]
+
+    def named(experiment: Experiment, name: str) -> Experiment:
+        results = experiment.results
+        if folders.count(name) > 1:  # a folder inside its namesake
+            name = "/".join(experiment.folder.absolute().parts[-2:])
+        if name == results["experiment"] or names.count(results["experiment"]) == 1:
+            return experiment
+        title = f"{results['title']} ({name})"
+        return replace(experiment, results={**results, "experiment": name, "title": title})
+
+    return list(map(named, experiments, folders))
+
+
+def alerts(results: Sequence[Record]) -> list[Alert]:
+    return list(map(Alert, with_holders(results, lambda each: filter(None, [each["warning"]]))))
+
+
+def tables(results: Record, *, with_validation: bool) -> list[Block]:
+    last = last_columns(results)
+    if results["kind"] == "examples":
+        return []
+    if results["kind"] == "fiction":
+        return fiction_blocks(results, with_validation=with_validation)
+    if results["kind"] == "beyond":
+        return beyond_blocks(results, with_validation=with_validation)
+    if results["kind"] == "positions":
+        return [grid for rows in last.values() for grid in position_grids(results, rows)]
+    shown = [
+        rows
+        for (dataset, _), rows in by_column(results).items()
+        if rows == last[dataset] or (with_validation and dataset in results["data"])
+    ]
+    return [
+        *(scores_grid(results, rows) for rows in shown),
+        *(differences_grid(results, rows) for rows in last.values()),
+    ]
+
+
+def pictures(experiment: Experiment, place_of_page: Path) -> list[Picture]:
+    """Those that go with its tables."""
+    folder = Path(os.path.relpath(experiment.folder, place_of_page))
+    plots = [plot for plot in drawn(experiment) if plot.section == "table"]
+    return [Picture(folder / f"{plot.name}.png", plot.description) for plot in plots]
+
+
+def example_pages(experiment: Experiment) -> list[Page]:
+    where = place(experiment.results, experiment.results["rows"][0])
+    return [
+        Page(
+            f"Article {number} of {where}: {example['id']}",
+            [Notes(example["gold"], "GOLD"), *map(_summary, example["systems"])],
+        )
+        for number, example in enumerate(experiment.examples, start=1)
+    ]
+
+
+def _summary(system: Record) -> Notes:
+    title = f"{system['label']}: R-1/2/L {' / '.join(f'{system[m]:.1f}' for m in METRICS)}"
+    if system["selected"]:
+        title += f", sentences {[i + 1 for i in system['selected']]}"
+    return Notes(system["sentences"], title)
+
+
+def table_notes(results: Record) -> Notes:
+    return Notes([*results["notes"], *_source(results)])
+
+
+def reading_notes(results: Sequence[Record]) -> Notes:
+    return Notes(footnotes(results, is_joint=True), "How to read the tables")
+
+
+def unavailable(results: Record) -> Notes:
+    """A dataset that was not run at all gets one line, without its rows' names."""
+    labels: dict[str, dict[str, None]] = {}
+    for row in (row for row in results["rows"] if row["status"] == "unavailable"):
+        own = labels.setdefault(row["reason"], {})
+        if row["dataset"] in results["data"]:
+            own[row["label"]] = None
+    lines = [
+        f"{'; '.join(names)} is unavailable. {reason}" if names else reason
+        for reason, names in labels.items()
+    ]
+    return Notes(lines, is_wrapped=False)
+
+
+def _source(results: Record) -> list[str]:
+    return [] if "own" in results["data"] else [f"Published figures: {results['source']}."]
+
+
+def footnotes(results: Sequence[Record], *, is_joint: bool = False) -> list[str]:
+    """A joint page names each table's source below it, and shows no constants."""
+    first, kinds = results[0], {each["kind"] for each in results}
+    if kinds == {"examples"}:
+        return [f"F1 × 100, from each system's first seed. ROUGE signature: {first['signature']}"]
+    confidence = first["interval"]["confidence"]
+    opening = [
+        *([] if kinds == {"positions"} else ["ROUGE is F1 × 100."]),
+        f"Brackets in the tables are {confidence:.0%} bootstrap intervals over documents.",
+        *([] if is_joint else _source(first)),
+    ]
+    notes = [" ".join(opening)]
+    if any(each["models"] for each in results):
+        seeds = seed_counts(len(row.get("seeds", [])) for each in results for row in each["rows"])
+        several = f"; a row with a seed SD is a mean of {seeds} seeds."
+        notes.append(
+            "They leave out how trainings differ from seed to seed"
+            + (several if seeds else ", and this is one seed.")
+        )
+    if kinds == {"positions"}:
+        return notes
+    if not is_joint and any("ranking" in row.get("seeds", [{}])[0] for row in first["rows"]):
+        notes.append(_OPTIMISM + (_TIES if "scores" in kinds else ""))
+    reasons = (data["ungraded"] for each in results for data in each["data"].values())
+    graded = f"A match is within {first['tolerance']} of each published figure, either way."
+    for why in dict.fromkeys(reasons):
+        notes.append(f"Not graded against the published figures: {why}." if why else graded)
+    signatures = sorted({each["signature"] for each in results})
+    return notes + [f"ROUGE signature: {text}" for text in signatures]

@@ -1,0 +1,162 @@
+"""Logging each run once, whatever W&B does: online falls back to offline, and that to nothing."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+
+from reports.experiment import Record
+from reports.wandb import client as client
+from reports.wandb.client import OpenRun
+from reports.wandb.ledger import Ledger, Logged
+from reports.wandb.runs import Destination, Mode, Run
+from stas_core.console import notice
+
+_SECONDS_TO_SYNC_A_RUN = 5
+
+
+@dataclass
+class Health:
+    """What one command has learned of W&B, so that it waits and complains only once."""
+
+    fallback: Mode | None = None
+    is_connected: bool = False
+
+
+class Recorder:
+    def __init__(self, asked: Destination, health: Health) -> None:
+        self._asked, self._health, self._ledger = asked, health, Ledger(asked)
+
+    @property
+    def mode(self) -> Mode:
+        is_asked = self._asked.mode == "disabled"
+        return "disabled" if is_asked else self._health.fallback or self._asked.mode
+
+    def record(self, runs: Sequence[Run]) -> None:
+        """Those that are not yet logged. Online, those that wait on the disk are synced."""
+        if self.mode == "online":
+            with self.guard():
+                self._sync([each for run in runs for each in self._ledger.of(run)])
+        for run in runs:
+            while self.mode != "disabled":  # each failure lowers the mode
+                with self.guard():
+                    self._record(run)
+                    break
+
+    def open(self, run: Run) -> OpenRun | None:
+        """A run to log to as its training goes."""
+        while self.mode != "disabled":
+            with self.guard():
+                return self._open(run, is_live=True)
+        return None
+
+    def log(self, opened: OpenRun, history: Sequence[Record]) -> bool:
+        """Returns whether the run is still open."""
+        with self.guard(), self._dropping_on_failure(opened, Exception):
+            for values in history:
+                opened.log(values)
+            return True
+        return False
+
+    def close(self, run: Run, opened: OpenRun, *, is_whole: bool) -> None:
+        with self.guard():
+            if is_whole:
+                self._finish(run, opened)
+            else:
+                opened.finish(1)
+
+    @contextmanager
+    def guard(self, *, is_servers_fault: bool = True) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._fall_back(error, is_servers_fault and self.mode == "online")
+
+    def _record(self, run: Run) -> None:
+        if self._is_logged(run):
+            return
+        with self._ledger.lock():
+            if self._is_logged(run):
+                return
+            if self._own(run):
+                notice(f"The offline folder of '{run.name}' is gone, so W&B gets it anew.")
+            content = run.content()
+            opened = self._open(run, is_live=False, artifact_bytes=content.artifact_bytes)
+            with self._dropping_on_failure(opened, BaseException):
+                opened.write(content)
+            self._finish(run, opened)
+
+    def _own(self, run: Run) -> list[Logged]:
+        logged = self._ledger.of(run)
+        return [each for each in logged if each.group == run.group or not run.is_for_each_group]
+
+    def _is_logged(self, run: Run) -> bool:
+        return any(map(self._counts, self._own(run)))
+
+    def _counts(self, logged: Logged) -> bool:
+        return self.mode != "online" or logged.is_uploaded or logged.is_waiting
+
+    def _open(self, run: Run, *, is_live: bool, artifact_bytes: int = 0) -> OpenRun:
+        self._ledger.lock()  # fails where W&B would quietly take a temporary folder
+        self._connect()
+        others = (each for each in self._ledger.of(run) if each.group != run.group)
+        is_copy, to = any(map(self._counts, others)), replace(self._asked, mode=self.mode)
+        return OpenRun(run, to, is_copy=is_copy, is_live=is_live, artifact_bytes=artifact_bytes)
+
+    def _finish(self, run: Run, opened: OpenRun) -> None:
+        try:
+            with self._dropping_on_failure(opened, Exception):
+                opened.finish()
+        except client.UploadError:
+            if opened.is_online:  # a later sync uploads the rest
+                self._ledger.add(run, opened, is_uploaded=False)
+            raise
+        self._ledger.add(run, opened, is_uploaded=opened.is_online)
+
+    def _connect(self) -> None:
+        if self.mode == "online" and not self._health.is_connected:
+            client.connect(self._asked.timeout)
+            self._health.is_connected = True
+
+    def _sync(self, logged: Sequence[Logged]) -> None:
+        waiting = {each.folder: each for each in logged if each.is_waiting}
+        if not waiting:
+            return
+        self._connect()
+        notice(f"Syncing to W&B what was logged offline: {len(waiting)} of this command's runs.")
+        seconds = self._asked.timeout + sum(
+            _SECONDS_TO_SYNC_A_RUN + client.upload_seconds(each.artifact_bytes)
+            for each in waiting.values()
+        )
+        errors = client.sync(list(waiting), self._asked, seconds)
+        if left := sum(each.is_waiting for each in waiting.values()):
+            raise ConnectionError(f"`wandb sync` did not upload {left} of them")
+        if errors:  # such as a staged file that is gone, which no later sync would mend
+            notice(f"`wandb sync` left out a table or an artifact: {errors[0]}")
+
+    @contextmanager
+    def _dropping_on_failure(self, opened: OpenRun, kind: type[BaseException]) -> Iterator[None]:
+        """Half a run is logged again later, and must not be synced beside the whole one."""
+        try:
+            yield
+        except kind:
+            with suppress(Exception):
+                opened.finish(1)
+            if not opened.is_online:
+                shutil.rmtree(opened.folder, ignore_errors=True)
+            raise
+
+    def _fall_back(self, error: Exception, to_offline: bool) -> None:
+        cause = client.cause_of(error)
+        if to_offline:
+            login = "`wandb login`, and then " if isinstance(error, client.NoKeyError) else ""
+            notice(
+                f"W&B is logged offline from here on: {cause}. To upload it, run {login}this "
+                "command again."
+            )
+        else:
+            notice(
+                f"W&B is not recording: {cause}. The run goes on without it, and the same "
+                "command logs what is missing."
+            )
+        self._health.fallback = "offline" if to_offline else "disabled"

@@ -1,0 +1,165 @@
+"""Term rates for fiction: a Poisson regression for stems, and one on top of it for pairs.
+
+Beside a story's own features, each reads how much more often than expected the training summaries
+used the term. A pair also has a shape, such as `<NAME> <and>`, so that unseen pairs get evidence.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stas_core import Document
+from summarizers.coverage.selector import Goal, Texts
+from summarizers.coverage.statistics import Statistics
+from summarizers.coverage.story_features import Features, StoryFeatures
+from summarizers.coverage.terms import WORD, Terms, stem_of
+
+WORDS = 499  # what the constants are tuned for
+_FEWEST_STORIES = 4  # that must have a key for the table to keep it
+_COMMON = 0.9  # the share of stories that must have a stem for a shape to spell it out
+_PRIOR = 1.0  # mentions added to both the observed and the expected
+_NEWTON_STEPS = 8
+
+Keys = dict[str, list[str]]  # for each kind of key, that of each term
+TableRows = dict[str, np.ndarray]  # for each kind of key, [terms, 4] as in `Statistics`
+
+
+@dataclass(frozen=True)
+class FictionConstants:
+    """The defaults are where tuning began. constants.yaml has where it ended."""
+
+    stems: float = 1.1  # times the learned rates
+    pairs: float = 1.2
+    pair_weight: float = 2.0
+    summary_length: float = 430.0
+    fault_cost: float = 1.0
+
+    def goal(self) -> Goal:
+        return Goal(self.summary_length, self.pair_weight, self.fault_cost)
+
+
+class FictionRates:
+    def __init__(self, texts: Texts, learned: Statistics) -> None:
+        terms, model = texts.terms, learned.model
+        story = StoryFeatures(texts, sees_names=model["sees_names"])
+
+        def predict(own: Features, keys: Keys, weights: dict[str, float]) -> np.ndarray:
+            features = _with_table(own, {kind: learned.of(each) for kind, each in keys.items()})
+            return sum((weights[key] * each for key, each in features.items()), np.zeros(1))
+
+        stems = predict(story.of_stems(), _stem_keys(terms), model["stems"])
+        pairs = predict(story.of_pairs(stems), _pair_keys(story, learned), model["pairs"])
+        # A summary is as long as it is asked to be, however long the story is.
+        totals = np.bincount(terms.text[: terms.singles], np.exp(stems))[terms.text]
+        self._rates = np.exp(np.concatenate([stems, pairs])) * model["tokens"] / totals
+        self._is_pair = np.arange(len(terms)) >= terms.singles
+
+    def rates(self, c: FictionConstants) -> np.ndarray:
+        """[terms]"""
+        return self._rates * np.where(self._is_pair, c.pairs, c.stems)
+
+
+def learn(
+    documents: Sequence[Document], *, sees_names: bool = True, has_table: bool = True
+) -> Statistics:
+    """From stories with their summaries. The options are for ablations."""
+    texts = Texts([document.sentences for document in documents])
+    terms, story, n = texts.terms, StoryFeatures(texts, sees_names=sees_names), texts.terms.singles
+    observed = _in_summaries(terms, documents)
+    learned = Statistics(len(documents), {}, {"sees_names": sees_names})
+    learned.model["tokens"] = round(float(observed[:n].sum()) / len(documents), 2)
+
+    def fit(name: str, own: Features, keys: Keys, part: slice) -> np.ndarray:
+        y, text, seen = observed[part], terms.text[part], {}
+        values = np.column_stack([terms.counts[part], y, np.exp(_regress(own, y)[1])])
+        for kind, each in keys.items():
+            rows, others = _tabulate(each, text, values)
+            seen[kind] = others if has_table else np.zeros_like(others)
+            if has_table:
+                learned.table.update(rows)
+        learned.model[name], log_rates = _regress(_with_table(own, seen), y)
+        return log_rates
+
+    stems = fit("stems", story.of_stems(), _stem_keys(terms), slice(n))
+    fit("pairs", story.of_pairs(stems), _pair_keys(story, learned), slice(n, None))
+    return learned
+
+
+def _stem_keys(terms: Terms) -> Keys:
+    return {"term": [terms.stems[i] for i in terms.stem.tolist()]}
+
+
+def _pair_keys(story: StoryFeatures, learned: Statistics) -> Keys:
+    terms, stems = story.terms, _stem_keys(story.terms)["term"]
+    is_common = (learned.of(terms.stems)[:, 0] >= _COMMON * learned.stories)[terms.stem]
+    shapes = [
+        f"<{stem}>" if common else "<NAME>" if name > 0.5 else "<WORD>"
+        for stem, common, name in zip(stems, is_common.tolist(), story.name.tolist(), strict=True)
+    ]
+    pairs = list(zip(terms.left.tolist(), terms.right.tolist(), strict=True))
+    return {
+        "term": [f"{stems[a]} {stems[b]}" for a, b in pairs],
+        "shape": [f"{shapes[a]} {shapes[b]}" for a, b in pairs],
+        "left shape": [f"{shapes[a]} *" for a, _ in pairs],
+        "right shape": [f"* {shapes[b]}" for _, b in pairs],
+    }
+
+
+def _with_table(own: Features, seen: TableRows) -> Features:
+    """The terms' own features, and those from their rows of the table."""
+    more = {
+        f"{kind} surplus": np.log((rows[:, 2] + _PRIOR) / (rows[:, 3] + _PRIOR))
+        for kind, rows in seen.items()
+    }
+    more["stories"] = np.log1p(seen["term"][:, 0])
+    for key in ("term surplus", "stories"):
+        more[f"{key} × count"] = more[key] * own["count"].clip(0)
+    return own | more
+
+
+def _tabulate(
+    keys: list[str], text: np.ndarray, values: np.ndarray
+) -> tuple[dict[str, list[float]], np.ndarray]:
+    """The table's rows, and for each term the row that the other stories alone would give it.
+
+    The regression learns from the latter, or it would trust the table too much.
+    """
+    numbers: dict[str, int] = {}
+    key = np.array([numbers.setdefault(each, len(numbers)) for each in keys], int)
+    _, first, cell = np.unique(key + text * len(numbers), return_index=True, return_inverse=True)
+    own = np.column_stack([np.ones(len(first)), *(np.bincount(cell, each) for each in values.T)])
+    totals = np.column_stack([np.bincount(key[first], each) for each in own.T])
+    others = (totals[key] - own[cell]).clip(0)
+    rows = {
+        name: [int(row[0]), int(row[1]), round(row[2], 2), round(row[3], 2)]
+        for name, row in zip(numbers, totals.tolist(), strict=True)
+        if row[0] >= _FEWEST_STORIES
+    }
+    return rows, others * (others[:, :1] >= _FEWEST_STORIES)
+
+
+def _regress(features: Features, y: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
+    """Weights and log rates, by Newton's method with a unit ridge."""
+    x = np.column_stack(list(features.values()))
+    z = np.log(y + y.mean() + 1e-6) - np.log(2)
+    for _ in range(_NEWTON_STEPS):
+        rate = np.exp(z)
+        curvature = x.T @ (x * rate[:, None]) + np.eye(len(features))
+        weights = np.linalg.solve(curvature, x.T @ (rate * z + y - rate))
+        z = x @ weights
+    return dict(zip(features, weights.round(4).tolist(), strict=True)), z
+
+
+def _in_summaries(terms: Terms, documents: Sequence[Document]) -> np.ndarray:
+    """[terms]: the mean count in its story's summaries."""
+    counts: list[Counter[str]] = [Counter() for _ in documents]
+    for own, document in zip(counts, documents, strict=True):
+        for sentence in (each for summary in document.references for each in summary):
+            words = [stem_of(word) for word in WORD.findall(sentence)]
+            own.update([*words, *map("{} {}".format, words, words[1:])])
+    keys = _stem_keys(terms)["term"]
+    keys += [f"{keys[a]} {keys[b]}" for a, b in zip(terms.left, terms.right, strict=True)]
+    found = [counts[text][key] for text, key in zip(terms.text.tolist(), keys, strict=True)]
+    return found / np.array([len(document.references) for document in documents])[terms.text]

@@ -1,0 +1,152 @@
+"""Finds the set of sentences with the best expected F1, for many texts at once.
+
+    value = (expected matches − fault_cost × faults) / (tokens + summary_length)
+
+Sentences are added greedily. Then each pick in turn is swapped for the best one in its place.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evaluation.ragged import starts_of
+from summarizers.coverage.faults import FRAGMENT, ORPHAN, Faults
+from summarizers.coverage.matches import Matches, Mentions
+from summarizers.coverage.terms import WORD, Terms
+
+_ROUNDS = 2  # of swaps; a third seldom changes anything
+_MOST_SWAPPED = 100  # picks; in a longer summary one swap is worth too little for its time
+_DIGITS = 9  # so that rounding errors decide no tie
+
+
+@dataclass(frozen=True)
+class Goal:
+    summary_length: float  # of the unseen summary, in tokens
+    pair_weight: float  # what a matched pair is worth beside a matched stem
+    fault_cost: float  # in matches
+    saturates: bool = True  # whether a term is worth less once it is covered
+    swaps: bool = True
+
+
+class Texts:
+    """All that is known of some texts before any constant."""
+
+    def __init__(self, texts: Sequence[Sequence[str]]) -> None:
+        self.terms, self.faults = Terms(texts), Faults.of(texts)
+        self.mentions, self.is_spare = Mentions(self.terms), self.terms.is_repeat_or_wordless()
+        # No penalty outweighs a cry such as "He! he! he!", which matches a common word many times.
+        for index in np.flatnonzero(self.faults.found[:, FRAGMENT]):
+            words = WORD.findall(self.terms.sentences[index].lower())
+            self.is_spare[index] |= len(words) > 2 * len(set(words))
+
+
+def select(
+    texts: Texts,
+    rates: np.ndarray,
+    goal: Goal,
+    *,
+    count: int | None = None,
+    words: int | None = None,
+) -> list[list[int]]:
+    """For each text, `count` sentences if it has them, or at most `words` words. In order.
+
+    No text may be empty. Ties fall to the earlier sentence.
+    """
+    search = _Search(texts, rates, goal, count, words)
+    search.fill()
+    if goal.swaps and len(search.picks) <= _MOST_SWAPPED:
+        for _ in range(_ROUNDS):
+            if not search.swap():
+                break
+            search.fill()
+    picked = np.flatnonzero(search.is_picked)
+    parts = np.split(texts.terms.position[picked], np.searchsorted(picked, search.starts[1:]))
+    return [part.tolist() for part in parts]
+
+
+def densities(texts: Texts, rates: np.ndarray, goal: Goal) -> np.ndarray:
+    """[sentences]: the weighted share of its terms that each would be expected to match alone."""
+    worth, lengths = texts.mentions.worth(rates, goal.pair_weight), texts.terms.lengths
+    most = lengths + goal.pair_weight * (lengths - 1)
+    return Matches(texts.mentions, worth).gains() / most.clip(1)
+
+
+class _Search:
+    """Each step adds or removes one sentence of every text. −1 stands for none."""
+
+    def __init__(
+        self, texts: Texts, rates: np.ndarray, goal: Goal, count: int | None, words: int | None
+    ) -> None:
+        self._terms = terms = texts.terms
+        self._text, self._is_spare, self._count = terms.text_of_sentence, texts.is_spare, count
+        worth = texts.mentions.worth(rates, goal.pair_weight)
+        self._matches = Matches(texts.mentions, worth, saturates=goal.saturates)
+        self._cost = goal.fault_cost * texts.faults.found.sum(1)
+        self._orphan_cost = goal.fault_cost * texts.faults.found[:, ORPHAN]  # 0 at a text's start
+        self.starts = starts_of(terms.sizes)
+        self.is_picked = np.zeros(len(self._text), bool)
+        self.picks: list[np.ndarray] = []  # each [texts]
+        self._earned = np.zeros(len(terms.sizes))
+        self._length = np.full(len(terms.sizes), float(goal.summary_length))
+        self._room = np.full(len(terms.sizes), np.inf if words is None else float(words))
+
+    def fill(self) -> None:
+        while self._count is None or len(self.picks) < self._count:
+            gains = self._gains()
+            best = self._by_density(gains) if self._count is None else self._by_value(gains)
+            if (best < 0).all():
+                return
+            self._move(best, 1)
+            self._account(best, gains, 1)
+            self.picks.append(best)
+
+    def swap(self) -> bool:
+        """One round. Whether it changed anything."""
+        before = self.is_picked.copy()
+        for place, old in enumerate(self.picks):
+            self._move(old, -1)
+            gains = self._gains()
+            self._account(old, gains, -1)
+            self.picks[place] = new = np.where(old >= 0, self._by_value(gains), -1)
+            self._move(new, 1)
+            self._account(new, gains, 1)
+        return bool((before != self.is_picked).any())
+
+    def _gains(self) -> np.ndarray:
+        gains = self._matches.gains() - self._cost
+        gains[1:] += self._orphan_cost[1:] * self.is_picked[:-1]
+        gains[:-1] += self._orphan_cost[1:] * self.is_picked[1:]
+        return gains
+
+    def _by_value(self, gains: np.ndarray) -> np.ndarray:
+        """The sentence that leaves the set's value highest."""
+        lengths = self._length[self._text] + self._terms.lengths
+        return self._best((self._earned[self._text] + gains) / lengths, self._is_free())
+
+    def _by_density(self, gains: np.ndarray) -> np.ndarray:
+        """The one with the most gain for each word, of those that raise the value or come first."""
+        raises = gains > (self._earned / self._length)[self._text] * self._terms.lengths
+        is_wanted = (raises & ~self._is_spare) | (not self.picks)
+        size = np.maximum(self._terms.words, self._terms.lengths)  # dashes join words unspaced
+        return self._best(gains / size.clip(1), self._is_free() & is_wanted)
+
+    def _is_free(self) -> np.ndarray:
+        return ~self.is_picked & (self._terms.words <= self._room[self._text])
+
+    def _best(self, keys: np.ndarray, is_allowed: np.ndarray) -> np.ndarray:
+        keys = np.where(self._is_spare, -1e9, keys.round(_DIGITS))
+        keys = np.where(is_allowed, keys, -np.inf)
+        top = np.maximum.reduceat(keys, self.starts)
+        places = np.where(keys == top[self._text], np.arange(len(keys)), len(keys))
+        return np.where(top > -np.inf, np.minimum.reduceat(places, self.starts), -1)
+
+    def _move(self, sentences: np.ndarray, step: int) -> None:
+        self._matches.move(sentences[sentences >= 0], step)
+        self.is_picked[sentences[sentences >= 0]] = step > 0
+
+    def _account(self, sentences: np.ndarray, gains: np.ndarray, step: int) -> None:
+        steps = step * (sentences >= 0)
+        self._earned += steps * gains[sentences]
+        self._length += steps * self._terms.lengths[sentences]
+        self._room -= steps * self._terms.words[sentences]
