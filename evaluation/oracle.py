@@ -1,12 +1,14 @@
-"""The greedy oracle (Nallapati et al., 2017), which chooses sentences by the references."""
+"""The greedy oracle (Nallapati et al., 2017), and how far a system's positions are from its."""
 
 from collections.abc import Sequence
 from itertools import chain, pairwise
 
 import numpy as np
 
-from evaluation.tokens import Vocabulary
+from evaluation.stemmer import Vocabulary
 from stas_core import Document
+
+POSITIONS = 12
 
 
 def oracle(
@@ -19,6 +21,30 @@ def oracle(
     """
     vocabulary = Vocabulary()
     return [_picks(document, vocabulary, sentences, words_below) for document in documents]
+
+
+def position_counts(picks: Sequence[Sequence[int]]) -> np.ndarray:
+    """[documents, POSITIONS]: 1 where a sentence was picked. Later picks are left out."""
+    counts = np.zeros((len(picks), POSITIONS))
+    for row, own in enumerate(picks):
+        counts[row, [i for i in own if i < POSITIONS]] = 1
+    return counts
+
+
+def shares(counts: np.ndarray) -> np.ndarray:
+    """Along the last axis. With no picks at all, every share is 0."""
+    totals = counts.sum(-1, keepdims=True)
+    return counts / np.where(totals > 0, totals, 1)
+
+
+def kl_divergence(counts: np.ndarray, oracle_counts: np.ndarray) -> np.ndarray:
+    """KL(system ‖ oracle) in nats, from the numbers of picks along the last axis.
+
+    A position that the system never picks adds nothing, as 0 · log 0 = 0. One that the oracle never
+    picks counts as half a pick, which keeps the result finite on a few documents.
+    """
+    p, q = shares(counts), shares(np.maximum(oracle_counts, 0.5))
+    return (p * np.log(np.where(p > 0, p, 1) / q)).sum(-1)
 
 
 class _Overlap:

@@ -12,11 +12,31 @@ import numpy as np
 
 from evaluation.lcs import MACHINE_BITS, SubsequenceFinder
 from evaluation.ragged import Ragged, blocks, find, owners, pair_keys, ranges, row_sums, starts_of
-from evaluation.tokens import Vocabulary
+from evaluation.stemmer import Vocabulary
 
 Sentences = Sequence[str]
 
 _LCS_BUDGET = 1 << 20  # machine words of table in one block
+_CHARACTERS_AT_ONCE = 1 << 19
+
+
+def exact_blocks(
+    candidates: Sequence[Sentences], references: Sequence[Sequence[Sentences]]
+) -> Iterator[np.ndarray]:
+    """ROUGE-1, 2 and L of the documents, a block at a time."""
+    vocabulary = Vocabulary()
+    sizes = [
+        sum(map(len, chain(candidate, *texts)))
+        for candidate, texts in zip(candidates, references, strict=True)
+    ]
+    for block in blocks(np.array(sizes, np.int64), _CHARACTERS_AT_ONCE):
+        corpus = Corpus(candidates[block], references[block], vocabulary)
+        sentences = np.arange(corpus.sentence_counts.sum())
+        summaries = Summaries(corpus, sentences, corpus.sentence_counts)
+        positions = (positions for _, positions in corpus.subsequences(sentences))
+        yield np.column_stack(
+            [summaries.rouge1(), summaries.rouge2(), summaries.rouge_l(positions)]
+        )
 
 
 class Corpus:

@@ -1,4 +1,4 @@
-"""ROUGE-1, ROUGE-2 and summary-level ROUGE-L of each document, by one of three backends."""
+"""ROUGE-1, ROUGE-2 and summary-level ROUGE-L of each document: of texts, or of selections."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -7,11 +7,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evaluation import exact as _exact
-from evaluation import google as _google
-from evaluation import perl as _perl
-from evaluation.release import release_folder
-from stas_core import UserError
+from evaluation.cross_checks import check_google, check_perl, google_blocks, perl_blocks
+from evaluation.overlap import Corpus, Summaries, exact_blocks
+from evaluation.ragged import Ragged, starts_of
+from evaluation.stemmer import Vocabulary, release_folder
+from stas_core import Document, UserError
 from stas_core.console import progress
 
 METRICS = ("rouge1", "rouge2", "rougeL")
@@ -20,9 +20,9 @@ Text = str | Sequence[str]
 
 _EXACT_VERSION = 1  # raise it with any change to a score
 _SCORERS = {
-    "exact": _exact.score_blocks,
-    "rouge-score": _google.score_blocks,
-    "perl": _perl.score_blocks,
+    "exact": exact_blocks,
+    "rouge-score": google_blocks,
+    "perl": perl_blocks,
 }
 
 
@@ -76,7 +76,81 @@ def by_metric(values: ArrayLike) -> dict[str, Any]:
 def check_backend(backend: Backend) -> None:
     """Raise UserError, with the remedy, if `backend` cannot run here."""
     _check_name(backend)
-    {"exact": release_folder, "rouge-score": _google.check, "perl": _perl.check}[backend]()
+    {"exact": release_folder, "rouge-score": check_google, "perl": check_perl}[backend]()
+
+
+class SelectionScorer:
+    """Equals `rouge` on the picked sentences, without reading any text twice, as a sweep needs.
+
+    `candidates[d]` is how many leading sentences of document d can be picked; by default, all.
+    """
+
+    def __init__(
+        self, documents: Sequence[Document], candidates: Sequence[int] | None = None
+    ) -> None:
+        limits = [None] * len(documents) if candidates is None else candidates
+        sentences, references = [], []
+        for document, limit in zip(documents, limits, strict=True):
+            if not document.references:
+                raise UserError(
+                    f"document {document.id} has no reference summary, so it cannot be scored. "
+                    "Give it one, or leave it out."
+                )
+            if limit is not None and limit < 0:
+                raise ValueError(f"document {document.id} cannot have {limit} candidates")
+            sentences.append(document.sentences[:limit])
+            references.append(document.references)
+        self._corpus = Corpus(sentences, references, Vocabulary())
+
+        # The reference words that each sentence matches for ROUGE-L, found when first needed.
+        total = self._corpus.sentence_counts.sum()
+        self._is_matched = np.zeros(total, bool)
+        self._matches = Ragged.packed(np.empty(0, np.int64), np.zeros(total, np.int64))
+
+    def score(self, picks: np.ndarray, metrics: Sequence[str] = METRICS) -> np.ndarray:
+        """F1 × 100 with shape [documents, len(metrics)].
+
+        `picks` is [documents, k]: sentence indices in output order, padded with -1.
+        """
+        if isinstance(metrics, str) or not metrics or not set(metrics) <= set(METRICS):
+            raise ValueError(f"metrics must be a sequence drawn from {METRICS}, not {metrics!r}")
+        picks = self._checked(picks)
+        is_picked = picks >= 0
+        sentences = (starts_of(self._corpus.sentence_counts)[:, None] + picks)[is_picked]
+        summaries = Summaries(self._corpus, sentences, is_picked.sum(axis=1))
+        scorers = {
+            "rouge1": summaries.rouge1,
+            "rouge2": summaries.rouge2,
+            "rougeL": lambda: summaries.rouge_l([self._matched_positions(sentences)]),
+        }
+        return np.column_stack([scorers[metric]() for metric in metrics])
+
+    def _checked(self, picks: np.ndarray) -> np.ndarray:
+        picks, counts = np.asarray(picks), self._corpus.sentence_counts
+        if picks.ndim != 2 or len(picks) != len(counts) or picks.dtype.kind not in "iu":
+            raise ValueError(
+                f"picks must be integers of shape [{len(counts)}, k], "
+                f"not {picks.dtype} of shape {picks.shape}"
+            )
+        is_outside = (picks < -1) | (picks >= counts[:, None])
+        if is_outside.any():
+            row, column = np.argwhere(is_outside)[0]
+            raise ValueError(
+                f"picks[{row}] holds {picks[row, column]}, of only {counts[row]} candidates"
+            )
+        return picks.astype(np.int64, copy=False)
+
+    def _matched_positions(self, sentences: np.ndarray) -> np.ndarray:
+        new = np.unique(sentences[~self._is_matched[sentences]])
+        for matched_by, positions in self._corpus.subsequences(new):
+            rows, lengths = np.unique(matched_by, return_counts=True)
+            known = self._matches
+            known.starts[rows] = len(known.values) + starts_of(lengths)
+            known.lengths[rows] = lengths
+            values = np.concatenate([known.values, positions[np.argsort(matched_by)]])
+            self._matches = Ragged(values, known.starts, known.lengths)
+        self._is_matched[new] = True
+        return self._matches.joined(sentences)
 
 
 def _sentences_of(text: Text) -> Sequence[str]:

@@ -1,8 +1,9 @@
-"""Whether a measured difference settles a claim.
+"""How sure a mean or a difference is, and whether it settles a claim.
 
-The interval joins two uncertainties: which documents were drawn, by a paired bootstrap, and how a
-training falls out, by the spread over seeds. Each is widened by its own Student's t before they are
-added in squares (Banerjee, 1961), which keeps the stated error rate even with two or three seeds.
+A verdict's interval joins two uncertainties: which documents were drawn, by a paired bootstrap, and
+how a training falls out, by the spread over seeds. Each is widened by its own Student's t before
+they are added in squares (Banerjee, 1961), which keeps the stated error rate even with two or three
+seeds.
 """
 
 import math
@@ -15,10 +16,30 @@ import numpy as np
 ERROR_RATE = 0.05  # the chance of any wrong verdict among a family of claims
 FEWEST_DOCUMENTS = 20
 _AT_ONCE = 100
-
 Expectation = Literal["higher", "far_higher", "lower", "same", "not_higher"]
 Verdict = Literal["supported", "contradicted", "inconclusive"]
 Statistic = Callable[[np.ndarray], np.ndarray]  # documents' weights [R, documents] to [R, seeds]
+
+
+def bootstrap_interval(
+    values: np.ndarray, seed: int, resamples: int = 1000, confidence: float = 0.95
+) -> np.ndarray:
+    """The percentile interval of each column's mean: [documents, k] gives [k, 2].
+
+    The draws depend only on the seed and the number of documents, so all columns share them.
+    To compare two systems, pass the differences between their scores on the same documents.
+    """
+    values = np.asarray(values, np.float64)
+    if values.ndim != 2 or not len(values) or not np.isfinite(values).all():
+        raise ValueError(f"expected finite values of 1 or more documents, not {values.shape}")
+    if resamples < 1 or not 0 < confidence < 1:
+        raise ValueError(f"cannot take a {confidence} interval of {resamples} resamples")
+    generator = np.random.default_rng(seed)
+    columns = np.ascontiguousarray(values.T)
+    draws = (generator.integers(len(values), size=len(values)) for _ in range(resamples))
+    means = [columns.take(draw, axis=1).mean(axis=1) for draw in draws]
+    tail = (1 - confidence) / 2
+    return np.quantile(means, [tail, 1 - tail], axis=0).T
 
 
 @dataclass(frozen=True)

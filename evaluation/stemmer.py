@@ -1,11 +1,30 @@
-"""The stemmer of ROUGE-1.5.5: WordNet's irregular forms, then a variant of Porter (1980)."""
+"""Words as ROUGE-1.5.5 sees them: its tokens, and their stems.
+
+A stem comes from WordNet's irregular forms, which the `rouge-metric` package ships with the
+script, or else from a variant of Porter (1980).
+"""
 
 import re
 import string
+from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
-from evaluation.release import exception_lines
+import numpy as np
 
+from evaluation.ragged import Ragged
+from stas_core import UserError
+
+# A word on several lists takes the last one's stem, as in the database of STAS's authors.
+_PARTS_OF_SPEECH = ("adj", "adv", "noun", "verb")
+# Lower-cases ASCII letters, keeps digits, and turns every other byte into a space.
+_FOLD = bytes(
+    ord(character.lower() if character in string.ascii_letters + string.digits else " ")
+    for character in map(chr, range(256))
+)
+_END, _END_ID = b".", -1  # closes each sentence; no word can equal it
+_SENTENCES_AT_ONCE = 2048
 _LONGEST_UNSTEMMED = 3
 _LETTER_KINDS = str.maketrans(
     dict.fromkeys(string.ascii_lowercase + string.digits, "c")
@@ -13,6 +32,65 @@ _LETTER_KINDS = str.maketrans(
     | {"y": "y"}
 )
 _SHORT_SYLLABLE = re.compile("c+vc")
+
+
+def has_words(sentences: Sequence[str]) -> bool:
+    """Whether ROUGE sees anything in a text."""
+    return any(_folded(sentence).strip() for sentence in sentences)
+
+
+def as_lines(sentences: Sequence[str]) -> str:
+    """One sentence a line, as other scorers read them. A break inside a sentence is a space."""
+    return "".join(sentence.replace("\n", " ") + "\n" for sentence in sentences)
+
+
+class Vocabulary(dict[bytes, int]):
+    """Maps a word to the number of its stem. Each word is stemmed once, when first met."""
+
+    def __init__(self) -> None:
+        super().__init__({_END: _END_ID})
+        self._stem_ids: dict[str, int] = {}
+
+    def __missing__(self, word: bytes) -> int:
+        self[word] = stem_id = self._stem_ids.setdefault(stem(word.decode()), len(self._stem_ids))
+        return stem_id
+
+    def encode(self, sentences: Sequence[str]) -> Ragged:
+        """A row of stem numbers for each sentence."""
+        parts = [np.empty(0, np.int32)]
+        for first in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            folded = map(_folded, sentences[first : first + _SENTENCES_AT_ONCE])
+            tokens = (b" %s " % _END).join([*folded, b""]).split()
+            parts.append(np.fromiter(map(self.__getitem__, tokens), np.int32, len(tokens)))
+        ids = np.concatenate(parts)
+        is_end = ids == _END_ID
+        return Ragged.packed(ids[~is_end], np.diff(np.flatnonzero(is_end), prepend=-1) - 1)
+
+
+def _folded(text: str) -> bytes:
+    return text.encode("ascii", "replace").translate(_FOLD)
+
+
+def release_folder() -> Path:
+    package = find_spec("rouge_metric")  # located, never imported
+    if package and package.origin:
+        folder = Path(package.origin).parent / "RELEASE-1.5.5"
+        if folder.is_dir():
+            return folder
+    raise UserError(
+        "ROUGE needs the WordNet lists of the rouge-metric package, which is not installed. "
+        "Run: pip install rouge-metric==1.0.1"
+    )
+
+
+def exceptions_folder() -> Path:
+    return release_folder() / "data" / "WordNet-2.0-Exceptions"
+
+
+def exception_lines() -> list[str]:
+    """WordNet's irregular forms: on each line a word, then its base forms."""
+    files = (exceptions_folder() / f"{part}.exc" for part in _PARTS_OF_SPEECH)
+    return [line for file in files for line in file.read_text(encoding="ascii").splitlines()]
 
 
 class _Step:

@@ -15,7 +15,7 @@ from experiments._systems.stas import Stas, search_of
 from experiments._tables import Row
 from experiments._tracking.session import current_session
 from experiments._tracking.studies import study_runs
-from reports.grids.grid import Grid
+from reports.page import Grid
 from stas_core.files import fingerprint
 from sweeps.study import run_study
 

@@ -31,8 +31,8 @@ def _main(argv: Sequence[str] | None = None) -> None:
         parser.error("give a folder: a run's output, or one experiment's inside it")
 
     from experiments._config.overrides import apply, parse_pairs
-    from experiments._publishing.comparing import compare
-    from experiments._publishing.reporting import checked_page, report
+    from reports.comparison import compare_runs
+    from reports.output import checked_page, report
     from stas_core.files import user_path
 
     settings = apply(_ReportSettings, parse_pairs(_ReportSettings, args.settings))
@@ -41,7 +41,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
     if len(folders) == 1:
         report(folders[0], page)
     else:
-        compare(folders, page)
+        compare_runs(folders, page)
 
 
 if __name__ == "__main__":

@@ -22,8 +22,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from evaluation.bootstrap import bootstrap_interval
 from evaluation.scoring import METRICS, Backend, by_metric, check_backend, rouge, signature
+from evaluation.significance import bootstrap_interval
 from experiments._command import Parser, exit_status
 from experiments._config.overrides import apply, bounded, parse_pairs
 from experiments._pairs import read_pairs

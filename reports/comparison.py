@@ -3,22 +3,35 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from evaluation.bootstrap import bootstrap_interval
 from evaluation.scoring import METRICS, by_metric
-from evaluation.significance import FEWEST_DOCUMENTS
-from reports import origin as origin
-from reports.experiment import Record
-from reports.grids.grid import Grid
-from reports.grids.scores import BLANK, METRIC_NAMES, estimate
-from reports.outcomes import Outcomes, RowKey
-from reports.page import Alert, Block, Notes, Page
-from reports.plots.canvas import Plot
-from reports.plots.differences import Band, differences_figure
+from evaluation.significance import FEWEST_DOCUMENTS, bootstrap_interval
+from reports.canvas import Plot, rendered
+from reports.figures import Band, differences_figure
+from reports.grids import BLANK, METRIC_NAMES, estimate
+from reports.html.blocks import blocks, gallery, report, section
+from reports.origin import code_and_data, settings
+from reports.output import is_html
+from reports.page import Alert, Block, Grid, Notes, Page
+from reports.pages import told_apart
 from reports.scale import corpus_name, short_scale
+from reports.stored import (
+    Experiment,
+    Outcomes,
+    Record,
+    RowKey,
+    read_experiments,
+    read_selections,
+    readable,
+)
+from stas_core import UserError
+from stas_core.console import notice
+from stas_core.files import write_text
 
+_TITLE = "Comparison"
 _METHOD = (
     "Each figure is measured, as F1 × 100, on the documents that both runs scored. Brackets are "
     "95% paired bootstrap intervals over those documents, not corrected for the number of rows. "
@@ -55,8 +68,8 @@ class Comparison:
         blocks: list[Block] = [
             *map(Alert, dict.fromkeys(self._warnings)),
             Notes([f"A: {short_scale(a)}", f"B: {short_scale(b)}"]),
-            _changes("Settings that differ", origin.settings(a), origin.settings(b)),
-            _changes("Code and data that differ", origin.code_and_data(a), origin.code_and_data(b)),
+            _changes("Settings that differ", settings(a), settings(b)),
+            _changes("Code and data that differ", code_and_data(a), code_and_data(b)),
             *(_paired_grid(where, rows) for where, rows in self._paired.items()),
             Grid("Not paired: each run on its own documents", header, self._unpaired, 2),
             _changes(
@@ -126,6 +139,67 @@ class Comparison:
                 places.setdefault(f"{corpus_name(own.results, dataset)} {split}", []).append(row)
             for where, rows in places.items():
                 yield f"Only {name} measured, on {where}: {', '.join(rows)}."
+
+
+def compare_runs(folders: Sequence[Path], page: Path | None) -> None:
+    """Each of the later folders is a B to the first one's A."""
+    first, *others = ((folder, _by_name(folder)) for folder in folders)
+    with readable(*folders):
+        pairs = [_compare(*first, *other) for other in others]
+        if page is None:
+            print(_as_page(pairs).as_text())
+            return
+        text = _as_html(pairs) if is_html(page) else _as_page(pairs).as_markdown()
+    write_text(page, text)
+    notice(f"Wrote {page}")
+
+
+def _as_page(pairs: Sequence[tuple[Notes, list[Comparison]]]) -> Page:
+    parts: list[Block] = []
+    for notes, comparisons in pairs:
+        parts += [notes, *(each.page() for each in comparisons)]
+    return Page(_TITLE, parts)
+
+
+def _as_html(pairs: Sequence[tuple[Notes, list[Comparison]]]) -> str:
+    parts: list[str] = []
+    for notes, comparisons in pairs:
+        parts.append(blocks([notes]))
+        for each in comparisons:
+            figures = [(rendered(plot)["png"], plot.description) for plot in each.plots()]
+            page = each.page()
+            body = [blocks(page.blocks), gallery(figures)]
+            parts.append(section(f"part-{len(parts)}", page.title, body))
+    return report(_TITLE, parts)
+
+
+def _by_name(folder: Path) -> dict[str, Experiment]:
+    experiments = read_experiments(folder)
+    with readable(folder):
+        return {each.results["experiment"]: each for each in told_apart(experiments)}
+
+
+def _compare(
+    a: Path, in_a: dict[str, Experiment], b: Path, in_b: dict[str, Experiment]
+) -> tuple[Notes, list[Comparison]]:
+    """Two single experiments are compared whatever they are, by the rows that they share."""
+    lines, pairs = [f"A is {a}", f"B is {b}"], [(*in_a.values(), *in_b.values())]
+    if len(in_a) > 1 or len(in_b) > 1:
+        pairs = [(in_a[name], in_b[name]) for name in in_a if name in in_b]
+        for side, own, other in (("A", in_a, in_b), ("B", in_b, in_a)):
+            if alone := [name for name in own if name not in other]:
+                lines.append(f"Only {side} has {', '.join(alone)}.")
+    if not pairs:
+        raise UserError(
+            f"{a} ({', '.join(in_a)}) and {b} ({', '.join(in_b)}) have no experiment in common. "
+            "Run the same one in both, or give one experiment's folder from each."
+        )
+    return Notes(lines, is_wrapped=False), [Comparison(*map(_side, pair)) for pair in pairs]
+
+
+def _side(experiment: Experiment) -> Side:
+    with readable(experiment.folder):
+        return Side(experiment.results, read_selections(experiment))
 
 
 def _paired_grid(where: str, rows: Sequence[Record]) -> Grid:

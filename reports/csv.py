@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from reports.experiment import Experiment, Record
 from reports.scale import short_scale
+from reports.stored import Experiment, Record
 from stas_core.console import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")

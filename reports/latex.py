@@ -3,8 +3,7 @@
 import re
 import unicodedata
 
-from reports.grids.grid import Grid
-from reports.page import Alert, Block, Notes, Page
+from reports.page import Alert, Block, Grid, Notes, Page
 from stas_core.console import printable
 
 _OPENING = r"""% Compile this file, \input it, or copy a table. Each needs booktabs and graphicx.

@@ -3,8 +3,8 @@
 import json
 import shlex
 
-from reports.experiment import Record
 from reports.scale import corpus_name
+from reports.stored import Record
 from stas_core.nested import flatten
 
 

@@ -6,22 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from evaluation.scoring import METRICS
-from reports.experiment import Experiment, Record
-from reports.grids.beyond import beyond_blocks
-from reports.grids.claims import claim_blocks
-from reports.grids.fiction import fiction_blocks
-from reports.grids.scores import (
+from reports.claims import claim_blocks
+from reports.figures import drawn
+from reports.grids import (
+    beyond_blocks,
     by_column,
     constants_grid,
     differences_grid,
+    fiction_blocks,
     last_columns,
     place,
     position_grids,
     scores_grid,
 )
 from reports.page import Alert, Block, Notes, Page, Picture
-from reports.plots import drawn
 from reports.scale import scale_notes, seed_counts, short_scale, with_holders
+from reports.stored import Experiment, Record
 
 _OPTIMISM = "Validation figures of tuned rows are optimistic."
 _TIES = " Ties is the share of summaries that an earlier position decided between equal scores."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from reports.experiment import Record
+from reports.stored import Record
 
 DATASETS = {
     "cnndm": "CNN/DailyMail",

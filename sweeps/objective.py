@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluation.scoring import METRICS
-from evaluation.selection_scorer import SelectionScorer
+from evaluation.scoring import METRICS, SelectionScorer
 from stas_core import UserError
 from summarizers.selection import Selector
 

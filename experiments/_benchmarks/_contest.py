@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reports.grids.grid import Grid
+from reports.page import Grid
 from stas_core import UserError
 from stas_core.console import notice
 

@@ -10,7 +10,8 @@ from experiments._fiction.scorers import PapersScorer
 from stas_core import Document
 from stas_core.document import English, Story
 from summarizers.fiction.constants import Constants
-from summarizers.fiction.scorers import SCORERS, Fitted, score
+from summarizers.fiction.models import Fitted
+from summarizers.fiction.scorers import SCORERS, score
 from summarizers.fiction.selectors import select
 
 _TIMES = 10

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from datamodules.subwords import document_windows, load_tokenizer
-from evaluation.selection_scorer import SelectionScorer
+from evaluation.scoring import SelectionScorer
 from experiments._benchmarks._contest import Comparison, Stopwatch, contend
 from experiments._benchmarks._rust_peer import on_one_core, rust_scorer
 from experiments._benchmarks._workload import BenchmarkRequest, articles

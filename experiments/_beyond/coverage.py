@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any, ClassVar, Literal
 
 from datamodules.corpora import Split
-from evaluation.selection_scorer import SelectionScorer
+from evaluation.scoring import SelectionScorer
 from experiments._config.settings import Settings
 from experiments._systems.base import Documents, Record, Summaries, System, extracts
 from experiments._systems.tuning import Tuning

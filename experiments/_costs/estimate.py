@@ -10,7 +10,7 @@ import torch
 
 from experiments._costs.stas_probe import Cost, Probe
 from experiments._data import Data
-from reports.grids.grid import Grid
+from reports.page import Grid
 from stas_core.console import notice, progress
 
 _UNITS = {"days": 86_400, "h": 3_600, "min": 60}

@@ -12,7 +12,7 @@ from experiments._row_source import Unavailable
 from experiments._systems.base import System
 from experiments._systems.tuning import Tuning
 from experiments._tables import Row
-from reports.grids.grid import Grid
+from reports.page import Grid
 from reports.scale import DATASETS
 from stas_core.console import notice, printable
 

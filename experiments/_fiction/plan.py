@@ -3,7 +3,7 @@
 from experiments._costs.plan import Plan
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._row_source import Unavailable
-from reports.grids.grid import Grid
+from reports.page import Grid
 
 
 def stas_plan(pipeline: FictionPipeline) -> Plan:

@@ -9,8 +9,7 @@ import numpy as np
 
 from datamodules.corpora import Split
 from evaluation.oracle import oracle
-from evaluation.scoring import rouge
-from evaluation.selection_scorer import SelectionScorer
+from evaluation.scoring import SelectionScorer, rouge
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
 from experiments._fiction.scorers import StoryScorer

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from datamodules.corpora import Split
-from evaluation.positions import POSITIONS
+from evaluation.oracle import POSITIONS
 from evaluation.scoring import METRICS, by_metric, signature
 from experiments._measuring.figures import (
     paired_difference,

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evaluation.bootstrap import bootstrap_interval
-from evaluation.positions import shares
+from evaluation.oracle import shares
 from evaluation.scoring import by_metric
+from evaluation.significance import bootstrap_interval
 from experiments._measuring.verdicts import Measured, kl_statistic
 from experiments._systems.base import Record, Scored
 

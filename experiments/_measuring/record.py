@@ -9,9 +9,9 @@ from experiments._measuring.figures import interval_method
 from experiments._measuring.grading import TOLERANCE
 from experiments._measuring.provenance import changed_settings, provenance
 from experiments._measuring.verdicts import METHOD
-from experiments._publishing.stored import FORMAT
 from experiments._row_source import RowSource
 from experiments._systems.base import Record
+from reports.stored import FORMAT
 
 
 def results_of(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluation.positions import kl_divergence, position_counts
+from evaluation.oracle import kl_divergence, position_counts
 from evaluation.scoring import METRICS
 from evaluation.significance import (
     ERROR_RATE,

@@ -8,8 +8,7 @@ import torch
 from pytorch_lightning import Trainer
 
 from datamodules.subwords import load_tokenizer
-from evaluation.scoring import METRICS
-from evaluation.selection_scorer import SelectionScorer
+from evaluation.scoring import METRICS, SelectionScorer
 from experiments._config.settings import RankSettings
 from experiments._data import Data
 from experiments._networks.evidence import passes

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 from experiments._measuring.column import Column
 from experiments._measuring.details import curves_of, studies_of
-from experiments._publishing.reporting import output_lock, refresh_index, remove_index
 from experiments._publishing.selections import write_selections
-from experiments._publishing.stored import RESULTS, write_details
 from experiments._systems.base import Record
 from experiments._tracking.tables import track
-from reports.experiment import Experiment
-from reports.folder import remove_tables, write_reports
+from reports.figures import remove_outdated
+from reports.output import output_lock, refresh_index, remove_index, remove_tables, write_reports
 from reports.pages import results_page
-from reports.plots import remove_outdated
+from reports.stored import RESULTS, Experiment, write_details
 from stas_core.console import notice
 from stas_core.files import write_json
 

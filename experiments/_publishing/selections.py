@@ -8,46 +8,22 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evaluation.scoring import METRICS
-from experiments._publishing.stored import REMEDY
-from reports.experiment import Experiment
-from reports.outcomes import Outcomes, RowKey
-from stas_core import Document, UserError
+from reports.stored import SELECTIONS
+from stas_core import Document
 from stas_core.files import atomic_file, file_digest, fingerprint
 
 if TYPE_CHECKING:
     from experiments._measuring.column import Column
 
-_NAME = "selections.jsonl"
 _NOT_WORDS = re.compile(r"-[lr][rsc]b-|[\W_]")  # PTB's names of brackets, and all punctuation
 
 
 def write_selections(folder: Path, columns: Sequence["Column"]) -> str:
     """Returns the file's checksum."""
-    with atomic_file(folder / _NAME) as file:
+    with atomic_file(folder / SELECTIONS) as file:
         for column in columns:
             file.writelines(f"{json.dumps(line)}\n".encode() for line in _lines(column))
-    return file_digest(folder / _NAME)
-
-
-def read_selections(experiment: Experiment) -> dict[RowKey, Outcomes] | None:
-    """None if the file was not handed on."""
-    path, rows = experiment.folder / _NAME, dict[RowKey, Outcomes]()
-    if not path.exists():
-        return None
-    with path.open("rb") as file:
-        for number, text in enumerate(file, 1):
-            try:
-                line = json.loads(text)
-                own = rows.setdefault((line["dataset"], line["split"], line["row"]), Outcomes())
-                scores = [float(line[metric]) for metric in METRICS]
-                own.add(line["id"], line.get("content"), scores)
-            except (ValueError, KeyError, TypeError):
-                raise UserError(f"{path}, line {number}, is damaged. {REMEDY}") from None
-    for row in (row for row in experiment.results["rows"] if row["status"] == "measured"):
-        if not rows.get((row["dataset"], row["split"], row["id"]), Outcomes()).add_up_to(row):
-            raise UserError(f"{path} does not add up to the figures of row {row['id']}. {REMEDY}")
-    return rows
+    return file_digest(folder / SELECTIONS)
 
 
 def _lines(column: "Column") -> Iterator[dict[str, Any]]:

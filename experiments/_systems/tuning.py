@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from datamodules.corpora import Split
-from evaluation.scoring import signature
-from evaluation.selection_scorer import SelectionScorer
+from evaluation.scoring import SelectionScorer, signature
 from experiments._data import Data
 from experiments._systems.base import D, Extractive, Record, Scorer, System
 from stas_core.files import read_json, write_json

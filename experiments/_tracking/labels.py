@@ -8,10 +8,9 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 from experiments._config.settings import Settings
 from experiments._config.spelling import as_typed
 from experiments._measuring.provenance import environment
-from reports.experiment import Record
 from reports.scale import is_small
-from reports.wandb.contents import comparable
-from reports.wandb.runs import Content, Run
+from reports.stored import Record
+from reports.wandb.runs import Content, Run, comparable
 
 _CAVEATS = {
     "bundled_sample": "Bundled, model-written sample: it shows the pipeline, not the paper.",

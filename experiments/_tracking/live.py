@@ -10,10 +10,9 @@ from pytorch_lightning.utilities import rank_zero_only
 from experiments._tracking.session import current_session
 from experiments._tracking.trainings import Training
 from lightning_modules.recorded import RecordedTraining
-from reports.experiment import Record
+from reports.stored import Record
 from reports.wandb.client import OpenRun
-from reports.wandb.contents import replayed
-from reports.wandb.runs import STEP
+from reports.wandb.runs import STEP, replayed
 
 
 class _LiveLogger(Logger):

@@ -14,10 +14,9 @@ from experiments._systems.tuning import Tuning
 from experiments._tables import Row
 from experiments._tracking.labels import Labels, Place, as_settings
 from experiments._tracking.trainings import Training
-from reports.experiment import Record, whole_trials
 from reports.scale import scale_notes, settings_changed
-from reports.wandb.contents import row_summary, study_content
-from reports.wandb.runs import Run
+from reports.stored import Record, whole_trials
+from reports.wandb.runs import Run, row_summary, study_content
 from stas_core.files import fingerprint
 
 

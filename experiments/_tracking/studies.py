@@ -4,9 +4,8 @@ from experiments._networks.models import TrainedModel
 from experiments._systems.stas import Stas
 from experiments._tracking.labels import Labels, Place, as_settings
 from experiments._tracking.trainings import Training
-from reports.experiment import Record
-from reports.wandb.contents import study_content
-from reports.wandb.runs import Run
+from reports.stored import Record
+from reports.wandb.runs import Run, study_content
 from sweeps.space import Search
 
 

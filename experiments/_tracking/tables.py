@@ -7,12 +7,18 @@ from experiments._measuring.column import Column
 from experiments._tracking.labels import Labels, Place
 from experiments._tracking.rows import row_runs
 from experiments._tracking.session import current_session
-from reports.experiment import Experiment, Record
-from reports.plots import drawn
+from reports.figures import drawn
 from reports.scale import scale_notes, settings_changed
-from reports.wandb.contents import example_rows, table_content
-from reports.wandb.public import is_public_figure, public_results
-from reports.wandb.runs import Artifact, Content, Run
+from reports.stored import Experiment, Record
+from reports.wandb.runs import (
+    Artifact,
+    Content,
+    Run,
+    example_rows,
+    is_public_figure,
+    public_results,
+    table_content,
+)
 
 
 def track(settings: Settings, experiment: Experiment, columns: Sequence[Column]) -> None:

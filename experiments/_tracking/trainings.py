@@ -10,9 +10,8 @@ from experiments._networks.models import CARD, HISTORY, WEIGHTS, TrainedModel
 from experiments._networks.similarity import Similarity
 from experiments._tracking.labels import Labels, Place
 from lightning_modules.card import Card
-from reports.experiment import Record
-from reports.wandb.contents import replayed
-from reports.wandb.runs import Artifact, Content, Run
+from reports.stored import Record
+from reports.wandb.runs import Artifact, Content, Run, replayed
 from stas_core.files import read_json
 from stas_core.store import Entry
 

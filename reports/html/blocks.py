@@ -4,14 +4,13 @@ import base64
 import struct
 from collections.abc import Iterable, Sequence
 
-from reports.grids.claims import VERDICTS
-from reports.grids.grid import Grid
+from reports.canvas import DOTS_PER_INCH
+from reports.claims import VERDICTS
 from reports.html.document import escaped, opening
 from reports.html.report_style import STYLE
 from reports.html.shaded_script import SCRIPT
 from reports.html.shaded_style import STYLE as SHADED_STYLE
-from reports.page import Alert, Block, Notes, Page
-from reports.plots.canvas import DOTS_PER_INCH
+from reports.page import Alert, Block, Grid, Notes, Page
 
 _WIDEST, _NARROWEST = 105, 55  # pixels for an inch of a figure
 

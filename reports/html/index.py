@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from reports import origin as origin
-from reports.experiment import Experiment, Record
-from reports.grids.claims import claim_blocks, tallies
-from reports.grids.scores import constants_grid
+from reports.canvas import Plot
+from reports.claims import claim_blocks, tallies
+from reports.figures import drawn, plots_of
+from reports.grids import constants_grid
 from reports.html.blocks import blocks, folded, gallery, report, section, terms
 from reports.html.document import escaped
 from reports.html.shaded_page import STATUS, ShadedText, shaded_text
+from reports.origin import commands, provenance, settings, table_command
 from reports.page import Alert, Notes
 from reports.pages import (
     alerts,
@@ -19,9 +20,8 @@ from reports.pages import (
     told_apart,
     unavailable,
 )
-from reports.plots import drawn, plots_of
-from reports.plots.canvas import Plot
 from reports.scale import scale_notes, short_scale, with_holders
+from reports.stored import Experiment, Record
 
 TITLE = "Reproduction report"
 _GALLERIES = {"sweep": "The sweep over γ and iterations", "training": "Loss curves"}
@@ -117,11 +117,11 @@ def _provenance(
 ) -> list[str]:
     parts = []
     for own in results:
-        facts = terms(origin.provenance(own))
-        settings = folded("Every setting", terms(origin.settings(own).items()))
+        facts = terms(provenance(own))
+        every = folded("Every setting", terms(settings(own).items()))
         commit = own["commit"] or "unknown"
         commit = commit[:12] + (", edited" if commit.endswith("-dirty") else "")
-        parts.append(folded(f"{own['experiment']}: commit {commit}", f"{facts}\n{settings}"))
+        parts.append(folded(f"{own['experiment']}: commit {commit}", f"{facts}\n{every}"))
     return [*parts, _missing(experiments, figures)]
 
 
@@ -131,7 +131,7 @@ def _missing(experiments: Sequence[Experiment], figures: int) -> str:
     names = {each["experiment"] for each in results}
     if news := [each for each in results if each["kind"] not in ("fiction", "beyond")]:
         lacking = [name for name in _ELSEWHERE if name not in names]
-        wanted += [(_ELSEWHERE[name], origin.table_command(news[0], name)) for name in lacking]
+        wanted += [(_ELSEWHERE[name], table_command(news[0], name)) for name in lacking]
     if figures < sum(len(plots_of(each)) for each in experiments):
         wanted.append(("The figures", "python -m experiments.report DIR"))
     return f"<h3>Not in this report</h3>\n{terms(wanted, is_code=True)}" if wanted else ""
@@ -144,7 +144,7 @@ def _scale(results: Record) -> str:
 
 
 def _commands(results: Record) -> str:
-    return folded("The command for each row", terms(origin.commands(results), is_code=True))
+    return folded("The command for each row", terms(commands(results), is_code=True))
 
 
 def _without_repeats(figures: Drawn) -> Drawn:

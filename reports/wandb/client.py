@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reports.experiment import Record
+from reports.stored import Record
 from reports.wandb.runs import AXES, Artifact, Content, Destination, Run
 
 _SLOWEST_UPLOAD = 500_000  # bytes a second that an artifact is given

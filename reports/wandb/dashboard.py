@@ -3,8 +3,8 @@
 from typing import Any
 
 from evaluation.scoring import METRICS
-from reports.experiment import Record
-from reports.wandb import client as client
+from reports.stored import Record
+from reports.wandb import client
 from reports.wandb.runs import STEP, TRIAL
 from stas_core import RunError, UserError
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evaluation.bootstrap import bootstrap_interval
+from evaluation.significance import bootstrap_interval
 
 VALUES = np.random.default_rng(0).normal([40, 18], [12, 5], (900, 2))
 

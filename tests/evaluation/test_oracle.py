@@ -3,8 +3,7 @@ import pytest
 from scipy.stats import entropy
 
 from evaluation import rouge
-from evaluation.oracle import oracle
-from evaluation.positions import kl_divergence, position_counts
+from evaluation.oracle import kl_divergence, oracle, position_counts
 from stas_core import Document
 
 SENTENCES = (

@@ -10,9 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaluation import perl as _perl
-from evaluation import rouge, signature
-from evaluation import scoring as _rouge
+from evaluation import cross_checks, rouge, scoring, signature
 from evaluation.scoring import METRICS, check_backend
 from evaluation.stemmer import stem
 from stas_core import RunError, UserError
@@ -69,7 +67,7 @@ def test_any_text_scores_as_in_perl(perl, pairs):
 
 def test_tied_and_long_subsequences_score_as_in_perl(perl, monkeypatch):
     """Few distinct words make many subsequences equally long. 64 words fill a machine word."""
-    monkeypatch.setattr(_perl, "_DOCUMENTS_AT_ONCE", 70)
+    monkeypatch.setattr(cross_checks, "_DOCUMENTS_AT_ONCE", 70)
     draw = random.Random(0)
 
     def text():
@@ -114,7 +112,7 @@ def test_worked_examples(candidate, references, expected):
 
 
 def test_the_docstrings_example():
-    assert doctest.testmod(_rouge) == (0, 1)
+    assert doctest.testmod(scoring) == (0, 1)
 
 
 def test_no_documents():

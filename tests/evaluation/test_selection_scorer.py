@@ -3,9 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaluation import overlap as _overlap
-from evaluation import rouge
-from evaluation.selection_scorer import SelectionScorer
+from evaluation import overlap, rouge
+from evaluation.scoring import SelectionScorer
 from stas_core import Document, UserError
 
 SENTENCES = st.lists(st.sampled_from(["a", "b", "c", "went", "go", "."]), max_size=7).map(" ".join)
@@ -40,7 +39,7 @@ def test_equals_rouge_across_blocks_and_long_sentences(monkeypatch):
     documents = [Document(str(n), text(6), (text(2), text(1))) for n in range(12)]
     all_picks = generator.integers(-1, 6, (3, 12, 3))
     expected = [rouge_of(documents, picks) for picks in all_picks]
-    monkeypatch.setattr(_overlap, "_LCS_BUDGET", 1000)
+    monkeypatch.setattr(overlap, "_LCS_BUDGET", 1000)
     scorer = SelectionScorer(documents)
     np.testing.assert_array_equal([scorer.score(picks) for picks in all_picks], expected)
 

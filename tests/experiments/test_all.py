@@ -58,7 +58,7 @@ def test_all_trains_each_model_once_and_its_tables_agree(workspace, monkeypatch)
 
     # A report needs nothing but the results.
     (workspace.folder / "cache").rename(workspace.folder / "elsewhere")
-    monkeypatch.setattr("reports.plots.rendered", lambda *_: {})  # drawing takes seconds
+    monkeypatch.setattr("reports.figures.rendered", lambda *_: {})  # drawing takes seconds
     report = workspace.ok("report", workspace.folder, bare=True).out
     assert all(f"{row['rouge1']:.2f} [" in report for row in results["table1"]["rows"][:1])
     assert all(claim["text"] in report for claim in claims)

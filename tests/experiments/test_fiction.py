@@ -5,10 +5,9 @@ import pytest
 
 from datamodules.fiction import bundled_stories, make_story
 from evaluation import rouge
-from experiments._publishing.stored import read_experiment
 from experiments._tables import load_tables
-from reports.plots import draw
-from reports.plots.fiction import fiction_plots
+from reports.figures import draw, fiction_plots
+from reports.stored import read_experiment
 from summarizers.fiction.scorers import SCORERS
 
 PLAIN = "Mara crossed the river. She found the old mill empty. A dog barked twice. Mara went home."

@@ -17,14 +17,14 @@ from playwright.sync_api import sync_playwright
 from datamodules.corpora.sample import bundled_sample
 from experiments import report, run
 from experiments._measuring.details import _thinned
-from experiments._publishing.reporting import output_lock
-from experiments._publishing.stored import read_experiment, read_experiments
 from reports.comparison import Comparison, Side
+from reports.figures import plots_of
 from reports.html.index import index_page
 from reports.origin import commands
+from reports.output import output_lock
 from reports.pages import reading_notes
-from reports.plots import plots_of
 from reports.scale import short_scale
+from reports.stored import read_experiment, read_experiments
 from tests.experiments.conftest import TINY
 from tests.programs import program, typeset
 

@@ -15,12 +15,10 @@ from hypothesis import strategies as st
 from experiments._config.overrides import keys
 from experiments._config.settings import Settings
 from reports.scale import scale_notes
-from reports.wandb import client as client
-from reports.wandb.contents import replayed
+from reports.wandb import client
 from reports.wandb.dashboard import workspace as dashboard
-from reports.wandb.public import is_public_figure, public_results
 from reports.wandb.recorder import Health, Recorder
-from reports.wandb.runs import Content, Destination, Run
+from reports.wandb.runs import Content, Destination, Run, is_public_figure, public_results, replayed
 from tests.experiments.wandb_kit import logged, served
 
 OFFLINE, STEP = "wandb.mode=offline", "trainer/global_step"

@@ -8,9 +8,9 @@ import pytest
 from datamodules.fiction import jsonl as _jsonl
 from datamodules.scraping import corpus as _corpus
 from datamodules.scraping import manifest as _manifest
-from experiments._publishing import stored
 from lightning_modules import checkpoint as _checkpoint
 from lightning_modules import recorded as _recorded
+from reports import stored
 from stas_core import store as _store
 from summarizers.coverage import statistics as statistics
 from sweeps import ledger as _ledger

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from experiments._benchmarks import _contest
-from experiments._publishing.stored import read_experiment
-from reports.plots import plots_of
+from reports.figures import plots_of
+from reports.stored import read_experiment
 from stas_core.files import write_json
 from tests.formats.stored import (
     HERE,
@@ -24,7 +24,7 @@ TABLE3 = ["table3", "rows=lead3,a_ji", "sweep.trials=0", "rank.iterations=2", "f
 
 
 def test_each_kind_of_result_is_reported_with_its_figures(user, monkeypatch):
-    monkeypatch.setattr("reports.plots.rendered", lambda *_: {})  # drawing takes seconds
+    monkeypatch.setattr("reports.figures.rendered", lambda *_: {})  # drawing takes seconds
     unpack("results")
     out = user.ok("report", "results").out
     stored = {path.parent.name: read(path) for path in Path("results").glob("*/results.json")}

@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from reports.csv import _as_csv, flat_cells
-from reports.grids.grid import Grid
 from reports.latex import as_latex, escaped
-from reports.page import Notes, Page
+from reports.page import Grid, Notes, Page
 from tests.programs import typeset
 
 MARKUP = st.text(string.punctuation + " a1", min_size=1, max_size=12).map(str.strip).filter(bool)

@@ -1,4 +1,4 @@
-from reports.grids.grid import Grid, escaped
+from reports.page import Grid, escaped
 
 
 def test_columns_line_up_even_with_a_combining_mark():

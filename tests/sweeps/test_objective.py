@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evaluation.selection_scorer import SelectionScorer
+from evaluation.scoring import SelectionScorer
 from stas_core import Document, UserError
 from summarizers.selection import Selector
 from sweeps.objective import selection_objective

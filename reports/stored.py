@@ -1,22 +1,72 @@
-"""An experiment's folder: results.json, and the files of details that it vouches for."""
+"""An experiment's folder: results.json, and the files beside it that it vouches for.
+
+Every report is made from these alone.
+"""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from experiments._tables import table_names
-from reports.experiment import Experiment
+import numpy as np
+
+from evaluation.scoring import METRICS
 from stas_core import UserError
 from stas_core.console import notice
 from stas_core.files import fingerprint, read_json, write_text
 
+Record = Mapping[str, Any]
 FORMAT = 1
 RESULTS = "results.json"
+SELECTIONS = "selections.jsonl"
+_ORDER = (
+    *("table1", "table2", "table3", "table4", "table5", "figure4", "controls", "examples"),
+    *("one_pass", "fiction", "beyond"),
+)
 REMEDY = "Run that experiment again, which reads the cache."
 _DETAILS = {"studies": "trials.json", "curves": "curves.json", "examples": "examples.json"}
-Record = dict[str, Any]
+RowKey = tuple[str, str, str]  # dataset, split, row
+
+
+@dataclass(frozen=True)
+class Experiment:
+    folder: Path
+    results: Record
+    studies: Sequence[Record] = ()
+    curves: Sequence[Record] = ()
+    examples: Sequence[Record] = ()  # the only part with articles' text
+
+
+def whole_trials(study: Record) -> list[Record]:
+    """With the constants that all share, which are stored once."""
+    return [{**trial, **study["fixed"]} for trial in study["trials"]]
+
+
+@dataclass
+class Outcomes:
+    """One row's scores on one split, by each document's id."""
+
+    scores: dict[str, list[list[float]]] = field(default_factory=dict)  # [seeds, 3]
+    contents: dict[str, str] = field(default_factory=dict)  # empty if the run recorded none
+
+    def add(self, document: str, content: str | None, scores: list[float]) -> None:
+        self.scores.setdefault(document, []).append(scores)
+        if content:
+            self.contents[document] = content
+
+    def add_up_to(self, row: Record) -> bool:
+        if len(self.scores) != row["documents"]:
+            return False
+        mean = np.mean(list(self.means(by_content=False).values()), axis=0)
+        return np.allclose(mean, [row[metric] for metric in METRICS], rtol=0, atol=1e-6)
+
+    def means(self, *, by_content: bool) -> dict[str, np.ndarray]:
+        return {
+            self.contents[name] if by_content else name: np.sum(own, axis=0) / len(own)
+            for name, own in self.scores.items()
+        }
 
 
 def write_details(folder: Path, details: dict[str, list[Record]]) -> dict[str, str]:
@@ -44,8 +94,13 @@ def read_experiments(folder: Path) -> list[Experiment]:
 
 
 def in_papers_order(experiments: Sequence[Experiment]) -> list[Experiment]:
-    order = {name: place for place, name in enumerate(table_names())}
-    return sorted(experiments, key=lambda each: order.get(each.results["experiment"], len(order)))
+    """Users' own tables follow, by name."""
+
+    def place(experiment: Experiment) -> tuple[int, str]:
+        name = experiment.results["experiment"]
+        return _ORDER.index(name) if name in _ORDER else len(_ORDER), name
+
+    return sorted(experiments, key=place)
 
 
 def read_experiment(folder: Path) -> Experiment:
@@ -55,6 +110,26 @@ def read_experiment(folder: Path) -> Experiment:
             raise TypeError("the experiment has no name")
         details = {key: _details(folder, results, key) for key in _DETAILS}
     return Experiment(folder, results, **details)
+
+
+def read_selections(experiment: Experiment) -> dict[RowKey, Outcomes] | None:
+    """None if the file was not handed on."""
+    path, rows = experiment.folder / SELECTIONS, dict[RowKey, Outcomes]()
+    if not path.exists():
+        return None
+    with path.open("rb") as file:
+        for number, text in enumerate(file, 1):
+            try:
+                line = json.loads(text)
+                own = rows.setdefault((line["dataset"], line["split"], line["row"]), Outcomes())
+                scores = [float(line[metric]) for metric in METRICS]
+                own.add(line["id"], line.get("content"), scores)
+            except (ValueError, KeyError, TypeError):
+                raise UserError(f"{path}, line {number}, is damaged. {REMEDY}") from None
+    for row in (row for row in experiment.results["rows"] if row["status"] == "measured"):
+        if not rows.get((row["dataset"], row["split"], row["id"]), Outcomes()).add_up_to(row):
+            raise UserError(f"{path} does not add up to the figures of row {row['id']}. {REMEDY}")
+    return rows
 
 
 @contextmanager

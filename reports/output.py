@@ -1,4 +1,4 @@
-"""Rebuilding an output folder's reports from what is stored there."""
+"""Writing an output folder's tables, figures and index from the results that are stored there."""
 
 import errno
 from collections.abc import Sequence
@@ -6,25 +6,44 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from experiments._publishing.stored import (
+from reports.csv import csv_files, csv_tables
+from reports.figures import draw, plots_of
+from reports.html.index import TITLE, index_page
+from reports.latex import as_latex
+from reports.pages import joint_page, results_page
+from reports.scale import short_scale
+from reports.stored import (
+    Experiment,
     experiment_folders,
     in_papers_order,
     read_experiment,
     read_experiments,
     readable,
 )
-from reports.experiment import Experiment
-from reports.folder import write_reports
-from reports.html.index import TITLE, index_page
-from reports.pages import joint_page
-from reports.plots import draw, plots_of
 from stas_core import UserError
 from stas_core.console import notice
 from stas_core.files import user_path, write_text
 
+_MARKDOWN_TABLES, _LATEX_TABLES = "results.md", "results.tex"
 _INDEX_NAMES = ("index.html", "stas-suite.html")  # the second if the first is a user's own
 _OUR_TITLE = f"<title>{TITLE}</title>".encode()
 _HTML, _MARKDOWN = (".html", ".htm"), (".md", ".markdown", ".txt")
+
+
+def write_reports(experiment: Experiment, *, with_figures: bool) -> None:
+    if with_figures:
+        draw(experiment, plots_of(experiment))
+    page, folder = results_page(experiment), experiment.folder
+    write_text(folder / _MARKDOWN_TABLES, page.as_markdown())
+    write_text(folder / _LATEX_TABLES, as_latex(page, short_scale(experiment.results)))
+    for name, text in csv_files(experiment).items():
+        write_text(folder / name, text)
+
+
+def remove_tables(experiment: Experiment) -> None:
+    """Only those that an experiment of this kind may have."""
+    for name in (_MARKDOWN_TABLES, _LATEX_TABLES, *csv_tables(experiment)):
+        (experiment.folder / name).unlink(missing_ok=True)
 
 
 def output_lock(output: Path) -> FileLock:

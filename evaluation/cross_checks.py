@@ -1,16 +1,16 @@
-"""`rouge=perl`: ROUGE-1.5.5.pl itself, as a cross-check."""
+"""Two other scorers to check ours by: ROUGE-1.5.5.pl itself, and Google's rouge-score."""
 
 import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
-from evaluation.release import exception_lines, exceptions_folder, release_folder
-from evaluation.tokens import as_lines
+from evaluation.stemmer import as_lines, exception_lines, exceptions_folder, release_folder
 from stas_core import RunError, UserError
 
 _DOCUMENTS_AT_ONCE = 1000
@@ -22,9 +22,10 @@ _REMEDY = (
     "Install it (Debian and Ubuntu: apt install perl libxml-parser-perl; elsewhere: "
     "cpan XML::Parser DB_File), or use rouge=exact, which gives the same scores."
 )
+_GOOGLE_METRICS = ["rouge1", "rouge2", "rougeLsum"]
 
 
-def check() -> None:
+def check_perl() -> None:
     release_folder()
     if shutil.which("perl") is None:
         raise UserError(f"rouge=perl needs perl, which is not on the PATH. {_REMEDY}")
@@ -33,7 +34,7 @@ def check() -> None:
             raise UserError(f"rouge=perl needs the Perl module {module}. {_REMEDY}")
 
 
-def score_blocks(
+def perl_blocks(
     candidates: Sequence[Sequence[str]], references: Sequence[Sequence[Sequence[str]]]
 ) -> Iterator[np.ndarray]:
     """ROUGE-1, 2 and L of the documents, a block at a time, as the script rounds them."""
@@ -45,6 +46,26 @@ def score_blocks(
             _write_documents(folder, candidates[block], references[block])
             report = _run(folder, release_folder() / "ROUGE-1.5.5.pl", *_OPTIONS, "files.txt")
             yield _read_report(report, len(candidates[block]))
+
+
+def check_google() -> None:
+    if find_spec("rouge_score") is None:
+        raise UserError(
+            "rouge=rouge-score needs the rouge-score package. "
+            "Run pip install rouge-score==0.1.2, or use rouge=exact."
+        )
+
+
+def google_blocks(
+    candidates: Sequence[Sequence[str]], references: Sequence[Sequence[Sequence[str]]]
+) -> Iterator[np.ndarray]:
+    """ROUGE-1, 2 and Lsum of each document, each against the reference that suits it best."""
+    from rouge_score.rouge_scorer import RougeScorer  # loads NLTK, which is slow
+
+    scorer = RougeScorer(_GOOGLE_METRICS, use_stemmer=True)
+    for candidate, texts in zip(candidates, references, strict=True):
+        scores = scorer.score_multi(list(map(as_lines, texts)), as_lines(candidate))
+        yield np.array([[100.0 * scores[metric].fmeasure for metric in _GOOGLE_METRICS]])
 
 
 def _prepare_data(folder: Path) -> None:

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from reports.experiment import Record
-from reports.grids.grid import Grid
-from reports.grids.scores import BLANK, METRIC_NAMES, as_published_for, place
-from reports.page import Block, Notes
+from reports.grids import BLANK, METRIC_NAMES, as_published_for, place
+from reports.page import Block, Grid, Notes
 from reports.scale import corpus_name, seed_counts
+from reports.stored import Record
 
 _MEASURES = METRIC_NAMES | {"kl": "KL", "r2": "R²"}
 VERDICTS = ("supported", "contradicted", "inconclusive")

@@ -1,0 +1,255 @@
+"""An experiment's figures, as PNG and PDF files in its folder."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evaluation.scoring import METRICS
+from reports.canvas import COLOURS, Plot, legend_above, new_figure, rendered, styles
+from reports.curves import curve_plots, sweep_plots
+from reports.grids import METRIC_NAMES, last_columns, place, published_gaps
+from reports.scale import short_scale
+from reports.stored import Experiment, Record
+from stas_core.console import printable
+from stas_core.files import atomic_file, fingerprint
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_VERSION = 1  # of the drawing code
+_FORMATS = ("png", "pdf")
+_UNMARKED = {"positions": ("positions",), "fiction": ("keywords", "along")}  # by older releases
+_DRAWN_FROM = ("data", "models", "exhibits", "details", "profile", "changed", "warning")
+_STYLES = ((COLOURS[3], "o"), (COLOURS[1], "s"), (COLOURS[2], "^"))
+_OFFSETS = (-0.26, 0.0, 0.26)
+_LINEAR_UP_TO = 4  # beyond which one far row would hide the others' intervals
+_TICKS = (0, 1, 2, 5, 10, 20, 50)
+_KEYWORD, _OTHER, _LINE = COLOURS[4], COLOURS[7], COLOURS[3]
+
+
+def plots_of(experiment: Experiment) -> list[Plot]:
+    results = experiment.results
+    return [
+        *_position_plots(results),
+        *_difference_plots(results),
+        *fiction_plots(results),
+        *sweep_plots(results, experiment.studies),
+        *curve_plots(results, experiment.curves),
+    ]
+
+
+def draw(experiment: Experiment, plots: Sequence[Plot]) -> None:
+    """Those that are not there already. Each file is stamped with its name and its results."""
+    digest = _digest(experiment)
+    for plot in plots:
+        paths = {kind: experiment.folder / f"{plot.name}.{kind}" for kind in _FORMATS}
+        stamp = _stamp(plot.name, digest)
+        if not all(_holds(path, stamp) for path in paths.values()):
+            for kind, content in rendered(plot, stamp).items():
+                with atomic_file(paths[kind]) as file:
+                    file.write(content)
+
+
+def drawn(experiment: Experiment) -> list[Plot]:
+    """Those whose PNG is there, and was drawn from these very results."""
+    digest, folder = _digest(experiment), experiment.folder
+    plots = plots_of(experiment)
+    return [p for p in plots if _holds(folder / f"{p.name}.png", _stamp(p.name, digest))]
+
+
+def remove_outdated(experiment: Experiment) -> None:
+    """Our figures of other results. A user's own files stay, and so do renamed copies of ours."""
+    digest, unmarked = _digest(experiment), _UNMARKED.get(experiment.results["kind"], ())
+    for path in [path for kind in _FORMATS for path in experiment.folder.glob(f"*.{kind}")]:
+        is_ours = path.stem in unmarked or _holds(path, _stamp(path.stem, ""))
+        if is_ours and not _holds(path, _stamp(path.stem, digest)):
+            path.unlink()
+
+
+def _digest(experiment: Experiment) -> str:
+    results = experiment.results
+    rows = [{**row, "command": None} for row in results["rows"]]
+    return fingerprint([_VERSION, rows, *map(results.get, _DRAWN_FROM)])
+
+
+def _stamp(name: str, digest: str) -> str:
+    return f"stas-suite figure {name} of {digest}"
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and text.encode(errors="replace") in path.read_bytes()
+
+
+@dataclass(frozen=True)
+class Band:
+    label: str
+    measured: Record  # each metric, and their `interval`
+    published: Record | None = None
+
+
+def _difference_plots(results: Record) -> list[Plot]:
+    if results["kind"] in ("positions", "examples"):
+        return []
+    plots = []
+    for dataset, rows in last_columns(results).items():
+        shown = [row for row in rows if "difference" in row and "ablation" not in row]
+        if not shown:
+            continue
+        base = next(row for row in rows if row["id"] == shown[0]["difference"]["from"])
+        bands = [Band(_label(row), row["difference"], published_gaps(row, base)) for row in shown]
+        about = f"Paired differences from {base['label']} on {place(results, base)}"
+        caption = (
+            f"{about}. Bars are {results['interval']['confidence']:.0%} bootstrap intervals over "
+            f"documents, and leave out how seeds differ. {short_scale(results)}"
+        )
+        figure = partial(differences_figure, bands, f"Difference from {base['label']}", caption)
+        plots.append(Plot(f"differences-{dataset}", about, figure))
+    return plots
+
+
+def differences_figure(bands: Sequence[Band], axis: str, caption: str) -> "Figure":
+    figure = new_figure(6.2, 1.15 + 0.42 * len(bands), caption)
+    axes = figure.subplots()
+    for metric, offset, (colour, marker) in zip(METRICS, _OFFSETS, _STYLES, strict=True):
+        heights = [i + offset for i in range(len(bands))]
+        lows, highs = zip(*(band.measured["interval"][metric] for band in bands), strict=True)
+        axes.hlines(heights, lows, highs, colour, lw=1.6)
+        values = [band.measured[metric] for band in bands]
+        axes.plot(values, heights, marker, c=colour, ms=4, label=f"Measured {METRIC_NAMES[metric]}")
+    published = [
+        (band.published[metric], i + offset)
+        for i, band in enumerate(bands)
+        if band.published
+        for metric, offset in zip(METRICS, _OFFSETS, strict=True)
+    ]
+    if published:
+        axes.plot(*zip(*published, strict=True), "kx", ms=4, mew=0.9, label="Published")
+    for i in range(0, len(bands), 2):
+        axes.axhspan(i - 0.5, i + 0.5, color="0.95", lw=0, zorder=0)
+    axes.axvline(0, color="0.3", lw=0.8, zorder=1)
+    labels = [textwrap.fill(printable(band.label), 24, max_lines=3) for band in bands]
+    axes.set_yticks(range(len(bands)), labels, fontsize=9)
+    axes.tick_params(axis="y", length=0)
+    axes.set_ylim(len(bands) - 0.5, -0.5)
+    axes.set_xlabel(f"{printable(axis)}, in ROUGE points{_compress_far_values(axes)}")
+    legend_above(axes, 4)
+    return figure
+
+
+def _compress_far_values(axes: "Axes") -> str:
+    """Returns what the axis's label must then add."""
+    if max(map(abs, axes.get_xlim())) <= _LINEAR_UP_TO:
+        return ""
+    axes.set_xscale("symlog", linthresh=1, linscale=0.55)
+    axes.autoscale_view(scaley=False)
+    low, high = axes.get_xlim()
+    ticks = sorted({sign * t for t in _TICKS for sign in (-1, 1) if low <= sign * t <= high})
+    axes.set_xticks(ticks, [f"{tick:+d}".replace("-", "−") if tick else "0" for tick in ticks])
+    axes.minorticks_off()
+    return "\n(linear within ±1, logarithmic beyond)"
+
+
+def _label(row: Record) -> str:
+    kinds = {"tuned": ", tuned", "selectors": " selector"}
+    return row["label"] + kinds.get(row.get("group", ""), "")
+
+
+def _position_plots(results: Record) -> list[Plot]:
+    if not any("positions" in row for row in results["rows"]):
+        return []
+    return [
+        Plot(
+            "positions", "The share of picks at each position", partial(_positions_figure, results)
+        )
+    ]
+
+
+def _positions_figure(results: Record) -> "Figure":
+    rows = [row for row in results["rows"] if "positions" in row]
+    figure = new_figure(6.2, 3.8, f"Measured on {place(results, rows[0])}. {short_scale(results)}")
+    axes, positions, lines = figure.subplots(), range(1, len(rows[0]["positions"]) + 1), []
+    for row, style in zip(rows, styles(), strict=False):
+        # Hollow markers, so that rows which agree both show.
+        lines += axes.plot(positions, row["positions"], mfc="none", clip_on=False, **style)
+    axes.set(xlabel="Position of the sentence", ylabel="Share of picks", ylim=(0, None))
+    axes.set_xticks(positions)
+    axes.legend(lines, map(_legend_label, rows))
+    return figure
+
+
+def _legend_label(row: Record) -> str:
+    has_kl = "kl" in row and row["id"] != "oracle"
+    return printable(row["label"]) + (f", KL {row['kl']:.3f}" if has_kl else "")
+
+
+def fiction_plots(results: Record) -> list[Plot]:
+    plots = [
+        Plot("keywords", "The best-ranked words of one story's graph", partial(_keywords, results)),
+        Plot("along", "Each scorer along one story", partial(_along, results)),
+    ]
+    return [plot for plot in plots if results.get("exhibits", {}).get(plot.name)]
+
+
+def _keywords(results: Record) -> "Figure":
+    """The words stand on a circle, best first, so that no label hides another."""
+    graph = results["exhibits"]["keywords"]
+    ranks, phrases = graph["ranks"], "; ".join(graph["phrases"][:8]) or "none"
+    caption = (
+        f"The {len(ranks)} best of the {graph['nodes']} words in the graph of {_story(results)}, "
+        "clockwise from the top. Area is PageRank. Keywords are bold, with their edges in colour. "
+        f"Phrases: {phrases}. {results['warning'] or ''}"
+    )
+    figure = new_figure(6.2, 6.1, caption)
+    axes = figure.subplots()
+    angles = dict(zip(ranks, np.pi / 2 - np.linspace(0, 2 * np.pi, len(ranks), False), strict=True))
+    places = {word: (np.cos(angle), np.sin(angle)) for word, angle in angles.items()}
+    for first, second in graph["edges"]:
+        is_strong = first in graph["keywords"] and second in graph["keywords"]
+        style: Record = {"color": _KEYWORD if is_strong else "0.7", "lw": 0.7 if is_strong else 0.3}
+        axes.plot(*zip(places[first], places[second], strict=True), zorder=1 + is_strong, **style)
+    for word, (x, y) in places.items():
+        is_keyword, area = word in graph["keywords"], 260 * ranks[word] / max(ranks.values())
+        axes.scatter(x, y, area, _KEYWORD if is_keyword else _OTHER, zorder=3)
+        axes.text(
+            1.07 * x,
+            1.07 * y,
+            printable(word)[:20],
+            rotation=np.degrees(angles[word]) + 180 * (x < 0),
+            rotation_mode="anchor",
+            ha="right" if x < 0 else "left",
+            va="center",
+            fontsize=9,
+            fontweight="bold" if is_keyword else "normal",
+        )
+    axes.set(xlim=(-1.42, 1.42), ylim=(-1.42, 1.42), aspect="equal")
+    axes.axis("off")
+    return figure
+
+
+def _along(results: Record) -> "Figure":
+    along, labels = results["exhibits"]["along"], {r["id"]: r["label"] for r in results["rows"]}
+    caption = (
+        f"Each sentence's score in {_story(results)}, untuned. Triangles mark the "
+        f"selector's picks. {short_scale(results)}"
+    )
+    figure = new_figure(6.2, 0.7 + 0.95 * len(along), caption)
+    panels = figure.subplots(len(along), sharex=True, squeeze=False)[:, 0]
+    for axes, (name, own) in zip(panels, along.items(), strict=True):
+        scores, picks = np.array(own["scores"]), np.array(own["selected"], int)
+        axes.plot(np.arange(len(scores)) + 1, scores, color=_LINE, lw=0.6)
+        axes.plot(picks + 1, scores[picks], "v", color=_KEYWORD, ms=3)
+        axes.set_title(labels[name], fontsize=9, pad=2)
+        axes.tick_params(labelsize=7)
+    panels[-1].set_xlabel("Sentence", fontsize=9)
+    return figure
+
+
+def _story(results: Record) -> str:
+    exhibits = results["exhibits"]
+    return f"{exhibits['split']} story {exhibits['story']} of {results['data']['fiction']['name']}"

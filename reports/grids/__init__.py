@@ -1,1 +1,0 @@
-"""Results as tables of text cells, which every format lays out."""
