@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from datamodules.token_file import TokenDocument
+from datamodules.inputs import TokenDocument
 
 
 class Sentences(NamedTuple):

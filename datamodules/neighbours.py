@@ -12,10 +12,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import DataLoader, Dataset
 
-from datamodules.inputs import ModelInputs
+from datamodules.inputs import ModelInputs, TokenDocument, TokenFile
+from datamodules.masking import Schedule
 from datamodules.news import NewsDataModule
-from datamodules.schedule import Schedule
-from datamodules.token_file import TokenDocument, TokenFile
 from stas_core import UserError
 
 PADDING = -1

@@ -7,7 +7,7 @@ from torch.utils.data import DataLoader
 
 from datamodules.batches import MicroBatch
 from datamodules.inputs import ModelInputs
-from datamodules.schedule import Schedule, ScheduledBatches
+from datamodules.masking import Schedule, ScheduledBatches
 
 
 class NewsDataModule(LightningDataModule):

@@ -1,4 +1,4 @@
-"""Sentences to subword ids, cut to what the model reads."""
+"""Sentences to subword ids, cut to what a model reads, and the form of text that it expects."""
 
 import re
 import zlib
@@ -6,10 +6,42 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import Any, Protocol
 
-from datamodules.pretrained import load_pretrained
-from stas_core import UserError
+from stas_core import Document, UserError
+from stas_core.files import file_digest
+
+
+def load_pretrained(auto_class: str, name: str, **options: Any) -> Any:
+    """Call `transformers.<auto_class>.from_pretrained`, with no network if `name` is cached."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    loader = getattr(transformers, auto_class)
+    for local_files_only in (True, False):
+        try:
+            loaded = loader.from_pretrained(name, local_files_only=local_files_only, **options)
+        except (OSError, ValueError) as error:
+            cause = str(error).strip().splitlines()[0]
+            continue
+        # With a configuration but no vocabulary on disk, transformers makes an empty tokenizer.
+        if auto_class != "AutoTokenizer" or len(loaded) > len(loaded.all_special_ids):
+            return loaded
+        cause = "it has no vocabulary"
+    raise UserError(
+        f"cannot load the encoder '{name}': {cause} Check the name and the network, or give a "
+        "folder as model.encoder. With quick or laptop, model.encoder=hashing needs no download."
+    )
+
+
+def pretrained_identity(name: str) -> str | dict[str, str]:
+    """What stands for an encoder in a fingerprint: its name, or a folder's contents."""
+    if not Path(name).is_dir():
+        return name
+    return {path.name: file_digest(path) for path in Path(name).iterdir() if path.is_file()}
+
 
 HASHING = "hashing"  # the encoder and tokenizer that need no download
 _MAX_WORDS = 100
@@ -130,3 +162,22 @@ def _windows(sentences: list[list[int]], limits: Limits) -> Iterator[Window]:
         window.append(ids)
         tokens += len(ids)
     yield window
+
+
+_DOCUMENTS_READ = 200
+
+
+@dataclass(frozen=True)
+class TextForm:
+    tokenised: bool  # it has spaces round its punctuation, whoever put them there
+    lower_cased: bool
+
+    @classmethod
+    def of(cls, documents: Sequence[Document]) -> "TextForm":
+        text = " ".join(" ".join(each.sentences) for each in documents[:_DOCUMENTS_READ])
+        spaced, attached = (len(re.findall(mark, text)) for mark in (r" [,.]( |$)", r"\w[,.]( |$)"))
+        return cls(spaced > attached, re.sub(r"-[LR][RSC]B-", "", text).islower())
+
+    def __str__(self) -> str:
+        case = "lower-cased" if self.lower_cased else "cased"
+        return f"{case}, {'tokenised' if self.tokenised else 'untokenised'}"

@@ -20,11 +20,10 @@ from datamodules.documents import DocumentFile, document_entry, load_documents
 from datamodules.fiction import FictionCorpus, bundled_stories, download_squality, open_fiction
 from datamodules.fiction.as_articles import StoriesAsArticles
 from datamodules.fiction.own import OwnStories, origin_of
-from datamodules.inputs import ModelInputs, Source
+from datamodules.inputs import ModelInputs, Source, TokenFile
 from datamodules.own import Options, OwnArticles
 from datamodules.subwords import Reader
 from datamodules.text import TextRecipe
-from datamodules.token_file import TokenFile
 from experiments._config.request import Request, S
 from experiments._config.settings import Settings
 from reports.scale import DATASETS, PAPER_ARTICLES, origin_notes
@@ -73,7 +72,7 @@ class Data:
     ) -> ModelInputs:
         def embed(folder: Path, tokens: TokenFile) -> None:
             from experiments._networks.launch import resolve_devices
-            from lightning_modules.frozen_encoders import write_vectors
+            from lightning_modules.nn.pretrained import write_vectors
 
             write_vectors(folder, tokens, reader, resolve_devices(self.settings).accelerator)
 

@@ -26,7 +26,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from experiments._command import Parser, exit_status
-from experiments._summarize.summary import Summary
+from stas_core.summary import Summary
 
 __all__ = ["Summary", "summarize"]
 

@@ -8,8 +8,7 @@ from safetensors import SafetensorError, safe_open
 
 from lightning_modules.card import Card
 from lightning_modules.fairseq import is_torch_pickle, load_fairseq
-from lightning_modules.stas import Stas
-from lightning_modules.tensors import assemble
+from lightning_modules.nn.stas import StasNetwork, assemble
 from stas_core import UserError
 from stas_core.files import atomic_file
 
@@ -17,14 +16,14 @@ FORMAT = 1
 _KEY = "stas-suite"
 
 
-def save_checkpoint(path: Path, model: Stas, card: Card) -> None:
+def save_checkpoint(path: Path, model: StasNetwork, card: Card) -> None:
     tensors = {name: tensor.cpu() for name, tensor in model.state_dict().items()}
     metadata = {_KEY: json.dumps({"format": FORMAT, **card.to_json()}, sort_keys=True)}
     with atomic_file(path) as file:
         file.write(safetensors.torch.save(tensors, metadata))
 
 
-def load_checkpoint(path: Path, heads: int | None = None) -> tuple[Stas, Card]:
+def load_checkpoint(path: Path, heads: int | None = None) -> tuple[StasNetwork, Card]:
     """The model, in fp32 and evaluation mode. Only the authors' files leave `heads` open."""
     if is_torch_pickle(path):
         return load_fairseq(path, heads)

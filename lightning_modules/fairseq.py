@@ -9,14 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from datamodules.subwords import Limits, Reader
-from datamodules.text_form import TextForm
-from lightning_modules.architecture import HEAD_WIDTH, Architecture, Stack
-from lightning_modules.card import Card, TrainingText
-from lightning_modules.hugging_face import layer_name, token_encoder_name
-from lightning_modules.pointer_decoder import SPECIAL_SLOTS
-from lightning_modules.stas import Stas
-from lightning_modules.tensors import REMEDY, assemble
+from datamodules.subwords import Limits, Reader, TextForm
+from lightning_modules.card import HEAD_WIDTH, Architecture, Card, Stack, TrainingText
+from lightning_modules.nn.decoders import SPECIAL_SLOTS
+from lightning_modules.nn.pretrained import layer_name, token_encoder_name
+from lightning_modules.nn.stas import REMEDY, StasNetwork, assemble
 from stas_core import UserError
 
 _TOKENIZER = "FacebookAI/roberta-base"
@@ -64,7 +61,7 @@ def is_torch_pickle(path: Path) -> bool:
         return file.read(4) in _MAGIC
 
 
-def load_fairseq(path: Path, heads: int | None) -> tuple[Stas, Card]:
+def load_fairseq(path: Path, heads: int | None) -> tuple[StasNetwork, Card]:
     args, stored, updates = _unpickle(path)
     for option, value in _ASSUMED.items():
         if args.get(option, value) != value:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from datamodules.neighbours import NeighbourBatch
-from lightning_modules.recorded import RecordedTraining
+from lightning_modules.base import RecordedTraining
 
 
 class NeighbourTraining(RecordedTraining):

@@ -1,28 +1,12 @@
 """Skip-thought vectors (Kiros et al. 2015): a sentence's vector must generate its neighbours."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from datamodules.neighbours import PADDING, NeighbourBatch
 from lightning_modules.neighbour_training import NeighbourTraining
-from lightning_modules.sentence_decoder import AdaptiveSoftmax
-
-
-class SkipThoughtEncoder(nn.Module):
-    def __init__(self, vocabulary_size: int, word_width: int, width: int) -> None:
-        super().__init__()
-        self.words = nn.Embedding(vocabulary_size, word_width)
-        self.gru = nn.GRU(word_width, width, batch_first=True)
-
-    def thoughts(self, ids: Tensor) -> Tensor:
-        """The state after each sentence's last token, [sentences, width]."""
-        states, _ = self.gru(self.words(ids.clamp_min(0)))
-        return states[torch.arange(len(ids)), (ids != PADDING).sum(1) - 1]
-
-    def forward(self, ids: Tensor) -> Tensor:
-        """Of unit length, so that dot products are cosines."""
-        return F.normalize(self.thoughts(ids))
+from lightning_modules.nn.decoders import AdaptiveSoftmax
+from lightning_modules.nn.sentence_encoders import SkipThoughtEncoder
 
 
 class SkipThoughtTraining(NeighbourTraining):

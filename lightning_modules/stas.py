@@ -1,72 +1,95 @@
-"""The whole STAS network: its training losses, and what it says of a document."""
+"""Pre-training (§3.2): the joint loss, the three learning rates and their schedule."""
 
-from typing import NamedTuple
+import math
+from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+from torch.optim import Optimizer
 
-from datamodules.batches import Documents, Recovery, Shuffled
-from lightning_modules.architecture import Architecture
-from lightning_modules.encoder import HierarchicalEncoder
-from lightning_modules.linear import Linear
-from lightning_modules.pointer_decoder import PointerDecoder
-from lightning_modules.sentence_decoder import SentenceDecoder
-from lightning_modules.token_encoders import FrozenTokenEncoder
+from datamodules.batches import MicroBatch
+from lightning_modules.base import RecordedTraining
+from lightning_modules.nn.stas import LossSums, StasNetwork
 
 
-class LossSums(NamedTuple):
-    """Summed over a batch, so that they add up across batches and devices."""
+@dataclass(frozen=True)
+class Optimisation:
+    token_lr: float
+    sentence_lr: float
+    decoder_lr: float
+    warmup: int
+    weight_decay: float
+    clip: float
 
-    msp: Tensor  # nats, over target tokens
-    pointer: Tensor  # nats, over slots
-    vector: Tensor  # mean squared error, over masked sentences
+
+@dataclass(frozen=True)
+class LossWeights:
+    msp: float
+    shuffling: float
+    vector: float
+
+    def total(self, sums: LossSums, tokens: int, masked_sentences: int) -> Tensor:
+        """Eq. 10. As in the authors' code, the count of target tokens divides both its terms."""
+        paper = (self.msp * sums.msp + self.shuffling * sums.pointer) / tokens
+        return paper + self.vector * sums.vector / masked_sentences
 
 
-class Stas(nn.Module):
-    def __init__(self, architecture: Architecture) -> None:
+def rate_factor(update: int, warmup: int) -> float:
+    """A linear warm-up, then the inverse square root. Updates count from 1."""
+    return min(update / warmup, math.sqrt(warmup / update))
+
+
+class Pretraining(RecordedTraining):
+    lower_rates = "lower optim.*_lr rates"
+
+    def __init__(
+        self, model: StasNetwork, optimisation: Optimisation, weights: LossWeights
+    ) -> None:
         super().__init__()
-        self.architecture = architecture
-        self.encoder = HierarchicalEncoder(architecture)
-        self.decoder = SentenceDecoder(architecture)
-        self.vector_head = None
-        if architecture.vector_head:
-            self.vector_head = Linear(architecture.sentence_encoder.width, architecture.vector_size)
-        # Built last, so that MSP and MSP+SS start from the same weights under one seed.
-        stack = architecture.pointer_decoder
-        self.pointer = PointerDecoder(architecture, stack) if stack else None
+        self.model, self.optimisation, self.weights = model.train(), optimisation, weights
+        self._totals = (1, 1)  # this update's target tokens and masked sentences
 
-    @property
-    def parameter_count(self) -> int:
-        return sum(parameter.numel() for parameter in self.parameters())
+    def training_step(self, batch: MicroBatch) -> Tensor:
+        torch.manual_seed(batch.dropout_seed)
+        sums = self.model(batch.recovery, batch.shuffled)
+        self._totals = batch.update_tokens, batch.update_targets
+        slots = (batch.recovery.documents.counts + 1).sum()
+        factor = self.add_to_update(torch.stack([*sums, slots]), batch.is_filler)
+        return factor * self.weights.total(sums, *self._totals)
 
-    def forward(self, recovery: Recovery, shuffled: Shuffled | None = None) -> LossSums:
-        h = self.encoder(recovery.documents)[recovery.rows]
-        msp = -self.decoder(h, recovery.targets)[0].sum()  # Eq. 5
-        pointer = vector = torch.zeros_like(msp)
-        if self.vector_head is not None and isinstance(self.encoder.tokens, FrozenTokenEncoder):
-            target = self.encoder.tokens.standardise(recovery.targets.vectors)
-            vector = (self.vector_head(h).float() - target).square().mean(1).sum()
-        if self.pointer is not None and shuffled is not None:
-            h = self.encoder(shuffled.documents)
-            pointer = -self.pointer(h, shuffled.documents.counts, shuffled.slots).sum()  # Eq. 9
-        return LossSums(msp, pointer, vector)
+    def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
+        *sums, slots = self.update_sums()
+        losses, (tokens, masked_sentences) = LossSums(*sums), self._totals
+        loss = float(self.weights.total(losses, tokens, masked_sentences))
+        clip = self.optimisation.clip or math.inf
+        norms = [torch.nn.utils.clip_grad_norm_(g["params"], clip) for g in optimizer.param_groups]
+        norm = math.hypot(*map(float, norms))
+        self.check_finite(loss, norm)
+        values = {"loss": loss, "msp": float(losses.msp) / tokens}
+        if self.model.pointer is not None:
+            values["shuffling"] = float(losses.pointer / slots)
+        if self.model.vector_head is not None:
+            values["vector"] = float(losses.vector) / masked_sentences
+        if math.isfinite(norm):
+            values["gradient_norm"] = norm
+        values["decoder_lr"] = optimizer.param_groups[-1]["lr"]
+        self.history.append({})
+        self.record({f"train/{name}": value for name, value in values.items()})
 
-    def attention_logits(self, documents: Documents) -> Tensor:
-        """[documents, layers, heads, N, N]. Cells past a document's own length mean nothing."""
-        logits: list[Tensor] = []
-        self.encoder(documents, logits)
-        return torch.stack(logits, dim=1)
-
-    def recover(self, copies: Recovery) -> tuple[Tensor, Tensor]:
-        """For copies that each hide one sentence: its r̂, and where it looks while hidden.
-
-        Returns [copies] and [copies, layers, heads, N].
-        """
-        logits: list[Tensor] = []
-        h = self.encoder(copies.documents, logits)[copies.rows]
-        log_p, steps = self.decoder(h, copies.targets)
-        recovery = steps.pad(log_p.exp()).sum(1) / steps.lengths  # Eq. 11
-        counts = copies.documents.counts
-        hidden = copies.rows - (counts.cumsum(0) - counts)
-        each = torch.arange(len(counts), device=counts.device)
-        return recovery, torch.stack([layer[each, :, hidden] for layer in logits], dim=1)
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        settings, encoder = self.optimisation, self.model.encoder
+        decoders = [p for n, p in self.model.named_parameters() if not n.startswith("encoder.")]
+        groups = [
+            {"params": list(encoder.tokens.parameters()), "lr": settings.token_lr},
+            {"params": list(encoder.sentences.parameters()), "lr": settings.sentence_lr},
+            {"params": decoders, "lr": settings.decoder_lr},
+        ]
+        # The authors decay every parameter, norms and biases too.
+        optimizer = torch.optim.AdamW(
+            groups, weight_decay=settings.weight_decay, fused=not self.scales_loss
+        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda done: rate_factor(done + 1, settings.warmup)
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}

@@ -1,29 +1,198 @@
-"""Lightning's Trainer, set up for the devices at hand and made to fail visibly."""
+"""The Trainer that our own runner uses: its devices, its resume points and its progress bar.
 
+Wherever a training is killed, on the same hardware it resumes to the weights of an unbroken run.
+Batches and dropout depend only on the update's number, so no random state is saved.
+"""
+
+import ctypes
 import logging
 import os
+import platform
 import signal
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import torch
-from pytorch_lightning import Callback, Trainer
+from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.environments import (
     LightningEnvironment,
     SLURMEnvironment,
     TorchElasticEnvironment,
 )
+from pytorch_lightning.plugins.io import TorchCheckpointIO
 from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
-from lightning_modules.devices import Devices
-from lightning_modules.resume import AtomicCheckpointIO
+from lightning_modules.base import RecordedTraining
+from lightning_modules.nn.layers import DecoderLayer, EncoderLayer
+from lightning_modules.nn.stas import StasNetwork
+from lightning_modules.resume_files import resume_path, resume_points
 from stas_core import RunError, UserError
+from stas_core.console import progress
+from stas_core.files import atomic_file
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+
+
+def reuse_freed_memory() -> None:
+    """Make glibc keep freed tensors' pages for the next ones, from now on, in this process.
+
+    A large network on a CPU can spend a fifth of its time asking the system for fresh pages.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+@dataclass(frozen=True)
+class Devices:
+    accelerator: str
+    per_node: int
+    nodes: int = 1
+    launched: bool = False  # a launcher such as srun starts the processes
+
+    @classmethod
+    def resolve(cls, accelerator: str, count: int | str, nodes: int, launched: bool) -> "Devices":
+        present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
+        if accelerator == "auto":
+            accelerator = "cuda" if present["cuda"] else "cpu"
+        per_node = present.get(accelerator, 1) if count == "auto" else int(count)
+        if accelerator in present and not 0 < per_node <= present[accelerator]:
+            raise UserError(
+                f"this machine has {present[accelerator]} {accelerator} devices. "
+                "Lower trainer.devices, or set trainer.accelerator=cpu."
+            )
+        return cls(accelerator, per_node, nodes, launched)
+
+    def prepare_for(self, network: StasNetwork) -> None:
+        if self.accelerator == "cpu" and network.architecture.token_encoder is not None:
+            reuse_freed_memory()
+
+    @property
+    def count(self) -> int:
+        return self.per_node * self.nodes
+
+    def precision(self, asked: str) -> str:
+        """`auto` is bf16 on a GPU that has it, fp16 on an older one, and fp32 elsewhere."""
+        if asked == "16-mixed" and self.accelerator == "cpu":
+            raise UserError("a CPU cannot use 16-mixed precision. Give bf16-mixed or 32-true.")
+        if asked != "auto":
+            return asked
+        if self.accelerator != "cuda":
+            return "32-true"
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        return "bf16-mixed" if has_bf16 else "16-mixed"
+
+
+def autocast(devices: Devices, precision: str) -> torch.autocast:
+    """What the Trainer does for a precision, for work outside one."""
+    kind = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}.get(
+        devices.precision(precision)
+    )
+    return torch.autocast(devices.accelerator, kind, enabled=kind is not None)
+
+
+def wait_for_device() -> None:
+    """Before reading a clock: a GPU's work is only queued."""
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+
+
+def compile_layers(model: torch.nn.Module) -> None:
+    """Layer by layer, so that one graph serves them all and packing stays outside it."""
+    for module in model.modules():
+        if isinstance(module, EncoderLayer | DecoderLayer):
+            module.compile(dynamic=True)
+
+
+class AfterUpdate(Callback):
+    def on_train_batch_end(
+        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
+    ) -> None:
+        if (batch_idx + 1) % trainer.accumulate_grad_batches == 0:
+            self.after_update(trainer, pl_module)
+
+    def after_update(self, trainer: Trainer, module: Any) -> None:
+        raise NotImplementedError
+
+
+class UpdateBar(AfterUpdate):
+    """Lightning's own bar counts micro-batches, and writes to standard output."""
+
+    def __init__(self, description: str) -> None:
+        self.description = description
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._bar = progress(
+            None,
+            self.description,
+            total=trainer.max_steps,
+            initial=trainer.global_step,
+            unit="step",
+            disable=not trainer.is_global_zero,
+        )
+
+    def after_update(self, trainer: Trainer, module: Any) -> None:
+        self._bar.set_postfix(loss=f"{module.history[-1]['train/loss']:.3f}", refresh=False)
+        self._bar.update()
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._bar.close()
+
+
+_KEPT = 2  # so that one damaged file does not cost the whole training
+
+
+class AtomicCheckpointIO(TorchCheckpointIO):
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
+        with atomic_file(Path(path)) as file:
+            try:
+                torch.save(checkpoint, file)
+            except RuntimeError as error:  # torch buries a full disk under its own complaint
+                cause = error.__context__
+                raise cause if isinstance(cause, OSError) else error from None
+
+
+class ResumePoints(AfterUpdate, Checkpoint):
+    def __init__(self, folder: Path, every: int) -> None:
+        self.folder, self.every = folder, every
+
+    def after_update(self, trainer: Trainer, module: RecordedTraining) -> None:
+        step = trainer.global_step
+        if step == trainer.max_steps or step % self.every == 0:
+            check_weights(module, step)
+        if step < trainer.max_steps and step % self.every == 0:
+            trainer.save_checkpoint(resume_path(self.folder, step), weights_only=False)
+            if trainer.is_global_zero:
+                for old in list(resume_points(self.folder).values())[_KEPT:]:
+                    old.unlink()
+
+    def on_save_checkpoint(
+        self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
+    ) -> None:
+        # The resumed loader begins at this update, so Lightning must count its batches from 0.
+        counters = checkpoint["loops"]["fit_loop"]["epoch_loop.batch_progress"]
+        for span in ("current", "total"):
+            counters[span] = dict.fromkeys(counters[span], 0)
+
+
+def check_weights(module: RecordedTraining, step: int) -> None:
+    if not all(parameter.isfinite().all() for parameter in module.parameters()):
+        raise RunError(
+            f"the weights are not finite after step {step}. They were not saved, and the last "
+            f"checkpoint is intact. If it happens again, train anew with {module.lower_rates}."
+        )
+
 
 _PATIENCE = timedelta(hours=2)  # for the slowest device to finish its share of a split
 _HARMLESS = (

@@ -1,12 +1,12 @@
 """The paper's network before pre-training, and its input, for the benchmarks that time it."""
 
+from datamodules.inputs import TokenFile
 from datamodules.subwords import load_tokenizer
-from datamodules.token_file import TokenFile
 from experiments._benchmarks._workload import BenchmarkRequest, BenchmarkSettings, data_for
 from experiments._networks.launch import resolve_devices
 from experiments._networks.models import reader_of
-from lightning_modules.initial import Design, initial_model
-from lightning_modules.stas import Stas
+from lightning_modules.nn.initial import Design, initial_model
+from lightning_modules.nn.stas import StasNetwork
 from stas_core import UserError
 
 
@@ -18,7 +18,7 @@ def paper_settings(request: BenchmarkRequest, articles: int) -> BenchmarkSetting
     return settings
 
 
-def load(settings: BenchmarkSettings) -> tuple[Stas, TokenFile, int]:
+def load(settings: BenchmarkSettings) -> tuple[StasNetwork, TokenFile, int]:
     """The network on its device, the articles, and the mask's id."""
     reader = reader_of(settings)
     tokens = data_for(settings, "validation").inputs("validation", reader).open()

@@ -13,13 +13,13 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from datamodules.batches import Documents, Recovery, Sentences, Shuffled, pack_documents
+from datamodules.inputs import TokenDocument
 from datamodules.masking import masked_copies
-from datamodules.token_file import TokenDocument
-from lightning_modules.layers import sinusoids
-from lightning_modules.stas import LossSums
+from lightning_modules.nn.layers import sinusoids
+from lightning_modules.nn.stas import LossSums
 from stas_core import Evidence
 
-Net = Any  # a Stas with a fine-tuned encoder, or one of its parts
+Net = Any  # a StasNetwork with a fine-tuned encoder, or one of its parts
 
 
 def evidence(model: Net, document: TokenDocument, mask_id: int, at_once: int) -> Evidence:

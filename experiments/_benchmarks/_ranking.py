@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import torch
 
-from datamodules.token_file import TokenDocument
+from datamodules.inputs import TokenDocument
 from experiments._benchmarks import _plain
 from experiments._benchmarks._contest import Comparison, Stopwatch, contend, take_turns
 from experiments._benchmarks._paper_model import load, paper_settings
 from experiments._benchmarks._workload import BenchmarkRequest, BenchmarkSettings
 from experiments._networks.launch import resolve_devices
-from lightning_modules import linear as _linear
-from lightning_modules.architecture import Architecture, Stack
-from lightning_modules.devices import autocast, wait_for_device
-from lightning_modules.evidence import document_evidence
+from lightning_modules.card import Architecture, Stack
+from lightning_modules.nn import layers
+from lightning_modules.nn.stas import document_evidence
+from lightning_modules.trainer import autocast, wait_for_device
 from summarizers.ranking import Ranking
 from summarizers.stas import StasScorer
 
@@ -56,7 +56,7 @@ def _rank(clock: Stopwatch, settings: BenchmarkSettings, mode: str) -> dict[str,
     devices = resolve_devices(settings)
     documents = [tokens[i] for i in range(len(tokens))]
     if mode == "stock":
-        _linear.PREFERS_ONEDNN = False
+        layers.PREFERS_ONEDNN = False
     elif mode != "plain":
         devices.prepare_for(network)
 
@@ -98,7 +98,7 @@ def _matmul_peak(clock: Stopwatch, settings: BenchmarkSettings) -> float:
     devices = resolve_devices(settings)
     size = 2048 if devices.accelerator == "cpu" else 8192
     x = torch.randn(size, size, device=devices.accelerator)
-    product = partial(_linear.Linear(size, size, bias=False, device=x.device), x)
+    product = partial(layers.Linear(size, size, bias=False, device=x.device), x)
     best = float("inf")
     with torch.no_grad(), autocast(devices, settings.rank.precision), clock.running():
         for _ in range(10):

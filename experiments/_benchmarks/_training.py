@@ -3,13 +3,13 @@
 import torch
 from pytorch_lightning.utilities import move_data_to_device
 
-from datamodules.schedule import Schedule, ScheduledBatches
+from datamodules.masking import Schedule, ScheduledBatches
 from experiments._benchmarks import _plain
 from experiments._benchmarks._contest import Comparison, Stopwatch, take_turns
 from experiments._benchmarks._paper_model import load, paper_settings
 from experiments._benchmarks._workload import BenchmarkRequest, BenchmarkSettings
 from experiments._networks.launch import resolve_devices
-from lightning_modules.devices import autocast, wait_for_device
+from lightning_modules.trainer import autocast, wait_for_device
 
 
 def measure(request: BenchmarkRequest) -> list[Comparison]:

@@ -11,7 +11,7 @@ from datamodules.subwords import Reader
 from experiments._costs.stas_probe import PROBE_SECONDS, RESUME_COPIES, Cost, Probe, timed
 from experiments._networks.encoder_work import initial_encoder, set_up
 from experiments._networks.encoders import ComparedSentences, TrainedEncoder
-from lightning_modules.similarity import similarity_matrix
+from lightning_modules.nn.sentence_encoders import similarity_matrix
 
 _CPU_ANCHORS = 2  # of a fine-tuned encoder, which takes seconds for each
 

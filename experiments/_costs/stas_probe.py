@@ -13,20 +13,18 @@ from typing import Any
 from pytorch_lightning import Callback, LightningDataModule, LightningModule
 
 from datamodules.corpora import Split
+from datamodules.inputs import TokenDocument, write_tokens
 from datamodules.subwords import Reader, load_tokenizer
 from datamodules.text import text_processor
-from datamodules.token_file import TokenDocument, write_tokens
 from evaluation.scoring import rouge
 from experiments._data import Data
 from experiments._networks.launch import resolve_devices
 from experiments._networks.models import GivenModel, Model, TrainedModel
 from experiments._networks.training import set_up
 from lightning_modules.checkpoint import load_checkpoint
-from lightning_modules.devices import autocast, wait_for_device
-from lightning_modules.evidence import document_evidence
-from lightning_modules.frozen_encoders import write_vectors
-from lightning_modules.stas import Stas
-from lightning_modules.trainer import running_trainer
+from lightning_modules.nn.pretrained import write_vectors
+from lightning_modules.nn.stas import StasNetwork, document_evidence
+from lightning_modules.trainer import autocast, running_trainer, wait_for_device
 from stas_core.store import Store
 
 _ARTICLES = 32
@@ -160,7 +158,7 @@ class Probe:
                     break
         return seconds / work, first.attention_logits.nbytes / first.candidates**2
 
-    def _network(self, model: Model) -> Stas:
+    def _network(self, model: Model) -> StasNetwork:
         if isinstance(model, GivenModel) or model.is_ready():
             return load_checkpoint(model.path, model.heads)[0]
         settings = deepcopy(model.settings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from datamodules.text_form import TextForm
+from datamodules.subwords import TextForm
 from evaluation.scoring import signature
 from experiments._measuring.column import Column
 from experiments._measuring.figures import interval_method

@@ -8,10 +8,10 @@ import torch
 from torch import nn
 
 from datamodules.corpora import Split
+from datamodules.inputs import TokenFile
+from datamodules.masking import Schedule
 from datamodules.neighbours import NeighbourDataModule, both_neighbours, neighbour_then_negatives
-from datamodules.schedule import Schedule
 from datamodules.subwords import load_tokenizer
-from datamodules.token_file import TokenFile
 from experiments._config.settings import Settings
 from experiments._data import Data
 from experiments._networks.encoders import ComparedSentences, EncoderName, TrainedEncoder
@@ -19,14 +19,14 @@ from experiments._networks.fitting import fitted
 from experiments._networks.launch import resolve_devices
 from experiments._networks.models import CARD, HISTORY, WEIGHTS
 from experiments._tracking.trainings import Training
-from lightning_modules.initial import softmax_bands, token_counts, vector_sample
 from lightning_modules.neighbour_training import NeighbourTraining
-from lightning_modules.pacsum import Head, PacSumFineTuning, PooledEncoder
-from lightning_modules.resume import ResumePoints
-from lightning_modules.sentence_decoder import AdaptiveSoftmax
-from lightning_modules.similarity import SimilarityWriter
-from lightning_modules.skip_thought import SkipThoughtEncoder, SkipThoughtTraining
-from lightning_modules.trainer import running_trainer
+from lightning_modules.nn.decoders import AdaptiveSoftmax
+from lightning_modules.nn.initial import softmax_bands, token_counts, vector_sample
+from lightning_modules.nn.sentence_encoders import Head, PooledEncoder, SkipThoughtEncoder
+from lightning_modules.pacsum import PacSumFineTuning
+from lightning_modules.skip_thought import SkipThoughtTraining
+from lightning_modules.trainer import ResumePoints, running_trainer
+from lightning_modules.writers import SimilarityWriter
 from stas_core.files import atomic_file, write_json
 
 _MOST_RESUME_POINTS = 200  # in one training: these steps are far shorter than STAS's

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from datamodules.corpora import Split
-from datamodules.inputs import ModelInputs
+from datamodules.inputs import ModelInputs, TokenFile
 from datamodules.subwords import HASHING, Limits, Reader
-from datamodules.token_file import TokenFile
 from experiments._config.settings import PacSumSettings, Settings, SkipThoughtSettings
 from experiments._data import Data
 from experiments._networks.models import WEIGHTS, encoder_place, finish_training, reader_of
@@ -113,7 +112,7 @@ class ComparedSentences:
 
     def embed(self, folder: Path) -> None:
         from experiments._networks.launch import resolve_devices
-        from lightning_modules.frozen_encoders import write_vectors
+        from lightning_modules.nn.pretrained import write_vectors
 
         assert self.openings is not None
         device = resolve_devices(self._encoder.settings).accelerator

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from datamodules.corpora import Split
-from datamodules.shuffled import ShuffledTokens
+from datamodules.inputs import ShuffledTokens
 from experiments._config.settings import RankSettings, Settings
 from experiments._data import Data
 from experiments._networks.models import Model

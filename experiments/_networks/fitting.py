@@ -6,14 +6,13 @@ from pathlib import Path
 
 from pytorch_lightning import Callback, LightningDataModule
 
-from datamodules.schedule import Schedule
+from datamodules.masking import Schedule
 from experiments._networks.launch import resolve_devices
 from experiments._tracking.live import live_logger
 from experiments._tracking.trainings import Training
-from lightning_modules.recorded import RecordedTraining
+from lightning_modules.base import RecordedTraining
 from lightning_modules.resume_files import resume_points
-from lightning_modules.trainer import running_trainer
-from lightning_modules.updates import UpdateBar
+from lightning_modules.trainer import UpdateBar, running_trainer
 from stas_core.console import notice
 
 

@@ -15,7 +15,7 @@ from typing import Any, Literal
 from experiments._config.settings import Settings
 from experiments._data import Data
 from experiments._tracking.session import current_session
-from lightning_modules.devices import Devices
+from lightning_modules.trainer import Devices
 from reports.wandb.client import child_environment
 from stas_core import RunError, UserError
 from stas_core.files import read_json, write_json

@@ -10,8 +10,7 @@ from datamodules.subwords import Limits, Reader
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._data import Data
-from lightning_modules.architecture import HEAD_WIDTH
-from lightning_modules.card import Card
+from lightning_modules.card import HEAD_WIDTH, Card
 from lightning_modules.resume_files import discard_all, discard_damaged, resume_points
 from stas_core import RunError, UserError
 from stas_core.console import notice

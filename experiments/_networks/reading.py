@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 
 from datamodules.corpora import Split
-from datamodules.shuffled import ShuffledTokens
+from datamodules.inputs import ShuffledTokens
 from datamodules.subwords import Reader, load_tokenizer
 from experiments._config.settings import Settings
 from experiments._data import Data
 from experiments._networks.launch import resolve_devices
 from lightning_modules.card import Card
 from lightning_modules.checkpoint import load_checkpoint
-from lightning_modules.devices import compile_layers
-from lightning_modules.evidence import EvidenceWriter
-from lightning_modules.frozen_encoders import encoder_probe
-from lightning_modules.trainer import running_trainer
+from lightning_modules.nn.pretrained import encoder_probe
+from lightning_modules.trainer import compile_layers, running_trainer
+from lightning_modules.writers import EvidenceWriter
 from stas_core import UserError
 
 

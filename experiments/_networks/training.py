@@ -5,10 +5,9 @@ from pathlib import Path
 
 from pytorch_lightning import Callback
 
+from datamodules.masking import Schedule
 from datamodules.news import NewsDataModule
-from datamodules.schedule import Schedule
-from datamodules.subwords import load_tokenizer
-from datamodules.text_form import TextForm
+from datamodules.subwords import TextForm, load_tokenizer
 from experiments._config.settings import Settings
 from experiments._data import Data
 from experiments._networks.fitting import fitted
@@ -18,11 +17,10 @@ from experiments._networks.validation import KeepBest
 from experiments._tracking.trainings import Training
 from lightning_modules.card import Card, TrainingText
 from lightning_modules.checkpoint import read_card, save_checkpoint
-from lightning_modules.devices import compile_layers
-from lightning_modules.frozen_encoders import encoder_probe
-from lightning_modules.initial import Design, initial_model
-from lightning_modules.pretraining import LossWeights, Optimisation, Pretraining
-from lightning_modules.resume import ResumePoints
+from lightning_modules.nn.initial import Design, initial_model
+from lightning_modules.nn.pretrained import encoder_probe
+from lightning_modules.stas import LossWeights, Optimisation, Pretraining
+from lightning_modules.trainer import ResumePoints, compile_layers
 from stas_core.files import write_json
 
 

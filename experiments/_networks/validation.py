@@ -15,10 +15,9 @@ from experiments._networks.evidence import passes
 from experiments._networks.models import TrainedModel
 from lightning_modules.card import Card
 from lightning_modules.checkpoint import read_card, save_checkpoint
-from lightning_modules.evidence import joint_evidence
-from lightning_modules.pretraining import Pretraining
-from lightning_modules.resume import check_weights
-from lightning_modules.updates import AfterUpdate
+from lightning_modules.nn.stas import joint_evidence
+from lightning_modules.stas import Pretraining
+from lightning_modules.trainer import AfterUpdate, check_weights
 from stas_core.console import progress
 from summarizers.selection import Selector
 from summarizers.stas import StasScorer

@@ -4,17 +4,20 @@ import numpy as np
 import safetensors.torch
 from torch import nn
 
+from datamodules.inputs import TokenDocument
 from datamodules.subwords import Reader, load_tokenizer
-from datamodules.token_file import TokenDocument
 from experiments._config.settings import Settings
 from experiments._networks.launch import resolve_devices
 from experiments._networks.models import WEIGHTS
 from experiments._summarize.texts import Notes
 from experiments._summarize.windows import capped_ids
-from lightning_modules.frozen_encoders import load_frozen_encoder
-from lightning_modules.pacsum import Head, PooledEncoder
-from lightning_modules.similarity import similarity_matrix
-from lightning_modules.skip_thought import SkipThoughtEncoder
+from lightning_modules.nn.pretrained import load_frozen_encoder
+from lightning_modules.nn.sentence_encoders import (
+    Head,
+    PooledEncoder,
+    SkipThoughtEncoder,
+    similarity_matrix,
+)
 from stas_core.store import Entry
 
 

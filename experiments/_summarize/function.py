@@ -7,9 +7,9 @@ from experiments._config.request import Request
 from experiments._config.spelling import as_typed
 from experiments._summarize.settings import Length, SummarizeSettings
 from experiments._summarize.summarizer import Summarizer
-from experiments._summarize.summary import Summary
 from experiments._summarize.texts import user_text
 from stas_core import UserError
+from stas_core.summary import Summary
 
 _OF_ROWS = ("jsonl", "csv", "parquet")
 

@@ -5,8 +5,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from datamodules.pretrained import pretrained_identity
-from datamodules.subwords import HASHING, Limits, Reader
+from datamodules.subwords import HASHING, Limits, Reader, pretrained_identity
 from experiments._config.settings import Profile
 from experiments._networks.encoders import PACSUM_SENTENCES
 from experiments._networks.models import CARD, WEIGHTS, encoder_place

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from datamodules.inputs import TokenDocument
 from datamodules.subwords import load_tokenizer
 from datamodules.text import TextRecipe, text_processor
-from datamodules.token_file import TokenDocument
 from experiments._config.settings import Settings
 from experiments._networks.evidence import passes
 from experiments._networks.launch import resolve_devices
@@ -16,9 +16,9 @@ from experiments._summarize.choice import Choice
 from experiments._summarize.settings import SummarizeRequest
 from experiments._summarize.windows import Overlaps, capped_ids, overlapping_windows
 from lightning_modules.checkpoint import load_checkpoint
-from lightning_modules.devices import autocast
-from lightning_modules.evidence import joint_evidence
-from lightning_modules.frozen_encoders import load_frozen_encoder
+from lightning_modules.nn.pretrained import load_frozen_encoder
+from lightning_modules.nn.stas import joint_evidence
+from lightning_modules.trainer import autocast
 from stas_core import Evidence
 from stas_core.console import notice, progress
 from summarizers.ranking import Ranking

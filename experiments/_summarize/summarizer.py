@@ -12,9 +12,9 @@ from experiments._summarize.settings import (
     SummarizeSettings,
     usual_length,
 )
-from experiments._summarize.summary import Summary
 from experiments._summarize.texts import Notes, UserText
 from stas_core.console import notice
+from stas_core.summary import Summary
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from datamodules.corpora import Split
-from datamodules.shuffled import shuffled_order
+from datamodules.inputs import shuffled_order
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
 from experiments._costs.stas_stages import evidence_stages, model_stages

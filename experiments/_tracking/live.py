@@ -9,7 +9,7 @@ from pytorch_lightning.utilities import rank_zero_only
 
 from experiments._tracking.session import current_session
 from experiments._tracking.trainings import Training
-from lightning_modules.recorded import RecordedTraining
+from lightning_modules.base import RecordedTraining
 from reports.stored import Record
 from reports.wandb.client import OpenRun
 from reports.wandb.runs import STEP, replayed

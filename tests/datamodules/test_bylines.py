@@ -1,6 +1,6 @@
 import pytest
 
-from datamodules.bylines import without_byline
+from datamodules.inputs import without_byline
 from datamodules.text import TextRecipe, text_processor
 from stas_core import Document
 

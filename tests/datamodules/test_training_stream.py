@@ -6,10 +6,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules.masking import choose_masked, corrupt
-from datamodules.schedule import Schedule, ScheduledBatches
+from datamodules.inputs import TokenDocument, TokenFile, write_tokens
+from datamodules.masking import Schedule, ScheduledBatches, choose_masked, corrupt
 from datamodules.subwords import HASHING, Limits, document_windows, load_tokenizer
-from datamodules.token_file import TokenDocument, TokenFile, write_tokens
 from stas_core import Document
 
 MASK = 2

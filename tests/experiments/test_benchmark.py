@@ -10,9 +10,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from experiments._benchmarks import _contest, _ranking
-from lightning_modules import linear as _linear
 from lightning_modules.checkpoint import load_checkpoint
-from lightning_modules.evidence import document_evidence
+from lightning_modules.nn import layers
+from lightning_modules.nn.stas import document_evidence
 from tests.lightning_modules.test_parity import MASK, stored
 
 SIZES = {
@@ -43,7 +43,7 @@ def test_contenders_get_processes_of_their_own(workspace):
 def test_every_benchmark_runs(workspace, tiny_bert, monkeypatch):
     from concurrent.futures import ThreadPoolExecutor
 
-    monkeypatch.setattr(_linear, "PREFERS_ONEDNN", _linear.PREFERS_ONEDNN)
+    monkeypatch.setattr(layers, "PREFERS_ONEDNN", layers.PREFERS_ONEDNN)
     monkeypatch.setenv("RAYON_NUM_THREADS", "1")  # both so that they are restored
     monkeypatch.setattr(_contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
     small = [f"model.encoder={tiny_bert}", "model.decoder_width=16", "model.decoder_layers=1"]
@@ -69,7 +69,7 @@ def test_the_count_of_operations_is_pytorchs(
     """On any processor: PyTorch's counter must be taught the products that go to oneDNN."""
     if onednn and not hasattr(torch.ops.mkldnn, "_linear_pointwise"):
         pytest.skip("no oneDNN")
-    monkeypatch.setattr(_linear, "PREFERS_ONEDNN", onednn)
+    monkeypatch.setattr(layers, "PREFERS_ONEDNN", onednn)
     taught = {torch.ops.mkldnn._linear_pointwise: _product_flops} if onednn else {}
     counter = FlopCounterMode(display=False, custom_mapping=taught)
     model, _ = load_checkpoint(authors_checkpoint)

@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from lightning_modules import evidence as _evidence
-from lightning_modules.resume import AtomicCheckpointIO
+from lightning_modules import writers
+from lightning_modules.nn.stas import StasNetwork
 from lightning_modules.resume_files import discard_damaged, resume_points
-from lightning_modules.stas import Stas
+from lightning_modules.trainer import AtomicCheckpointIO
 from tests.experiments.forking import start_training
 
 LONG = ["trainer.max_steps=40", "trainer.checkpoint_every=3", "validate.every=10"]
@@ -80,14 +80,14 @@ def test_a_full_disk_stops_clearly_and_the_run_resumes(workspace, other, monkeyp
 def test_a_loss_that_is_not_finite_stops_before_it_spoils_a_checkpoint(
     workspace, other, monkeypatch
 ):
-    forward, calls = Stas.forward, iter(range(99))
+    forward, calls = StasNetwork.forward, iter(range(99))
 
     def overflowing(self, *batch):
         sums = forward(self, *batch)
         return sums._replace(msp=sums.msp * float("inf")) if next(calls) == 16 else sums
 
     with monkeypatch.context() as patch:
-        patch.setattr(Stas, "forward", overflowing)
+        patch.setattr(StasNetwork, "forward", overflowing)
         done = workspace.call("train", *SHORT)
     assert done.status == 1 and "the loss is not finite at step 6" in done.err
     discard_damaged(next(workspace.folder.glob("cache/model/*.partial")))
@@ -105,7 +105,7 @@ def test_a_wild_rate_is_reported_and_leaves_no_model(workspace):
 def test_evidence_resumes_from_its_last_shard(workspace, other, on_corpus, monkeypatch):
     words = ["table3", "rows=a_ji", "splits=test", "rank.gamma1=0.5", "rank.iterations=1"]
     words += on_corpus(test=70)
-    read, calls = _evidence.document_evidence, []
+    read, calls = writers.document_evidence, []
 
     def counted(*arguments):
         calls.append(1)
@@ -113,7 +113,7 @@ def test_evidence_resumes_from_its_last_shard(workspace, other, on_corpus, monke
             raise KeyboardInterrupt
         return read(*arguments)
 
-    monkeypatch.setattr(_evidence, "document_evidence", counted)
+    monkeypatch.setattr(writers, "document_evidence", counted)
     assert workspace.call("run", *words).status == 130
     assert not (workspace.folder / "table3").exists()
     workspace.ok("run", *words)

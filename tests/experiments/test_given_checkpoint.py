@@ -10,7 +10,7 @@ import pytest
 from transformers import BertModel
 
 from datamodules.html import parse_html
-from lightning_modules.frozen_encoders import load_frozen_encoder
+from lightning_modules.nn.pretrained import load_frozen_encoder
 
 PARITY = ["method=stas", "model.heads=2", "rank.gamma1=0.92", "rank.gamma2=0.08"]
 PARITY += ["rank.iterations=2", "long=truncate", "format=json", "trainer.accelerator=cpu"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from datamodules.shuffled import shuffled_order
+from datamodules.inputs import shuffled_order
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._pipeline import Pipeline

@@ -4,7 +4,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from lightning_modules.pretraining import Pretraining
+from lightning_modules.stas import Pretraining
 
 
 @pytest.fixture

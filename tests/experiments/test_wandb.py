@@ -235,7 +235,7 @@ def test_a_sweep_logs_its_study_and_not_its_command_line(workspace, monkeypatch,
 
 
 def test_the_last_stretch_of_a_resumed_training_holds_its_whole_curve(workspace, monkeypatch):
-    from lightning_modules.updates import UpdateBar
+    from lightning_modules.trainer import UpdateBar
 
     def interrupt(self, trainer, module):
         if trainer.global_step == 3:

@@ -8,8 +8,7 @@ import pytest
 from datamodules.fiction import jsonl as _jsonl
 from datamodules.scraping import corpus as _corpus
 from datamodules.scraping import manifest as _manifest
-from lightning_modules import checkpoint as _checkpoint
-from lightning_modules import recorded as _recorded
+from lightning_modules import base, checkpoint
 from reports import stored
 from stas_core import store as _store
 from summarizers.coverage import statistics as statistics
@@ -23,8 +22,8 @@ VERSIONS = [
     ("results/*/trials.json*", stored.FORMAT),
     ("results/*/curves.json*", stored.FORMAT),
     ("results/*/examples.json*", stored.FORMAT),
-    ("model.safetensors.xz", _checkpoint.FORMAT),
-    ("interrupted.tar.xz", _recorded.RESUME_FORMAT),
+    ("model.safetensors.xz", checkpoint.FORMAT),
+    ("interrupted.tar.xz", base.RESUME_FORMAT),
     ("cache.tar.xz", _store._FORMAT),
     ("journal.log", _ledger.FORMAT),
     ("study.db.xz", _ledger.FORMAT),

@@ -6,18 +6,18 @@ import torch
 from transformers import AutoModel
 
 from datamodules.batches import pack_documents
+from datamodules.inputs import TokenDocument, TokenFile, write_tokens
 from datamodules.masking import masked_copies
 from datamodules.subwords import Reader, load_tokenizer
-from datamodules.token_file import TokenDocument, TokenFile, write_tokens
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._networks.models import reader_of
-from lightning_modules import linear as _linear
-from lightning_modules.evidence import document_evidence
-from lightning_modules.frozen_encoders import write_vectors
-from lightning_modules.initial import Design, initial_model
-from lightning_modules.pretraining import rate_factor
-from lightning_modules.sentence_decoder import AdaptiveSoftmax
+from lightning_modules.nn import layers
+from lightning_modules.nn.decoders import AdaptiveSoftmax
+from lightning_modules.nn.initial import Design, initial_model
+from lightning_modules.nn.pretrained import write_vectors
+from lightning_modules.nn.stas import document_evidence
+from lightning_modules.stas import rate_factor
 from stas_core import Document
 
 TEXTS = [("the council met on monday .", "it voted .", "the bridge will close ."), ("it rained .",)]
@@ -109,10 +109,10 @@ def test_the_schedule_warms_up_and_then_decays():
 
 @pytest.mark.skipif(not hasattr(torch.ops.mkldnn, "_linear_pointwise"), reason="no oneDNN")
 def test_onednn_products_and_gradients_are_the_usual_ones(monkeypatch):
-    layer, x = _linear.Linear(256, 300), torch.randn(2, 128, 256, requires_grad=True)
+    layer, x = layers.Linear(256, 300), torch.randn(2, 128, 256, requires_grad=True)
     results = []
     for prefers in (True, False):
-        monkeypatch.setattr(_linear, "PREFERS_ONEDNN", prefers)
+        monkeypatch.setattr(layers, "PREFERS_ONEDNN", prefers)
         y = layer(x)
         assert ("OneDnn" in y.grad_fn.name()) == prefers
         results.append([y, *torch.autograd.grad(y.square().sum(), [x, *layer.parameters()])])

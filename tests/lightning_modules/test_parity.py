@@ -7,13 +7,13 @@ import pytest
 import torch
 
 from datamodules.batches import pack_documents, pack_recovery, pack_shuffled
+from datamodules.inputs import TokenDocument
 from datamodules.masking import hide
 from datamodules.subwords import document_windows, load_tokenizer
-from datamodules.token_file import TokenDocument
 from experiments._benchmarks import _plain
 from lightning_modules.checkpoint import load_checkpoint
-from lightning_modules.evidence import document_evidence
-from lightning_modules.pretraining import LossWeights
+from lightning_modules.nn.stas import document_evidence
+from lightning_modules.stas import LossWeights
 from stas_core import Evidence
 from summarizers.ranking import Ranking
 from summarizers.stas import StasScorer, attention_matrix

@@ -6,6 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from datamodules.inputs import TokenDocument, TokenFile, write_tokens
+from datamodules.masking import Schedule
 from datamodules.neighbours import (
     NeighbourBatch,
     NeighbourBatches,
@@ -13,14 +15,17 @@ from datamodules.neighbours import (
     neighbour_then_negatives,
     padded,
 )
-from datamodules.schedule import Schedule
 from datamodules.subwords import HASHING, Limits, Reader, load_tokenizer
-from datamodules.token_file import TokenDocument, TokenFile, write_tokens
-from lightning_modules.frozen_encoders import write_vectors
-from lightning_modules.pacsum import Head, PacSumFineTuning, PooledEncoder, neighbour_loss
-from lightning_modules.sentence_decoder import AdaptiveSoftmax
-from lightning_modules.similarity import similarity_matrix
-from lightning_modules.skip_thought import SkipThoughtEncoder, SkipThoughtTraining
+from lightning_modules.nn.decoders import AdaptiveSoftmax
+from lightning_modules.nn.pretrained import write_vectors
+from lightning_modules.nn.sentence_encoders import (
+    Head,
+    PooledEncoder,
+    SkipThoughtEncoder,
+    similarity_matrix,
+)
+from lightning_modules.pacsum import PacSumFineTuning, neighbour_loss
+from lightning_modules.skip_thought import SkipThoughtTraining
 from stas_core import Document, UserError
 
 WHOLE = Limits(58, 1000, 100_000)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from datamodules.inputs import TokenFile
 from datamodules.subwords import Reader, load_tokenizer
-from datamodules.token_file import TokenFile
-from lightning_modules import hugging_face as _hugging_face
-from lightning_modules.architecture import HEAD_WIDTH, Architecture, Stack
-from lightning_modules.sentence_decoder import AdaptiveSoftmax
-from lightning_modules.stas import Stas
-from lightning_modules.token_encoders import FrozenTokenEncoder
+from lightning_modules.card import HEAD_WIDTH, Architecture, Stack
+from lightning_modules.nn.decoders import AdaptiveSoftmax
+from lightning_modules.nn.encoder import FrozenTokenEncoder
+from lightning_modules.nn.pretrained import copy_weights, describe, load_encoder
+from lightning_modules.nn.stas import StasNetwork
 from stas_core import UserError
 
 _BANDS = (1000, 4000, 12000)
@@ -43,8 +43,8 @@ class Design:
 
 def initial_model(
     design: Design, reader: Reader, documents: TokenFile, seed: int, vector_head: bool
-) -> Stas:
-    pretrained = None if reader.frozen else _hugging_face.load_encoder(reader)
+) -> StasNetwork:
+    pretrained = None if reader.frozen else load_encoder(reader)
     input_width = pretrained.config.hidden_size if pretrained else vector_sample(documents).shape[1]
     width = design.width or input_width
     decoder = _stack(design.decoder_layers, design.decoder_width or width, design, None)
@@ -66,11 +66,11 @@ def initial_model(
     if pretrained:
         architecture = _with_token_encoder(architecture, pretrained.config, reader)
     torch.manual_seed(seed)
-    model = Stas(architecture)
+    model = StasNetwork(architecture)
     if isinstance(model.encoder.tokens, FrozenTokenEncoder):
         model.encoder.tokens.fit(vector_sample(documents))
     else:
-        _hugging_face.copy_weights(pretrained, model.encoder.tokens)
+        copy_weights(pretrained, model.encoder.tokens)
     if isinstance(model.decoder.softmax, AdaptiveSoftmax):
         model.decoder.softmax.fit(token_counts(documents, architecture.vocabulary_size))
     return model
@@ -102,7 +102,7 @@ def _stack(layers: int, width: int, design: Design, heads: int | None) -> Stack:
 
 
 def _with_token_encoder(architecture: Architecture, config: Any, reader: Reader) -> Architecture:
-    stack, first_position = _hugging_face.describe(config, reader.encoder)
+    stack, first_position = describe(config, reader.encoder)
     positions = config.max_position_embeddings
     if stack.width != architecture.sentence_encoder.width:
         raise UserError(

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytorch_lightning import LightningModule
+from torch import nn
 from torch.utils.data import DataLoader
 
-from datamodules.token_file import TokenDocument, TokenFile
+from datamodules.inputs import TokenDocument, TokenFile
+from lightning_modules.nn.sentence_encoders import similarity_matrix
+from lightning_modules.nn.stas import StasNetwork, document_evidence
 from stas_core import Evidence, RunError
 from stas_core.console import progress
 from stas_core.evidence import shard_rows, write_shard
@@ -50,3 +53,43 @@ class ShardWriter(LightningModule):
 
     def on_predict_end(self) -> None:
         self._bar.close()
+
+
+class EvidenceWriter(ShardWriter):
+    remedy = "Set rank.precision=32-true, or give another checkpoint."
+
+    def __init__(
+        self,
+        model: StasNetwork,
+        documents: TokenFile,
+        mask_id: int,
+        masked: bool,
+        folder: Path,
+        shards: Sequence[int],
+        description: str,
+    ) -> None:
+        super().__init__(documents, folder, shards, description)
+        self.model, self.mask_id, self.masked = model, mask_id, masked
+
+    def evidence(self, document: TokenDocument) -> Evidence:
+        return document_evidence(self.model, document, self.mask_id, self.masked)
+
+
+class SimilarityWriter(ShardWriter):
+    """A matrix is stored as evidence with one layer and one head."""
+
+    remedy = "Train the encoder anew, with another seed."
+
+    def __init__(
+        self,
+        encoder: nn.Module,
+        documents: TokenFile,
+        folder: Path,
+        shards: Sequence[int],
+        description: str,
+    ) -> None:
+        super().__init__(documents, folder, shards, description)
+        self.encoder = encoder
+
+    def evidence(self, document: TokenDocument) -> Evidence:
+        return Evidence(similarity_matrix(self.encoder, document)[None, None])

@@ -1,0 +1,148 @@
+"""The whole STAS network: its training losses, and what it says of a document (§3.3)."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from pytorch_lightning.utilities import move_data_to_device
+from torch import Tensor, nn
+
+from datamodules.batches import Documents, Recovery, Shuffled, pack_documents
+from datamodules.inputs import TokenDocument
+from datamodules.masking import masked_copies
+from lightning_modules.card import Architecture
+from lightning_modules.nn.decoders import PointerDecoder, SentenceDecoder
+from lightning_modules.nn.encoder import FrozenTokenEncoder, HierarchicalEncoder
+from lightning_modules.nn.layers import Linear
+from stas_core import Evidence, UserError
+
+
+class LossSums(NamedTuple):
+    """Summed over a batch, so that they add up across batches and devices."""
+
+    msp: Tensor  # nats, over target tokens
+    pointer: Tensor  # nats, over slots
+    vector: Tensor  # mean squared error, over masked sentences
+
+
+class StasNetwork(nn.Module):
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.encoder = HierarchicalEncoder(architecture)
+        self.decoder = SentenceDecoder(architecture)
+        self.vector_head = None
+        if architecture.vector_head:
+            self.vector_head = Linear(architecture.sentence_encoder.width, architecture.vector_size)
+        # Built last, so that MSP and MSP+SS start from the same weights under one seed.
+        stack = architecture.pointer_decoder
+        self.pointer = PointerDecoder(architecture, stack) if stack else None
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    def forward(self, recovery: Recovery, shuffled: Shuffled | None = None) -> LossSums:
+        h = self.encoder(recovery.documents)[recovery.rows]
+        msp = -self.decoder(h, recovery.targets)[0].sum()  # Eq. 5
+        pointer = vector = torch.zeros_like(msp)
+        if self.vector_head is not None and isinstance(self.encoder.tokens, FrozenTokenEncoder):
+            target = self.encoder.tokens.standardise(recovery.targets.vectors)
+            vector = (self.vector_head(h).float() - target).square().mean(1).sum()
+        if self.pointer is not None and shuffled is not None:
+            h = self.encoder(shuffled.documents)
+            pointer = -self.pointer(h, shuffled.documents.counts, shuffled.slots).sum()  # Eq. 9
+        return LossSums(msp, pointer, vector)
+
+    def attention_logits(self, documents: Documents) -> Tensor:
+        """[documents, layers, heads, N, N]. Cells past a document's own length mean nothing."""
+        logits: list[Tensor] = []
+        self.encoder(documents, logits)
+        return torch.stack(logits, dim=1)
+
+    def recover(self, copies: Recovery) -> tuple[Tensor, Tensor]:
+        """For copies that each hide one sentence: its r̂, and where it looks while hidden.
+
+        Returns [copies] and [copies, layers, heads, N].
+        """
+        logits: list[Tensor] = []
+        h = self.encoder(copies.documents, logits)[copies.rows]
+        log_p, steps = self.decoder(h, copies.targets)
+        recovery = steps.pad(log_p.exp()).sum(1) / steps.lengths  # Eq. 11
+        counts = copies.documents.counts
+        hidden = copies.rows - (counts.cumsum(0) - counts)
+        each = torch.arange(len(counts), device=counts.device)
+        return recovery, torch.stack([layer[each, :, hidden] for layer in logits], dim=1)
+
+
+_CPU_TOKENS_AT_ONCE = 2048  # enough for full-speed products
+
+
+@torch.no_grad()
+def document_evidence(
+    model: StasNetwork, document: TokenDocument, mask_id: int, masked: bool
+) -> Evidence:
+    """With `masked`, r̂ and row i of the attention come from a pass that hides sentence i.
+
+    A document never shares a pass with another, so its result does not depend on its company.
+    """
+    device = next(model.parameters()).device
+    if not masked:
+        logits = model.attention_logits(move_data_to_device(pack_documents([document]), device))
+        return Evidence(logits[0].cpu().numpy())
+    n, at_once = len(document.sentences), _copies_at_once(document, device.type)
+    groups = (range(first, min(first + at_once, n)) for first in range(0, n, at_once))
+    copies = (move_data_to_device(masked_copies(document, g, mask_id), device) for g in groups)
+    recovery, rows = map(torch.cat, zip(*map(model.recover, copies), strict=True))
+    return Evidence(rows.permute(1, 2, 0, 3).cpu().numpy(), recovery.cpu().numpy())
+
+
+def joint_evidence(
+    model: StasNetwork, document: TokenDocument, mask_id: int, passes: Sequence[bool]
+) -> Evidence:
+    """The attention of the first of these passes, masked or not, with the last one's r̂."""
+    each = [document_evidence(model, document, mask_id, masked) for masked in passes]
+    return Evidence(each[0].attention_logits, each[-1].recovery)
+
+
+def _copies_at_once(document: TokenDocument, device_type: str) -> int:
+    if device_type == "cpu" and document.vectors is None:
+        return max(1, _CPU_TOKENS_AT_ONCE // sum(map(len, document.sentences)))
+    return len(document.sentences)
+
+
+REMEDY = "Give a whole, unedited STAS checkpoint."
+
+
+def assemble(
+    architecture: Architecture,
+    tensors: Mapping[str, Tensor],
+    name_in_file: Callable[[str], str],
+    path: Path,
+) -> StasNetwork:
+    """A tensor that is missing, unexpected, misshapen or not finite is an error."""
+    with torch.device("meta"):
+        model = StasNetwork(architecture)
+    blanks = model.state_dict()
+    names = {name_in_file(ours): ours for ours in blanks}
+    for problem, found in (
+        ("lacks the tensor", names.keys() - tensors.keys()),
+        ("has the unexpected tensor", tensors.keys() - names.keys()),
+    ):
+        if found:
+            more = f" and {len(found) - 1} more" if len(found) > 1 else ""
+            raise UserError(f"{path} {problem} {min(found)}{more}. {REMEDY}")
+    state = {}
+    for name, ours in names.items():
+        tensor, blank = tensors[name], blanks[ours]
+        if tensor.shape != blank.shape:
+            raise UserError(
+                f"{path}: {name} has the shape {list(tensor.shape)}, where the other tensors "
+                f"call for {list(blank.shape)}. {REMEDY}"
+            )
+        if not tensor.isfinite().all():
+            raise UserError(f"{path}: {name} is not finite. Give an earlier checkpoint.")
+        state[ours] = tensor.to(blank.dtype)
+    model.load_state_dict(state, assign=True)
+    return model.eval()
