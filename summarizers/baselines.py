@@ -1,4 +1,4 @@
-"""The controls: the first sentences, and sentences drawn by lot."""
+"""The controls: the first sentences, and sentences drawn at random."""
 
 from collections.abc import Sequence
 
@@ -43,10 +43,10 @@ def position_scores(learned_from: np.ndarray, candidates: Sequence[int]) -> np.n
     return np.where(np.arange(width) < np.array(candidates)[:, None], means[:width], np.nan)
 
 
-def with_ties_drawn(scores: np.ndarray, lots: np.ndarray) -> np.ndarray:
-    """Each sentence's place from the bottom, where `lots` decide between equal scores.
+def with_ties_drawn(scores: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """Each sentence's place from the bottom, where random `draws` decide between equal scores.
 
     Both are [documents, max n], padded with NaN.
     """
-    places = np.lexsort((lots, scores), axis=1).argsort(axis=1)
+    places = np.lexsort((draws, scores), axis=1).argsort(axis=1)
     return np.where(np.isfinite(scores), places, scores)

@@ -1,20 +1,78 @@
-"""STAS's sentence ranking (Eq. 11–14), as the authors' code computes it."""
+"""STAS's sentence ranking (Eq. 11–14), as the authors' code computes it, and STAS+'s changes."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal
 
 import numpy as np
 
 from stas_core import Evidence, RunError, UserError
 from stas_core.console import progress
-from summarizers.copying import Sentences, copy_posterior
-from summarizers.ranking import PlusRanking, Ranking
 
+_CHOICES = {"direction": ("ji", "ij"), "prior": ("recovery", "uniform"), "layers": ("all", "last")}
+_PAPERS_ATTENTION = {"layers": "all", "copy": False}
 _CONVERGED_BELOW = 1e-5  # L1 change in one step
 _MOST_STEPS = 22
 _VIEWS_KEPT = 16  # a sweep over a range of temperatures never repeats one
 _REMEDY = "The model's weights or its precision are at fault: try another checkpoint, or fp32."
+
+Sentences = Sequence[Sequence[int] | np.ndarray]  # subword ids, each with its two markers
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The constants that turn evidence into scores. The authors' λ is γ1, with γ2 = 1 − λ."""
+
+    gamma1: float
+    gamma2: float
+    iterations: int | Literal["converged"]
+    temperature: float = 1.0
+    direction: Literal["ji", "ij"] = "ji"
+    prior: Literal["recovery", "uniform"] = "recovery"
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            check_parameter(field.name, getattr(self, field.name))
+        if self.gamma1 == self.gamma2 == 0:
+            raise UserError("gamma1 and gamma2 are both 0, which ranks nothing. Raise one of them.")
+
+
+@dataclass(frozen=True)
+class PlusRanking(Ranking):
+    """With STAS+'s changes to A, which are not in the paper."""
+
+    layers: Literal["all", "last"] = "all"
+    copy: bool = False
+
+
+def ranking_of(constants: Mapping[str, Any]) -> Ranking:
+    """The inverse of `asdict`, for either kind of ranking."""
+    return (PlusRanking if constants.keys() & _PAPERS_ATTENTION else Ranking)(**constants)
+
+
+def departures(constants: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those of STAS+'s constants that leave A as the paper has it."""
+    return {k: v for k, v in constants.items() if (k, v) not in _PAPERS_ATTENTION.items()}
+
+
+def check_parameter(name: str, value: Any) -> None:
+    """Refuse a value that the field `name` of a Ranking cannot take."""
+    number = isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+    if name in ("gamma1", "gamma2"):
+        valid, wanted = number and value >= 0, "a number, 0 or more"
+    elif name == "temperature":
+        valid, wanted = number and value > 0, "a number above 0"
+    elif name == "iterations":
+        valid = value == "converged" or (number and isinstance(value, int) and value >= 1)
+        wanted = "a whole number, 1 or more, or 'converged'"
+    elif name == "copy":
+        valid, wanted = isinstance(value, bool), "true or false"
+    else:
+        valid, wanted = value in _CHOICES[name], " or ".join(map(repr, _CHOICES[name]))
+    if not valid:
+        raise UserError(f"{name} cannot be {value!r}. Give {wanted}.")
 
 
 def attention_matrix(logits: np.ndarray, temperature: float = 1.0) -> np.ndarray:
@@ -35,6 +93,27 @@ def attention_matrix(logits: np.ndarray, temperature: float = 1.0) -> np.ndarray
     log_total = np.logaddexp(np.log(others.sum(axis=-1)), own - peak)  # [heads, n]
     matrix = np.einsum("hi,hij->ij", np.exp(log_total.min(axis=0) - log_total), others)
     return matrix / matrix.sum(axis=-1, keepdims=True)
+
+
+def copy_posterior(attention: np.ndarray, sentences: Sentences) -> np.ndarray:
+    """STAS+'s A, once the masked sentence's words are seen. Rows sum to 1, as `attention`'s do.
+
+    Each subword of sentence i comes, at even odds, from anywhere in the document or from a
+    sentence j drawn by A_ij. The result is each j's expected share of the subwords copied.
+    """
+    n = len(attention)
+    if len(sentences) != n:
+        raise ValueError(f"the attention is over {n} sentences, not {len(sentences)}")
+    words = [np.asarray(sentence[1:-1], dtype=np.int64) for sentence in sentences]
+    kinds, kind = np.unique(np.concatenate(words), return_inverse=True)
+    counts = np.zeros((n, len(kinds)))
+    np.add.at(counts, (np.repeat(np.arange(n), list(map(len, words))), kind), 1)
+    in_sentence = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)  # p(w | j)
+    in_document = counts.sum(axis=0) / max(counts.sum(), 1)  # p(w)
+    copied = attention * ((counts / (attention @ in_sentence + in_document)) @ in_sentence.T)
+    total = copied.sum(axis=1, keepdims=True)
+    # A sentence that shares no subword with the others tells nothing, so its row stays.
+    return np.divide(copied, total, out=attention.copy(), where=total > 0)
 
 
 def ranked_attention(

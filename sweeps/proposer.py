@@ -13,8 +13,8 @@ from optuna.distributions import (
 from optuna.trial import TrialState, create_trial
 
 from stas_core.files import fingerprint
-from sweeps.ledger import Claim
 from sweeps.space import Choices, Dimension, IntRange, Params, Search
+from sweeps.storage import Claim
 
 
 class Proposer:

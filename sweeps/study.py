@@ -17,7 +17,7 @@ from sweeps.objective import Objective, Outcome
 from sweeps.space import Params, Search
 
 if TYPE_CHECKING:
-    from sweeps.ledger import Claim, Ledger
+    from sweeps.storage import Claim, Ledger
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ def run_study(
         )
     if not 0 <= max_tied <= 1:
         raise UserError(f"The share of ties allowed cannot be {max_tied}. Give 0 to 1.")
-    from sweeps.ledger import open_ledger  # these two load Optuna, which a cached run does without
     from sweeps.proposer import Proposer
+    from sweeps.storage import open_ledger  # these two load Optuna, which a cached run does without
 
     whole_identity = {"search": search.identity(), "objective": dict(identity)}
     with open_ledger(storage, name, whole_identity) as ledger:

@@ -9,8 +9,7 @@ from experiments._fiction.pipeline import FictionPipeline
 from experiments._fiction.scorers import PapersScorer
 from stas_core import Document
 from stas_core.document import English, Story
-from summarizers.fiction.constants import Constants
-from summarizers.fiction.models import Fitted
+from summarizers.fiction.constants import Constants, Fitted
 from summarizers.fiction.scorers import SCORERS, score
 from summarizers.fiction.selectors import select
 

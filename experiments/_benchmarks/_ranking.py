@@ -17,8 +17,7 @@ from lightning_modules.card import Architecture, Stack
 from lightning_modules.nn import layers
 from lightning_modules.nn.stas import document_evidence
 from lightning_modules.trainer import autocast, wait_for_device
-from summarizers.ranking import Ranking
-from summarizers.stas import StasScorer
+from summarizers.stas import Ranking, StasScorer
 
 _PLAIN_COPIES = 2  # at once on a CPU: of 1, 2 and 4, the baseline's fastest
 

@@ -17,7 +17,7 @@ from stas_core import Document, Evidence
 from summarizers.selection import Selector
 from summarizers.stas import StasScorer
 from sweeps.objective import selection_objective
-from sweeps.stas_space import stas_search
+from sweeps.searches import stas_search
 from sweeps.study import run_study
 
 

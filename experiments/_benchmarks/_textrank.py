@@ -28,8 +28,7 @@ def _rank(clock: Stopwatch, is_peer: bool, stories: Stories) -> None:
 
 
 def _ours(clock: Stopwatch, stories: Stories) -> None:
-    from summarizers.textrank import textrank
-    from summarizers.tfidf import tfidf_similarity
+    from summarizers.graphs import textrank, tfidf_similarity
 
     with clock.running():
         for sentences in stories:

@@ -18,7 +18,7 @@ from stas_core.files import file_digest, write_text
 from summarizers.coverage import shipped as shipped
 from summarizers.coverage.fiction import FictionConstants
 from summarizers.coverage.news import NewsConstants, NewsRates
-from summarizers.coverage.statistics import FORMAT
+from summarizers.coverage.terms import FORMAT
 
 _CREDIT = {
     "source": "Counted in the training split of SQuALITY (Wang et al. 2022)",

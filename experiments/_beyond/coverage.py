@@ -15,9 +15,9 @@ from summarizers.coverage import shipped as shipped
 from summarizers.coverage.fiction import WORDS, FictionConstants, FictionRates, learn
 from summarizers.coverage.news import SENTENCES, NewsConstants, NewsRates
 from summarizers.coverage.selector import Texts, select
-from summarizers.coverage.statistics import Statistics
-from sweeps.coverage_spaces import coverage_search
+from summarizers.coverage.terms import Statistics
 from sweeps.objective import Objective, picks_objective
+from sweeps.searches import coverage_search
 from sweeps.space import Params, Search
 
 Picks = list[list[int]]

@@ -12,10 +12,9 @@ from experiments._costs.stage import Stage
 from experiments._fiction.shelf import Shelf
 from experiments._systems.base import Record, Scorer
 from experiments._systems.stas import Stas, authors_ranking
-from summarizers.fiction.constants import USES, Constants
-from summarizers.fiction.models import Fitted
+from summarizers.fiction.constants import USES, Constants, Fitted
 from summarizers.fiction.scorers import SCORERS, fit, score
-from sweeps.fiction_spaces import dimensions
+from sweeps.searches import dimensions
 from sweeps.space import Dimension, Params
 
 

@@ -18,8 +18,8 @@ from experiments._systems.base import Record, Summaries, System, extracts
 from experiments._systems.tuning import Tuning
 from summarizers.fiction.constants import USES
 from summarizers.fiction.selectors import Chosen, paragraph_first, random_sentences, select
-from sweeps.fiction_spaces import dimensions
 from sweeps.objective import Objective, picks_objective
+from sweeps.searches import dimensions
 from sweeps.space import Search, search_around
 
 

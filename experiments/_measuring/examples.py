@@ -8,9 +8,8 @@ from experiments._measuring.column import Column
 from experiments._systems.base import Record
 from experiments._systems.stas import Stas
 from stas_core.files import fingerprint
-from summarizers.ranking import ranking_of
-from summarizers.stas import StasScorer, ranked_attention
-from summarizers.windows import Windows
+from summarizers.selection import Windows
+from summarizers.stas import StasScorer, ranked_attention, ranking_of
 
 
 def examples_of(column: Column, labels: dict[str, str]) -> list[Record]:

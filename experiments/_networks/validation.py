@@ -21,7 +21,7 @@ from lightning_modules.trainer import AfterUpdate, check_weights
 from stas_core.console import progress
 from summarizers.selection import Selector
 from summarizers.stas import StasScorer
-from sweeps.stas_space import stas_search
+from sweeps.searches import stas_search
 
 _AT_ONCE = 256
 _UNITS = 10**6  # sums are whole numbers, so they do not depend on how devices divide the documents

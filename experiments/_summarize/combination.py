@@ -9,7 +9,7 @@ from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, SummarizeRequest
 from experiments._summarize.stas import StasMethod
 from stas_core.console import notice
-from summarizers.combination import combined
+from summarizers.graphs import combined
 
 
 def load(name: str, request: SummarizeRequest) -> Method:

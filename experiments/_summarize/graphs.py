@@ -18,8 +18,7 @@ from stas_core import UserError
 from stas_core.console import notice
 from stas_core.files import read_json
 from stas_core.store import Entry
-from summarizers.pacsum import pacsum
-from summarizers.textrank import textrank
+from summarizers.graphs import pacsum, textrank, tfidf_similarity
 
 _MOST_SENTENCES = 8_000  # their similarities fill half a gigabyte
 _METHODS: dict[str, tuple[Callable[..., np.ndarray], dict[str, float]]] = {
@@ -106,7 +105,6 @@ class GraphMethod:
 
 
 def _tfidf(sentences: list[str]) -> tuple[np.ndarray, Notes]:
-    from summarizers.tfidf import tfidf_similarity  # which loads scikit-learn
 
     return tfidf_similarity(sentences), {}
 

@@ -21,8 +21,7 @@ from lightning_modules.nn.stas import joint_evidence
 from lightning_modules.trainer import autocast
 from stas_core import Evidence
 from stas_core.console import notice, progress
-from summarizers.ranking import Ranking
-from summarizers.stas import StasScorer, ranked_attention
+from summarizers.stas import Ranking, StasScorer, ranked_attention
 
 
 class StasReader:

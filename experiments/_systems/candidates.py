@@ -9,8 +9,7 @@ from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
 from experiments._costs.stas_stages import tokens_stage
 from experiments._data import Data
-from summarizers.selection import Selector
-from summarizers.windows import Windows
+from summarizers.selection import Selector, Windows
 
 
 class Candidates:

@@ -16,12 +16,9 @@ from experiments._systems.candidates import Candidates
 from experiments._systems.stas import Stas
 from experiments._systems.tuning import Ranker
 from summarizers.baselines import random_scores, with_ties_drawn
-from summarizers.combination import combined
-from summarizers.graphs import Graphs
-from summarizers.pacsum import pacsum
+from summarizers.graphs import Graphs, combined, pacsum, textrank, tfidf_similarity
 from summarizers.selection import Selector
-from summarizers.textrank import textrank
-from sweeps.baseline_spaces import combination_search, pacsum_search, textrank_search
+from sweeps.searches import combination_search, pacsum_search, textrank_search
 
 _CENTRALITIES: dict[str, Callable[..., np.ndarray]] = {"pacsum": pacsum, "textrank": textrank}
 _SEARCHES = {"pacsum": pacsum_search, "textrank": textrank_search}
@@ -99,8 +96,6 @@ class GraphSystem(Ranker):
     def _graphs(self, split: Split) -> Graphs:
         matrices: Iterable[np.ndarray]
         if self._similarity is None:
-            from summarizers.tfidf import tfidf_similarity  # which loads scikit-learn
-
             matrices = (tfidf_similarity(d.sentences) for d in self.data.documents(split))
         else:
             matrices = self._similarity.matrices(split)

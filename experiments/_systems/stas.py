@@ -18,10 +18,10 @@ from experiments._systems.base import Extractive, Record, Scorer
 from experiments._systems.candidates import Candidates
 from experiments._systems.tuning import Ranker
 from summarizers.baselines import position_scores
-from summarizers.ranking import PlusRanking, Ranking, departures, ranking_of
 from summarizers.selection import Selection, Selector
+from summarizers.stas import PlusRanking, Ranking, departures, ranking_of
+from sweeps.searches import StasSearch, stas_search
 from sweeps.space import Params, Search
-from sweeps.stas_space import StasSearch, stas_search
 
 
 class Stas(Ranker):

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from summarizers.coverage.speech import speech_shares
 from summarizers.coverage.terms import WORD
 
 KINDS = ("dialogue", "caption", "byline", "fragment", "orphan")
@@ -32,6 +32,13 @@ _ORPHAN = re.compile(
     r"|this(?! (?:week|month|year|season|summer|morning|evening)))\b(?!-)"
 )
 _ENDING = re.compile(r"""[.!?…][\s"”'’)\]]*$""")
+# Marks around a few quoted words, and apostrophes, match neither.
+_MARK = re.compile(
+    r"""(?P<opens>(?:^|(?<=: ))(?:["“'‘]|``)|(?<=[,.!?] )(?:[“‘]|``|["'](?=[A-Z])|"(?=\w)))"""
+    r"""|(?<=[,.!?…—-]) ?(?:''|["”]|['’](?!\w))"""
+)
+_ANY_MARK = re.compile("[\"“”'‘’`]")
+_LONGEST = 2500  # characters of speech with no mark, past which its end is taken to be lost
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Faults:
 
     @classmethod
     def of(cls, texts: Sequence[Sequence[str]]) -> "Faults":
-        speech = np.concatenate([np.empty(0), *map(speech_shares, texts)])
+        speech = np.concatenate([np.empty(0), *map(_speech_shares, texts)])
         others = np.array([own for text in texts for own in _find(text)], bool).reshape(-1, 4)
         return cls(np.column_stack([speech > 0.5, others]), speech)
 
@@ -72,3 +79,22 @@ def _find(sentences: Sequence[str]) -> list[tuple[bool, ...]]:
             )
         )
     return found
+
+
+def _speech_shares(sentences: Sequence[str]) -> np.ndarray:
+    """[sentences]: how much of each is direct speech, in text as written or as tokenised.
+
+    Speech runs from an opening mark to the next mark of any kind.
+    """
+    ends = np.cumsum([len(sentence) for sentence in sentences], dtype=int)
+    marks, start = [], 0  # place, whether it opens, and where its sentence ends
+    for sentence, end in zip(sentences, ends.tolist(), strict=True):
+        if _ANY_MARK.search(sentence):
+            marks += [(start + m.start(), bool(m["opens"]), end) for m in _MARK.finditer(sentence)]
+        start = end
+    is_speech = np.zeros(start + 1, bool)
+    for (place, opens, end), (following, *_) in pairwise([*marks, (start + _LONGEST, False, 0)]):
+        if opens:
+            is_speech[place + 1 : (following if following - place < _LONGEST else end) + 1] = True
+    so_far = is_speech.cumsum()[ends]
+    return np.diff(so_far, prepend=0) / np.maximum(np.diff(ends, prepend=0), 1)

@@ -10,20 +10,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evaluation.ragged import places_within
 from stas_core import Document
 from summarizers.coverage.selector import Goal, Texts
-from summarizers.coverage.statistics import Statistics
-from summarizers.coverage.story_features import Features, StoryFeatures
-from summarizers.coverage.terms import WORD, Terms, stem_of
+from summarizers.coverage.terms import WORD, Statistics, Terms, stem_of
 
 WORDS = 499  # what the constants are tuned for
 _FEWEST_STORIES = 4  # that must have a key for the table to keep it
 _COMMON = 0.9  # the share of stories that must have a stem for a shape to spell it out
 _PRIOR = 1.0  # mentions added to both the observed and the expected
 _NEWTON_STEPS = 8
+_TOKENS = (2500, 8000)  # a story outside these lengths is treated as if it had the nearer one
 
 Keys = dict[str, list[str]]  # for each kind of key, that of each term
 TableRows = dict[str, np.ndarray]  # for each kind of key, [terms, 4] as in `Statistics`
+Features = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class FictionConstants:
 class FictionRates:
     def __init__(self, texts: Texts, learned: Statistics) -> None:
         terms, model = texts.terms, learned.model
-        story = StoryFeatures(texts, sees_names=model["sees_names"])
+        story = _StoryFeatures(texts, sees_names=model["sees_names"])
 
         def predict(own: Features, keys: Keys, weights: dict[str, float]) -> np.ndarray:
             features = _with_table(own, {kind: learned.of(each) for kind, each in keys.items()})
@@ -66,7 +67,7 @@ def learn(
 ) -> Statistics:
     """From stories with their summaries. The options are for ablations."""
     texts = Texts([document.sentences for document in documents])
-    terms, story, n = texts.terms, StoryFeatures(texts, sees_names=sees_names), texts.terms.singles
+    terms, story, n = texts.terms, _StoryFeatures(texts, sees_names=sees_names), texts.terms.singles
     observed = _in_summaries(terms, documents)
     learned = Statistics(len(documents), {}, {"sees_names": sees_names})
     learned.model["tokens"] = round(float(observed[:n].sum()) / len(documents), 2)
@@ -87,11 +88,80 @@ def learn(
     return learned
 
 
+class _StoryFeatures:
+    def __init__(self, texts: Texts, *, sees_names: bool = True) -> None:
+        self.terms = terms = texts.terms
+        self._shared = _shared(texts)
+        self.name = _name_shares(terms) if sees_names else np.zeros(terms.singles)  # [singles]
+
+    def of_stems(self) -> Features:
+        terms, name, n = self.terms, self.name, self.terms.singles
+        own = {key: values[:n] for key, values in self._shared.items()}
+        is_i = np.array([stem == "i" for stem in terms.stems], bool)[terms.stem]
+        narrated, text = terms.counts[:n] * (1 - own["speech"]), terms.text[:n]
+        share_of_i = np.bincount(text, is_i * narrated) / np.bincount(text, narrated).clip(1)
+        return own | {
+            "letters": np.log([len(stem) for stem in terms.stems])[terms.stem],
+            "name": name,
+            "name × count": name * own["count"].clip(0),
+            "name × speech": name * own["speech"],
+            # A first-person narrator is named only when spoken to.
+            "narrator": name * own["speech"] * (50 * share_of_i).clip(max=1)[text],
+            "-ly": _share_ending_in(terms, "ly"),
+            "-ed": _share_ending_in(terms, "ed"),
+        }
+
+    def of_pairs(self, log_rates: np.ndarray) -> Features:
+        """Given those of the stems."""
+        terms, n = self.terms, self.terms.singles
+        own = {key: values[n:] for key, values in self._shared.items()}
+        per_mention = log_rates - self._shared["count"][:n]
+        for key, values in {"rate": log_rates, "ratio": per_mention, "name": self.name}.items():
+            left, right = values[terms.left], values[terms.right]
+            own |= {f"left {key}": left, f"right {key}": right}
+            own[f"lesser {key}"] = np.minimum(left, right)
+        return own
+
+
+def _shared(texts: Texts) -> Features:
+    terms = texts.terms
+    tokens = np.bincount(terms.text_of_sentence, terms.lengths)[terms.text]
+    count = np.log(terms.counts * (_TOKENS[1] / tokens).clip(max=1))
+    along = ((terms.position + 0.5) / terms.sizes[terms.text_of_sentence])[terms.sentence]
+    first, last = np.ones(len(terms)), np.zeros(len(terms))
+    np.minimum.at(first, terms.term, along)
+    np.maximum.at(last, terms.term, along)
+    speech = terms.total(texts.faults.speech[terms.sentence]) / terms.counts
+    return {
+        "bias": np.ones(len(terms)),
+        "count": count,
+        "count²": count.clip(0) ** 2,
+        "story length": np.log(tokens.clip(*_TOKENS) / _TOKENS[1]),
+        "speech": speech,
+        "speech and narration": speech * (1 - speech),
+        "opening": terms.total(np.exp(-10 * along)) / terms.counts,
+        "ending": terms.total(np.exp(-15 * (1 - along))) / terms.counts,
+        "span": last - first,
+    }
+
+
+def _name_shares(terms: Terms) -> np.ndarray:
+    """How often each stem has a capital. One that opens a sentence says little."""
+    has_capital = np.array([word[0].isupper() for word in terms.spellings], bool)[terms.spelling]
+    weights = np.where(places_within(terms.lengths) == 0, 0.3, 1.0)
+    return terms.over_tokens(weights * has_capital) / (terms.over_tokens(weights) + 0.5)
+
+
+def _share_ending_in(terms: Terms, suffix: str) -> np.ndarray:
+    ends = np.array([word.endswith(suffix) for word in terms.spellings], bool)[terms.spelling]
+    return terms.over_tokens(ends) / terms.counts[: terms.singles]
+
+
 def _stem_keys(terms: Terms) -> Keys:
     return {"term": [terms.stems[i] for i in terms.stem.tolist()]}
 
 
-def _pair_keys(story: StoryFeatures, learned: Statistics) -> Keys:
+def _pair_keys(story: _StoryFeatures, learned: Statistics) -> Keys:
     terms, stems = story.terms, _stem_keys(story.terms)["term"]
     is_common = (learned.of(terms.stems)[:, 0] >= _COMMON * learned.stories)[terms.stem]
     shapes = [

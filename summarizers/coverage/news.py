@@ -6,8 +6,7 @@ import numpy as np
 
 from evaluation.ragged import places_within
 from summarizers.coverage.selector import Goal, Texts
-from summarizers.coverage.statistics import Statistics
-from summarizers.coverage.terms import stem_of
+from summarizers.coverage.terms import Statistics, stem_of
 
 SENTENCES = 3  # what the constants are tuned for
 # Words of a speaker, a reporter or a caption, which a summary in the third person has no use for.

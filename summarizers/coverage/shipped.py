@@ -17,7 +17,7 @@ from stas_core import UserError
 from summarizers.coverage.fiction import WORDS, FictionConstants, FictionRates
 from summarizers.coverage.news import SENTENCES, NewsConstants, NewsRates
 from summarizers.coverage.selector import Goal, Texts, densities, select
-from summarizers.coverage.statistics import FORMAT, Statistics
+from summarizers.coverage.terms import FORMAT, Statistics
 
 Genre = Literal["news", "fiction"]
 CONSTANTS, STATISTICS = (Path(__file__).parent / name for name in ("constants.yaml", "terms.jsonl"))

@@ -1,8 +1,11 @@
-"""Texts as arrays of terms: their stems, and their pairs of neighbouring stems."""
+"""Texts as arrays of terms (stems, and pairs of neighbouring stems), and terms' statistics."""
 
+import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +13,8 @@ from evaluation.ragged import owners, places_within
 from evaluation.stemmer import stem
 
 WORD = re.compile(r"[^\W_]+")
+FORMAT = 1  # of the files of statistics and of constants
+_UNSEEN = (0, 0, 0.0, 0.0)
 
 
 @lru_cache(maxsize=200_000)
@@ -92,3 +97,33 @@ class Terms:
             found.append(tokens.tobytes() in seen)
             seen.add(tokens.tobytes())
         return np.array(found, bool)
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """What training stories and their summaries say of each term.
+
+    `table` maps a key to: the stories that have it, its mentions in them, its mentions in their
+    summaries (the mean of each story's), and how many a model blind to the key expected there.
+    """
+
+    stories: int
+    table: dict[str, Sequence[float]]
+    model: dict[str, Any]  # the fiction model's weights
+
+    def of(self, keys: Sequence[str]) -> np.ndarray:
+        """[keys, 4]"""
+        return np.array([self.table.get(key, _UNSEEN) for key in keys], float).reshape(-1, 4)
+
+    def as_lines(self, **credit: str) -> str:
+        """JSON Lines: a header, and then a line for each key."""
+        header = {"format": FORMAT, **credit, "stories": self.stories, "model": self.model}
+        rows = ([key, *self.table[key]] for key in sorted(self.table))
+        return "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in [header, *rows])
+
+    @classmethod
+    def from_lines(cls, text: str) -> "Statistics":
+        header, *rows = json.loads(f"[{','.join(text.splitlines())}]")
+        if header["format"] != FORMAT:
+            raise ValueError(f"term statistics of format {header['format']}, not {FORMAT}")
+        return cls(header["stories"], {row[0]: row[1:] for row in rows}, header["model"])

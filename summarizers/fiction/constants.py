@@ -1,4 +1,7 @@
-"""Every free constant and reconstruction of the fiction paper, and who reads which."""
+"""Every free constant and reconstruction of the fiction paper, and who reads which.
+
+A fitted scorer is a JSON value that remembers the constants it was fitted under.
+"""
 
 import math
 import typing
@@ -144,3 +147,29 @@ RANGES: dict[str, tuple[float, float, bool]] = {
     "redundancy_exponent": (0.0, 3.0, False),
     "length_exponent": (-0.5, 1.5, False),
 }
+
+
+Fitted = dict[str, Any] | None
+_FORMAT = 1
+
+
+def as_fitted(model: Any, name: str, constants: Constants) -> Fitted:
+    used = {key: getattr(constants, key) for key in USES[name]}
+    return {"format": _FORMAT, "scorer": name, "constants": used, "model": model}
+
+
+def model_in(fitted: Fitted, name: str, constants: Constants) -> Any:
+    if not isinstance(fitted, dict) or fitted.get("scorer") != name:
+        raise UserError(f"the scorer {name} was given no model of its own. Fit it first.")
+    if fitted.get("format") != _FORMAT:
+        raise UserError(
+            f"the model for {name} has format {fitted.get('format')}, not {_FORMAT}. Fit it again."
+        )
+    for key in USES[name]:
+        then, now = fitted["constants"].get(key), getattr(constants, key)
+        if then != now:
+            raise UserError(
+                f"the model for {name} was fitted with fiction.{key}={then}, not {now}. "
+                "Fit it again."
+            )
+    return fitted["model"]

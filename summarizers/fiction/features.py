@@ -6,8 +6,7 @@ import numpy as np
 
 from stas_core.document import English, Story, Tagged
 from summarizers.fiction.constants import Constants
-from summarizers.fiction.memo import per_story
-from summarizers.fiction.words import Part, is_word, mentions, sentences_of
+from summarizers.fiction.words import Part, is_word, mentions, per_story, sentences_of
 
 # The first five are those of the table in §4.6.4, in its order.
 BINARY = {

@@ -11,9 +11,8 @@ import numpy as np
 from scipy.special import expit
 
 from stas_core.document import English, Story
-from summarizers.fiction.constants import Constants
+from summarizers.fiction.constants import Constants, Fitted, model_in
 from summarizers.fiction.features import BINARY, binary
-from summarizers.fiction.models import Fitted, model_in
 from summarizers.fiction.words import PARTS, has_words
 
 Model = dict[str, Any]

@@ -7,21 +7,9 @@ import numpy as np
 
 from stas_core import UserError
 from stas_core.document import English, Story
-from summarizers.fiction import ensemble as _ensemble
-from summarizers.fiction import kmeans as _kmeans
-from summarizers.fiction import kmeans_angular as _kmeans_angular
-from summarizers.fiction import (
-    multinomial_nb,
-    svr,
-    textrank,
-)
-from summarizers.fiction import noun_adjective as _noun_adjective
-from summarizers.fiction import verb as _verb
-from summarizers.fiction.constants import Constants
-from summarizers.fiction.models import Fitted, as_fitted, model_in
+from summarizers.fiction import ensemble, kmeans, multinomial_nb, parts_of_speech, svr, textrank
+from summarizers.fiction.constants import Constants, Fitted, as_fitted, model_in
 from summarizers.fiction.words import has_words
-
-__all__ = ["SCORERS", "Fitted", "fit", "score"]
 
 
 class Scorer(NamedTuple):
@@ -31,13 +19,13 @@ class Scorer(NamedTuple):
 
 SCORERS = {
     "textrank": Scorer(textrank.score),
-    "noun_adjective": Scorer(_noun_adjective.score),
-    "verb": Scorer(_verb.score, _verb.fit),
-    "kmeans": Scorer(_kmeans.score),
-    "kmeans_angular": Scorer(_kmeans_angular.score),
+    "noun_adjective": Scorer(parts_of_speech.noun_adjective_score),
+    "verb": Scorer(parts_of_speech.verb_score, parts_of_speech.fit_verbs),
+    "kmeans": Scorer(kmeans.score),
+    "kmeans_angular": Scorer(kmeans.angular_score),
     "svr": Scorer(svr.score, svr.fit),
     "multinomial_nb": Scorer(multinomial_nb.score, multinomial_nb.fit),
-    "ensemble": Scorer(_ensemble.score, _ensemble.fit),
+    "ensemble": Scorer(ensemble.score, ensemble.fit),
 }
 
 

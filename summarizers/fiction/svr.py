@@ -7,12 +7,16 @@ import numpy as np
 
 from stas_core import UserError
 from stas_core.document import English, Story
-from summarizers.fiction.constants import Constants
+from summarizers.fiction.constants import Constants, Fitted, model_in
 from summarizers.fiction.features import binary, counts
-from summarizers.fiction.memo import per_story
-from summarizers.fiction.models import Fitted, model_in
-from summarizers.fiction.tfidf import angles, summary_cosines
-from summarizers.fiction.words import Terms, has_words, lots
+from summarizers.fiction.words import (
+    Terms,
+    angles,
+    has_words,
+    per_story,
+    random_draws,
+    summary_cosines,
+)
 
 Model = dict[str, Any]
 _KNEE = 0.01  # no target is below 2 / π
@@ -42,7 +46,7 @@ def fit(stories: Sequence[Story], english: English, constants: Constants) -> Mod
     from sklearn.svm import SVR
 
     rows = np.flatnonzero(np.concatenate([has_words(story) for story in stories]))
-    drawn = np.concatenate([lots(story, constants.seed, "svr") for story in stories])[rows]
+    drawn = np.concatenate([random_draws(story, constants.seed, "svr") for story in stories])[rows]
     sample = np.sort(rows[np.argsort(drawn, kind="stable")[: constants.svr_sentences]])
     x = np.concatenate([features(story, english, constants) for story in stories])[sample]
     y = np.concatenate([targets(story, constants) for story in stories])[sample]

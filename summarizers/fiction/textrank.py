@@ -8,9 +8,15 @@ from scipy.sparse import csr_array
 
 from stas_core.document import English, Story
 from summarizers.fiction.constants import Constants
-from summarizers.fiction.memo import per_story
-from summarizers.fiction.words import NOUNS_AND_ADJECTIVES, Mentions, Part, Terms, mentions
-from summarizers.pagerank import pagerank
+from summarizers.fiction.words import (
+    NOUNS_AND_ADJECTIVES,
+    Mentions,
+    Part,
+    Terms,
+    mentions,
+    per_story,
+)
+from summarizers.graphs import pagerank
 
 
 class Phrase(NamedTuple):

@@ -16,7 +16,7 @@ QUOTED = {"refresh", "ptr_gen", "bertsum_ext", "bertsum_abs", "pacsum_original",
 @pytest.fixture(autouse=True)
 def _coarse_grids(monkeypatch):
     """The ends and the middle: 9 trials for each PacSum, not 121."""
-    monkeypatch.setattr("sweeps.baseline_spaces._TENTHS", (0.0, 0.5, 1.0))
+    monkeypatch.setattr("sweeps.searches._TENTHS", (0.0, 0.5, 1.0))
 
 
 def test_all_trains_each_model_once_and_its_tables_agree(workspace, monkeypatch):

@@ -10,8 +10,7 @@ from experiments._config.settings import Settings
 from experiments._pipeline import Pipeline
 from experiments._systems.stas import authors_ranking, search_of
 from experiments._tables import Row, _read
-from summarizers.ranking import PlusRanking
-from summarizers.stas import StasScorer
+from summarizers.stas import PlusRanking, StasScorer
 
 STAS, PLUS = (Row(name, **_read("_rows")[name]) for name in ("stas", "stas_plus"))
 RANKING = PlusRanking(0, 1, "converged", layers="last", copy=True)

@@ -25,7 +25,7 @@ def summarize(workspace, tmp_path):
 def test_each_method_picks_what_its_row_picked(
     workspace, summarize, on_corpus, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("sweeps.baseline_spaces._TENTHS", (0.2, 0.4))  # none is a default
+    monkeypatch.setattr("sweeps.searches._TENTHS", (0.2, 0.4))  # none is a default
     workspace.settings["pacsum.roberta_articles"] = 6  # so that the two encoders differ
     workspace.ok("run", "table1", "splits=test", f"rows={','.join(NEURAL)}", *on_corpus())
     articles = (tmp_path / "corpus" / "test.article").read_text().splitlines()

@@ -11,8 +11,8 @@ from datamodules.scraping import manifest as _manifest
 from lightning_modules import base, checkpoint
 from reports import stored
 from stas_core import store as _store
-from summarizers.coverage import statistics as statistics
-from sweeps import ledger as _ledger
+from summarizers.coverage import terms
+from sweeps import storage
 from tests.formats.stored import HERE, content, require_fixture
 
 # A format that has no constant is checked by its own test, from what a command writes.
@@ -25,12 +25,12 @@ VERSIONS = [
     ("model.safetensors.xz", checkpoint.FORMAT),
     ("interrupted.tar.xz", base.RESUME_FORMAT),
     ("cache.tar.xz", _store._FORMAT),
-    ("journal.log", _ledger.FORMAT),
-    ("study.db.xz", _ledger.FORMAT),
+    ("journal.log", storage.FORMAT),
+    ("study.db.xz", storage.FORMAT),
     ("tales/corpus.json", _corpus._HEAD["format"]),
     ("tales/corpus.json", _jsonl._SCRAPED_FORMAT),
     ("tales.yaml", _manifest._FORMAT),
-    ("coverage/*", statistics.FORMAT),
+    ("coverage/*", terms.FORMAT),
 ]
 FOLDERS = sorted(HERE.glob("v[0-9]*"))
 

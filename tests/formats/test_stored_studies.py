@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from sweeps import ledger as _ledger
 from sweeps.storage import open_storage
 from tests.formats.stored import ON_ARTICLES, read, require_fixture, shape, unpack
 
@@ -34,7 +33,7 @@ def test_a_study_goes_on_with_its_trials_intact(user, storage):
 def test_a_newer_study_is_refused_and_kept(user, storage, monkeypatch):
     settings = [*words(storage, 1), "sweep.name=newer"]
     with monkeypatch.context() as patch:
-        patch.setattr(_ledger, "FORMAT", 99)
+        patch.setattr("sweeps.storage.FORMAT", 99)
         user.ok("sweep", *settings)
     assert "'newer' has format 99" in user.refusal("sweep", *settings, "sweep.trials=3")
     with open_storage(storage) as opened:

@@ -15,8 +15,7 @@ from lightning_modules.checkpoint import load_checkpoint
 from lightning_modules.nn.stas import document_evidence
 from lightning_modules.stas import LossWeights
 from stas_core import Evidence
-from summarizers.ranking import Ranking
-from summarizers.stas import StasScorer, attention_matrix
+from summarizers.stas import Ranking, StasScorer, attention_matrix
 
 MASK = 50261
 TRAINED_ON = ["long_sentence", "over_512_tokens"]

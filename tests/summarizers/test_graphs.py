@@ -9,13 +9,8 @@ from scipy import sparse
 
 from stas_core import Document, RunError
 from summarizers.baselines import position_scores, with_ties_drawn
-from summarizers.combination import combined
-from summarizers.graphs import Graphs
-from summarizers.pacsum import pacsum
-from summarizers.pagerank import pagerank
+from summarizers.graphs import Graphs, combined, pacsum, pagerank, textrank, tfidf_similarity
 from summarizers.selection import Selector
-from summarizers.textrank import textrank
-from summarizers.tfidf import tfidf_similarity
 
 NAN = np.nan
 SIMILARITY = np.array([[9.0, 4, 2], [4, 9, 6], [2, 6, 9]])
@@ -93,9 +88,9 @@ def test_the_combination_by_hand():
     np.testing.assert_allclose(combined(stas, pacsum_scores[:, :2], 0)[0], [0, 1, 0])
 
 
-def test_lots_decide_only_between_equal_scores():
-    scores, lots = np.array([[0.0, 5, 0, -1, NAN]]), np.array([[1.0, 2, 3, 4, NAN]])
-    np.testing.assert_array_equal(with_ties_drawn(scores, lots), [[1, 3, 2, 0, NAN]])
+def test_draws_decide_only_between_equal_scores():
+    scores, draws = np.array([[0.0, 5, 0, -1, NAN]]), np.array([[1.0, 2, 3, 4, NAN]])
+    np.testing.assert_array_equal(with_ties_drawn(scores, draws), [[1, 3, 2, 0, NAN]])
 
 
 def test_picks_can_come_in_score_order_without_blocking():

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stas_core import Evidence, RunError, UserError
-from summarizers.ranking import Ranking
-from summarizers.stas import StasScorer, attention_matrix
+from summarizers.stas import Ranking, StasScorer, attention_matrix
 
 A = np.array([[0, 0.5, 0.5], [1, 0, 0], [0.25, 0.75, 0]])
 

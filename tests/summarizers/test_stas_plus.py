@@ -7,9 +7,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stas_core import Evidence, UserError
-from summarizers.copying import copy_posterior
-from summarizers.ranking import PlusRanking, Ranking, ranking_of
-from summarizers.stas import StasScorer, ranked_attention
+from summarizers.stas import (
+    PlusRanking,
+    Ranking,
+    StasScorer,
+    copy_posterior,
+    ranked_attention,
+    ranking_of,
+)
 
 EVEN = (1 - np.eye(3)) / 2
 texts = st.lists(st.lists(st.integers(2, 9), max_size=6), min_size=2, max_size=6)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from summarizers.windows import Windows
+from summarizers.selection import Windows
 
 
 def test_windows_are_weighted_by_their_share_of_the_sentences():

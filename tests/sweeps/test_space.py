@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stas_core import UserError
-from summarizers.ranking import Ranking
+from summarizers.stas import Ranking
+from sweeps.searches import parse_dimension, stas_search
 from sweeps.space import Choices, FloatRange, IntRange
-from sweeps.stas_space import parse_dimension, stas_search
 
 AUTHORS_GAMMAS = [(0.80, 0.20), (0.84, 0.16), (0.88, 0.12), (0.92, 0.08), (0.96, 0.04)]
 ITERATIONS = [1, 2, 3, "converged"]

@@ -10,10 +10,9 @@ import optuna
 import pytest
 
 from stas_core import RunError, UserError
-from sweeps.ledger import Ledger
 from sweeps.objective import Outcome
-from sweeps.stas_space import stas_search
-from sweeps.storage import _Journal
+from sweeps.searches import stas_search
+from sweeps.storage import Ledger, _Journal
 from sweeps.study import run_study
 
 SEARCH = stas_search({"iterations": 2})  # a grid of 6

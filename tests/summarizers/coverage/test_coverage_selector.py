@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import poisson
 
-from summarizers.coverage.matches import Matches
-from summarizers.coverage.selector import Goal, Texts, select
+from summarizers.coverage.selector import Goal, Matches, Texts, select
 
 GOAL = Goal(summary_length=15, pair_weight=1.5, fault_cost=0.7)
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from datamodules.fiction import make_story, open_fiction
 from datamodules.fiction import tagging as _tagging
 from stas_core import Document
-from summarizers.coverage import shipped as shipped
+from summarizers.coverage import shipped
 from summarizers.coverage.fiction import FictionRates, learn
 from summarizers.coverage.news import NewsConstants, NewsRates
 from summarizers.coverage.selector import Texts
-from summarizers.coverage.statistics import Statistics
+from summarizers.coverage.terms import Statistics
 
 PIECES = ["Ruiz", "she", "paid", "the", "bridge", '"', ".", "…", "мост", "7", ""]
 SENTENCES = st.lists(st.lists(st.sampled_from(PIECES), max_size=9).map(" ".join), max_size=8)

@@ -4,9 +4,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 
-from summarizers.fiction import kmeans as _kmeans
-from summarizers.fiction import kmeans_angular as _kmeans_angular
-from summarizers.fiction import tfidf as _tfidf
+from summarizers.fiction import kmeans, words
 from summarizers.fiction.constants import Constants
 from summarizers.fiction.scorers import score
 from tests.summarizers.fiction.stories import ENGLISH, story
@@ -33,14 +31,14 @@ def slope(centroid, x):
 
 def test_tfidf_is_the_count_over_the_number_of_sentences_with_the_word():
     tale = story(["Sea sea ship.", "ship, ships", "?"])
-    assert _tfidf.vectors(tale, "words").toarray().tolist() == [[2, 0.5, 0], [0, 0.5, 1], [0, 0, 0]]
-    assert _tfidf.vectors(tale, "lemmas").toarray().tolist() == [[2, 0.5], [0, 1], [0, 0]]
+    assert words.vectors(tale, "words").toarray().tolist() == [[2, 0.5, 0], [0, 0.5, 1], [0, 0, 0]]
+    assert words.vectors(tale, "lemmas").toarray().tolist() == [[2, 0.5], [0, 1], [0, 0]]
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_kmeans_agrees_with_scikit_learn(seed):
     x = points(seed, 60)
-    labels = _kmeans.lloyd(csr_array(x), csr_array(x[:6]), 99, _kmeans.nearest, _kmeans.means)
+    labels = kmeans.lloyd(csr_array(x), csr_array(x[:6]), 99, kmeans.nearest, kmeans.means)
     assert labels.tolist() == KMeans(6, init=x[:6], n_init=1, tol=0).fit(x).labels_.tolist()
 
 
@@ -63,16 +61,16 @@ def test_the_gradient_agrees_with_finite_differences():
     x, centroids = points(0, 3), np.random.default_rng(1).normal(size=(3, 8))
     units = x / np.linalg.norm(x, axis=1, keepdims=True)
     owners, columns = units.nonzero()
-    turn = _kmeans_angular.Turn(
+    turn = kmeans.Turn(
         np.arange(3) * 8, np.full(3, 8), owners, owners * 8 + columns, units[owners, columns]
     )
     expected = np.concatenate([slope(c, point) for c, point in zip(centroids, x, strict=True)])
-    assert _kmeans_angular.gradient(centroids.ravel(), turn) == pytest.approx(expected, abs=1e-6)
+    assert kmeans.gradient(centroids.ravel(), turn) == pytest.approx(expected, abs=1e-6)
 
 
 def test_stepping_all_clusters_at_once_is_sgd_on_each():
     x, labels = points(2, 10), np.array([2, 1, 1, 0, 2, 1, 3, 1, 2, 0])
-    actual = _kmeans_angular.descend(csr_array(x), labels, STEPS[:3]).toarray()
+    actual = kmeans.descend(csr_array(x), labels, STEPS[:3]).toarray()
     for cluster in range(4):
         centroid = x[labels == cluster].mean(axis=0)
         for step in STEPS[:3]:
@@ -84,6 +82,6 @@ def test_stepping_all_clusters_at_once_is_sgd_on_each():
 @pytest.mark.parametrize("seed", range(3))
 def test_sgd_lowers_the_loss_from_the_means_to_near_the_least(seed):
     x = points(seed, 5)
-    (centroid,) = _kmeans_angular.descend(csr_array(x), np.zeros(5, int), STEPS).toarray()
+    (centroid,) = kmeans.descend(csr_array(x), np.zeros(5, int), STEPS).toarray()
     least = minimize(loss, x.mean(axis=0), args=(x,)).fun
     assert loss(centroid, x) < min(loss(x.mean(axis=0), x), 1.005 * least)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from stas_core import UserError
-from summarizers.fiction import memo as _memo
+from summarizers.fiction import words
 from summarizers.fiction.constants import RANGES, USES, Constants
 from summarizers.fiction.scorers import SCORERS, fit, score
 from summarizers.fiction.selectors import SELECTORS, paragraph_first, random_sentences, select
@@ -139,9 +139,9 @@ def test_a_model_that_does_not_belong_is_refused():
 
 
 def test_the_memo_forgets_the_least_recently_used(monkeypatch):
-    monkeypatch.setattr(_memo, "_MOST_SENTENCES", 65)
-    monkeypatch.setattr(_memo, "_MOST_RESULTS", 2)
-    derive = _memo.per_story(lambda story, argument: object())
+    monkeypatch.setattr(words, "_MOST_SENTENCES", 65)
+    monkeypatch.setattr(words, "_MOST_RESULTS", 2)
+    derive = words.per_story(lambda story, argument: object())
     a, b, c = (replace(TALE) for _ in range(3))
     kept, dropped = derive(a, 0), derive(b, 0)
     assert derive(a, 0) is kept

@@ -10,11 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from stas_core import UserError
-from summarizers.fiction import distributions as _distributions
-from summarizers.fiction import ensemble as _ensemble
-from summarizers.fiction import features as _features
-from summarizers.fiction import multinomial_nb as multinomial_nb
-from summarizers.fiction import svr as svr
+from summarizers.fiction import ensemble, features, multinomial_nb, svr
 from summarizers.fiction.constants import Constants
 from summarizers.fiction.scorers import fit, score
 from tests.summarizers.fiction.stories import ENGLISH, TRAINING, random_story, story
@@ -24,15 +20,15 @@ DEFAULTS, TALE = Constants(), random_story(0)
 
 def test_the_simple_features():
     tale = story(['"is she cold?"', "Ann sees, say, kill two ships!", "'sleep'", "the sea."])
-    found = _features.binary(tale, "story", ENGLISH, DEFAULTS)
-    assert [set(np.array(list(_features.BINARY))[row]) for row in found] == [
+    found = features.binary(tale, "story", ENGLISH, DEFAULTS)
+    assert [set(np.array(list(features.BINARY))[row]) for row in found] == [
         {"quotation", "question", "no_noun", "verb", "adjective", "pronoun"},
         {"exclamation", "proper_noun", "verb", "over_2_verbs", "rare_verb", "number"},
         {"quotation", "no_noun", "verb"},
         set(),
     ]
-    counts = _features.counts(tale, "story", DEFAULTS)
-    assert np.transpose([counts[name] for name in _features.COUNTS])[:2].tolist() == [
+    counts = features.counts(tale, "story", DEFAULTS)
+    assert np.transpose([counts[name] for name in features.COUNTS])[:2].tolist() == [
         [3, 0, 0, 1, 1],
         [6, 2, 1, 0, 3],
     ]
@@ -67,7 +63,7 @@ def test_negative_svr_outputs_keep_their_order():
 
 def their_bayes(**options):
     summaries, stories = (
-        np.concatenate([_features.binary(each, part, ENGLISH, DEFAULTS) for each in TRAINING])
+        np.concatenate([features.binary(each, part, ENGLISH, DEFAULTS) for each in TRAINING])
         for part in ("summaries", "story")
     )
     labels = [0] * len(summaries) + [1] * len(stories)
@@ -79,7 +75,7 @@ def test_naive_bayes_agrees_with_scikit_learn(alpha, prior):
     constants = Constants(bayes_smoothing=alpha, prior=prior)
     theirs = their_bayes(alpha=alpha, fit_prior=prior == "counts")
     fitted = fit("multinomial_nb", TRAINING, ENGLISH, constants)
-    expected = theirs.predict_proba(_features.binary(TALE, "story", ENGLISH, constants))[:, 0]
+    expected = theirs.predict_proba(features.binary(TALE, "story", ENGLISH, constants))[:, 0]
     assert score("multinomial_nb", fitted, TALE, ENGLISH, constants) == pytest.approx(expected)
     table = multinomial_nb.conditional_table(fitted, constants)
     chances = [(row.in_summary, row.in_story) for row in table]
@@ -111,14 +107,12 @@ def scipy_log_density(name, sample, x):
 def test_the_ensemble_agrees_with_scipys_distributions_and_scikit_learn():
     fitted = fit("ensemble", TRAINING, ENGLISH, DEFAULTS)
     model = fitted["model"]
-    x = _ensemble.features(model["verbs"], TALE, "story", ENGLISH, DEFAULTS)
+    x = ensemble.features(model["verbs"], TALE, "story", ENGLISH, DEFAULTS)
     assert len(x) == 9 and not x["noun_adjective"].all()
-    joint = their_bayes().predict_joint_log_proba(
-        _features.binary(TALE, "story", ENGLISH, DEFAULTS)
-    )
+    joint = their_bayes().predict_joint_log_proba(features.binary(TALE, "story", ENGLISH, DEFAULTS))
     for column, part in enumerate(("summaries", "story")):
-        tables = [_ensemble.features(model["verbs"], s, part, ENGLISH, DEFAULTS) for s in TRAINING]
-        for name, distribution in _ensemble._DISTRIBUTIONS.items():
+        tables = [ensemble.features(model["verbs"], s, part, ENGLISH, DEFAULTS) for s in TRAINING]
+        for name, distribution in ensemble._DISTRIBUTIONS.items():
             expected = scipy_log_density(name, np.concatenate([t[name] for t in tables]), x[name])
             actual = distribution.log_density(x[name], model["parameters"][name][column], DEFAULTS)
             assert actual == pytest.approx(expected), name
@@ -130,13 +124,13 @@ def test_the_ensemble_agrees_with_scipys_distributions_and_scikit_learn():
 def test_a_summary_that_quotes_a_sentence_gets_that_sentences_features():
     tale = story(TALE.document.sentences, TALE.document.sentences[7:2:-1])
     verbs = fit("verb", TRAINING, ENGLISH, DEFAULTS)["model"]
-    quoted = _ensemble.features(verbs, tale, "summaries", ENGLISH, DEFAULTS)
-    for name, values in _ensemble.features(verbs, tale, "story", ENGLISH, DEFAULTS).items():
+    quoted = ensemble.features(verbs, tale, "summaries", ENGLISH, DEFAULTS)
+    for name, values in ensemble.features(verbs, tale, "story", ENGLISH, DEFAULTS).items():
         assert quoted[name] == pytest.approx(values[7:2:-1]), name
 
 
 @pytest.mark.parametrize("name", ["EXPONENTIAL", "POISSON", "GAUSSIAN", "LOGNORMAL", "UNIFORM"])
 def test_a_distribution_fitted_to_zeros_stays_finite(name):
-    distribution = getattr(_distributions, name)
+    distribution = getattr(ensemble, name)
     parameters = distribution.fit(np.zeros(3), DEFAULTS)
     assert np.isfinite(distribution.log_density(np.array([0, 1, 1e4]), parameters, DEFAULTS)).all()

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stas_core import UserError
-from summarizers.fiction import tfidf as _tfidf
+from summarizers.fiction import words
 from summarizers.fiction.constants import Constants
 from summarizers.fiction.selectors import SELECTORS, paragraph_first, random_sentences, select
 from tests.summarizers.fiction.stories import random_story, story
@@ -58,7 +58,7 @@ def test_ties_are_reported_and_drawn_by_lot(name, value):
 
 
 def brute_force(scores, tale, slots, limit):
-    x = _tfidf.vectors(tale, "words").toarray()
+    x = words.vectors(tale, "words").toarray()
     x /= np.linalg.norm(x, axis=1, keepdims=True)
     pair = np.maximum(np.arccos(np.minimum(x @ x.T, 1)), 0.01) / (np.pi / 2)
     return {

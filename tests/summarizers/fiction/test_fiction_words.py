@@ -9,9 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import percentileofscore, truncnorm
 
-from summarizers.fiction import noun_adjective as _noun_adjective
-from summarizers.fiction import textrank as textrank
-from summarizers.fiction import verb as _verb
+from summarizers.fiction import parts_of_speech, textrank
 from summarizers.fiction.constants import Constants
 from summarizers.fiction.scorers import fit, score
 from tests.summarizers.fiction.stories import ENGLISH, random_story, story
@@ -53,7 +51,7 @@ def test_keywords_that_share_an_edge_become_a_phrase():
 def test_the_truncated_density_agrees_with_scipy(last, share, deviation):
     x, mean = np.arange(last + 1), share * last
     expected = truncnorm.pdf(x, -mean / deviation, (last - mean) / deviation, mean, deviation)
-    actual = _noun_adjective.truncated_density(x, mean, deviation, last)
+    actual = parts_of_speech.truncated_density(x, mean, deviation, last)
     np.testing.assert_allclose(actual, expected, rtol=1e-8, atol=1e-300)
 
 
@@ -66,7 +64,7 @@ def test_a_worked_example_of_nouns():
     actual = score("noun_adjective", None, tale, ENGLISH, DEFAULTS)
     assert actual == pytest.approx([ship, 0, 0, (ship + sea[1]) / 2])
     # The summary's sentence is nearest to sentence 2, and the story has no lamp.
-    actual = _noun_adjective.score(None, tale, ENGLISH, DEFAULTS, "summaries")
+    actual = parts_of_speech.noun_adjective_score(None, tale, ENGLISH, DEFAULTS, "summaries")
     assert actual == pytest.approx([(sea[0] + lamp / 3) / 2])
 
 
@@ -80,5 +78,5 @@ def test_a_verb_scores_its_percentile_among_the_storys_mentions():
     assert score("verb", fitted, tale, ENGLISH, DEFAULTS) == pytest.approx(
         [low, (low + high) / 2, 0, (2 * middle + low) / 3]
     )
-    in_summary = _verb.score(fitted["model"], tale, ENGLISH, DEFAULTS, "summaries")
+    in_summary = parts_of_speech.verb_score(fitted["model"], tale, ENGLISH, DEFAULTS, "summaries")
     assert in_summary == pytest.approx([high])

@@ -1,4 +1,4 @@
-"""What is tuned for STAS: the authors' grid, within whatever a user fixes or asks to search."""
+"""What is tuned for each built-in method."""
 
 import contextlib
 import itertools
@@ -8,13 +8,17 @@ from typing import Any
 
 from stas_core import UserError
 from stas_core.console import notice
-from summarizers.ranking import PlusRanking, Ranking, check_parameter, ranking_of
-from sweeps.space import Choices, Dimension, FloatRange, IntRange, Params, Search
+from summarizers.fiction.constants import RANGES, USES, Constants
+from summarizers.stas import PlusRanking, Ranking, check_parameter, ranking_of
+from sweeps.space import Choices, Dimension, FloatRange, IntRange, Params, Search, search_around
 
 _TUNABLE = ("gamma1", "gamma2", "iterations", "temperature")
 _GAMMA1 = FloatRange(0.0, 0.99)  # short of 1, where attention would play no part
 _GRID_GAMMA1 = (0.80, 0.84, 0.88, 0.92, 0.96, 0.0)  # the authors', then 0, which small models like
 _ITERATIONS = Choices((1, 2, 3, "converged"))
+_TENTHS = tuple(i / 10 for i in range(11))
+# ROUGE would do away with expected coverage's penalty, which is there for the reader.
+_NEVER_TUNED = ("fault_cost",)
 
 
 class StasSearch(Search):
@@ -138,3 +142,46 @@ def _check_has_complement(name: str, value: float, other: str) -> None:
 def _lists_zero(name: str, fixed: Params, space: Mapping[str, Dimension]) -> bool:
     dimension = space.get(name)
     return 0 in dimension if isinstance(dimension, Choices) else fixed.get(name) == 0
+
+
+def pacsum_search() -> Search:
+    """The grid of PacSum's code."""
+    return _whole_grid(beta=_TENTHS, lambda1=_TENTHS)
+
+
+def textrank_search() -> Search:
+    return _whole_grid(beta=_TENTHS[:-1], damping=(0.5, 0.85, 0.95))
+
+
+def combination_search() -> Search:
+    """The grid of the STAS authors' code. `weight` is STAS's."""
+    return _whole_grid(weight=_TENTHS)
+
+
+def _whole_grid(**values: Sequence[float]) -> Search:
+    grid = [dict(zip(values, point, strict=True)) for point in itertools.product(*values.values())]
+    return Search({}, {name: Choices(tuple(each)) for name, each in values.items()}, grid)
+
+
+def coverage_search(start: Params, reach: float) -> Search:
+    """Each constant within a factor of `reach` of where it starts."""
+    space: dict[str, Dimension] = {
+        name: FloatRange(value / reach, value * reach, is_log=True)
+        for name, value in start.items()
+        if name not in _NEVER_TUNED
+    }
+    return search_around(start, space)
+
+
+def dimensions(name: str, constants: Constants) -> dict[str, Dimension]:
+    """Of one of the fiction paper's scorers or selectors."""
+    space = {key: _dimension(*RANGES[key]) for key in USES[name] if key in RANGES}
+    if name == "ensemble" and constants.ensemble_clusters == "kmeans":
+        del space["sgd_step"]  # which only the angular clusters read
+    return space
+
+
+def _dimension(low: float, high: float, is_log: bool) -> Dimension:
+    if isinstance(low, int) and isinstance(high, int):
+        return IntRange(low, high, is_log)
+    return FloatRange(low, high, is_log)

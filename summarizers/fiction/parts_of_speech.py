@@ -1,20 +1,31 @@
-"""§4.2: a noun or adjective matters where it clusters, as far as it is peculiar to the story."""
+"""The scorers that read one part of speech: nouns with adjectives (§4.2), and verbs (§4.3)."""
+
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import erf
 
 from stas_core.document import English, Story
 from summarizers.fiction.constants import Constants
-from summarizers.fiction.memo import per_story
-from summarizers.fiction.tfidf import nearest_sentences
-from summarizers.fiction.words import NOUNS_AND_ADJECTIVES, Part, mentions
+from summarizers.fiction.words import (
+    NOUNS_AND_ADJECTIVES,
+    PARTS,
+    Mentions,
+    Part,
+    mentions,
+    nearest_sentences,
+    per_story,
+)
 
 _SMALLEST = 1e-200  # keeps an underflow apart from the 0 of a sentence with no mention
+VerbCounts = dict[str, dict[str, int]]  # each lemma's count in the summaries and in the stories
 
 
-def score(
+def noun_adjective_score(
     model: None, story: Story, english: English, constants: Constants, part: Part = "story"
 ) -> np.ndarray:
+    """A noun or adjective matters where it clusters, as far as it is peculiar to the story."""
     known = mentions(story, "story", "lemmas", NOUNS_AND_ADJECTIVES)
     text = mentions(story, part, "lemmas", NOUNS_AND_ADJECTIVES)
     frequency = known.frequencies()
@@ -57,3 +68,40 @@ def _unigrams(story: Story, part: Part, english: English) -> tuple[np.ndarray, n
     words = mentions(story, "story", "lemmas", None)
     in_english = np.array([english.probability(lemma) for lemma in text.vocabulary])
     return np.append(words.frequencies(), 0)[text.terms_in(words)], in_english[text.term]
+
+
+def fit_verbs(stories: Sequence[Story], english: English, constants: Constants) -> VerbCounts:
+    model: VerbCounts = {}
+    for part in PARTS:
+        counts: Counter[str] = Counter()
+        for story in stories:
+            verbs = _verbs(story, part, constants)
+            counts.update(dict(zip(verbs.vocabulary, verbs.frequencies().tolist(), strict=True)))
+        model[part] = dict(counts)
+    return model
+
+
+def verb_score(
+    model: VerbCounts, story: Story, english: English, constants: Constants, part: Part = "story"
+) -> np.ndarray:
+    """A verb matters as far as summaries use it more than stories do."""
+    verbs = _verbs(story, part, constants)
+    population = np.sort(_absolute(model, _verbs(story, "story", constants), constants))
+    values = _absolute(model, verbs, constants)
+    below = np.searchsorted(population, values, side="left")
+    up_to = np.searchsorted(population, values, side="right")
+    return verbs.mean((below + up_to) / max(2 * len(population), 1))  # equals count as half
+
+
+def _verbs(story: Story, part: Part, constants: Constants) -> Mentions:
+    tags = ("VERB", "AUX") if constants.auxiliaries else ("VERB",)
+    return mentions(story, part, "lemmas", tags)
+
+
+def _absolute(model: VerbCounts, verbs: Mentions, constants: Constants) -> np.ndarray:
+    """P(lemma in summaries) / P(lemma in stories), less the totals, which move no percentile."""
+    in_summaries, in_stories = (
+        np.array([model[part].get(lemma, 0) for lemma in verbs.vocabulary]) for part in PARTS
+    )
+    smoothing = constants.verb_smoothing
+    return ((in_summaries + smoothing) / (in_stories + smoothing))[verbs.term]
