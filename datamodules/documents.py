@@ -2,23 +2,22 @@
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import compress, islice
 from pathlib import Path
-from typing import TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 import pyarrow as pa
 import xxhash
 
 from datamodules.corpora import Article, Corpus, Split
-from datamodules.corpora.corpus import Text
+from datamodules.corpora.corpus import NEEDS_SUMMARIES, Text
 from datamodules.text import TextRecipe, text_processor
 from stas_core import Document, UserError
 from stas_core.console import notice, progress
 from stas_core.files import read_json, write_json
 from stas_core.store import Entry, Store
-
-__all__ = ["DocumentFile", "document_entry", "load_documents"]
 
 _VERSION = 1  # raise it with any change to a reader, to the sampling or to the file
 _DOCUMENTS, _COUNTS = "documents.arrow", "counts.json"
@@ -76,17 +75,16 @@ def document_entry(
     store: Store, corpus: Corpus, split: Split, size: int | None, seed: int, recipe: TextRecipe
 ) -> Entry:
     """Where `load_documents` keeps its result. Nothing is built."""
-    if size is not None and size < 1:
-        raise UserError(f"cannot sample {size} {split} articles. Ask for at least one.")
-    return store.entry(
-        "documents",
-        version=_VERSION,
-        corpus=corpus.fingerprint(split),
-        split=split,
-        size=size,
-        seed=None if size is None else seed,
-        text=None if corpus.is_presplit else recipe.identity(),
-    )
+    sample = _sample_key(corpus, split, size, seed, recipe)
+    return store.entry("documents", corpus=corpus.fingerprint(split), **sample)
+
+
+def supervised_entry(
+    store: Store, corpus: Corpus, size: int | None, seed: int, recipe: TextRecipe
+) -> Entry:
+    """Where `load_supervised` keeps its result. Nothing is built."""
+    sample = _sample_key(corpus, "train", size, seed, recipe)
+    return store.entry("supervised", corpus=corpus.supervised_fingerprint(), **sample)
 
 
 def load_documents(
@@ -94,7 +92,44 @@ def load_documents(
 ) -> DocumentFile:
     """`size` usable articles of a split, or all of them. Training documents have no references."""
     entry = document_entry(store, corpus, split, size, seed, recipe)
-    folder = entry.ensure(lambda folder: _build(folder, corpus, split, size, seed, recipe))
+    return _open(entry.ensure(lambda to: _build(to, corpus, split, size, seed, recipe)), split)
+
+
+def load_supervised(
+    store: Store, corpus: Corpus, size: int | None, seed: int, recipe: TextRecipe
+) -> DocumentFile:
+    """The training sample of `load_documents` with its references, less documents that have none.
+
+    None is drawn in their place, so a supervised method sees no article that the others do not.
+    """
+    entry = supervised_entry(store, corpus, size, seed, recipe)
+    folder = entry.ensure(
+        lambda to: _build(to, corpus, "train", size, seed, recipe, supervised=True)
+    )
+    documents = _open(folder, "train")
+    if left_out := read_json(folder / _COUNTS)["without summary"]:
+        notice(
+            f"Left {left_out:,} of the {left_out + len(documents):,} sampled training articles "
+            "out of supervised training, as they have no summary."
+        )
+    return documents
+
+
+def _sample_key(
+    corpus: Corpus, split: Split, size: int | None, seed: int, recipe: TextRecipe
+) -> dict[str, Any]:
+    if size is not None and size < 1:
+        raise UserError(f"cannot sample {size} {split} articles. Ask for at least one.")
+    return {
+        "version": _VERSION,
+        "split": split,
+        "size": size,
+        "seed": None if size is None else seed,
+        "text": None if corpus.is_presplit else recipe.identity(),
+    }
+
+
+def _open(folder: Path, split: Split) -> DocumentFile:
     documents = DocumentFile(folder)
     if documents.skipped:
         notice(
@@ -105,18 +140,33 @@ def load_documents(
 
 
 def _build(
-    folder: Path, corpus: Corpus, split: Split, size: int | None, seed: int, recipe: TextRecipe
+    folder: Path,
+    corpus: Corpus,
+    split: Split,
+    size: int | None,
+    seed: int,
+    recipe: TextRecipe,
+    *,
+    supervised: bool = False,
 ) -> None:
-    usable, keys = _survey(corpus, split, seed)
-    chosen = _choose(usable, keys, size)
-    total = int(chosen.sum())
-    sample = compress(corpus.articles(split), chosen)
+    read = corpus.supervised_articles if supervised else partial(corpus.articles, split)
+    has_text, has_summary, keys = _survey(read(), split, seed)
+    usable = has_text if split == "train" else has_text & has_summary
+    sampled = _choose(usable, keys, size)
+    chosen = sampled & has_summary if supervised else sampled
+    total, without_summary = int(chosen.sum()), int((sampled & ~chosen).sum())
+    if without_summary and not total:
+        raise UserError(
+            f"none of the {without_summary:,} training articles taken from {corpus.folder} has a "
+            f"summary. {NEEDS_SUMMARIES}"
+        )
+    sample = compress(read(), chosen)
     articles = progress(sample, f"Splitting {split} articles", total=total, unit="doc")
     documents = (
         document
         for batch in _batches(articles)
         for document in _process(batch, None if corpus.is_presplit else recipe)
-        if document.sentences and (split == "train" or document.references)
+        if document.sentences and (document.references or (split == "train" and not supervised))
     )
     written = _write(folder / _DOCUMENTS, documents)
     if written == 0:
@@ -127,23 +177,27 @@ def _build(
         )
     skipped = int((~usable).sum()) + total - written
     counts = {"documents": written, "available": len(usable), "skipped": skipped}
+    if supervised:
+        counts["without summary"] = without_summary
     write_json(folder / _COUNTS, counts)
 
 
-def _survey(corpus: Corpus, split: Split, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each row is usable, and its place in the seeded order.
+def _survey(
+    articles: Iterable[Article], split: Split, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Whether each row has a text, whether it has a summary, and its place in the seeded order.
 
     The order comes from the ids, so that copies which differ in layout give the same sample.
     """
-    usable, hashes = array("B"), array("Q")
-    for article in progress(corpus.articles(split), f"Reading {split} articles", unit="doc"):
-        has_summary = split == "train" or bool(article.highlights.strip())
-        usable.append(has_summary and bool(article.text.strip()))
+    has_text, has_summary, hashes = array("B"), array("B"), array("Q")
+    for article in progress(articles, f"Reading {split} articles", unit="doc"):
+        has_text.append(bool(article.text.strip()))
+        has_summary.append(bool(article.highlights.strip()))
         hashes.append(_hash(seed, article.id))
     keys = np.array(hashes, np.uint64)
     if len(np.unique(keys)) < len(keys):  # rows that share an id would be drawn together
         keys = np.fromiter((_hash(seed, row) for row in range(len(keys))), np.uint64)
-    return np.array(usable, bool), keys
+    return np.array(has_text, bool), np.array(has_summary, bool), keys
 
 
 def _hash(seed: int, name: str | int) -> int:

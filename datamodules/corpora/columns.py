@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from datamodules.corpora.corpus import OWN_CORPUS, Article, Split, numbered_id
+from datamodules.corpora.corpus import NEEDS_SUMMARIES, OWN_CORPUS, Article, Split, numbered_id
 from datamodules.records import Column, Record, check_whole, read_records
 from stas_core import UserError
 
@@ -18,9 +18,13 @@ def read_articles(
     paths: Sequence[Path],
     split: Split,
     read: Callable[[str, Sequence[Column]], Iterator[Record]] = read_records,
+    *,
+    supervised: bool = False,
 ) -> Iterator[Article]:
     """Only a column spelled `id` gives ids: they decide the sample, which is cached by the file."""
     columns = [Column(name, (), _REMEDY, name) for name in text_columns(split)]
+    if supervised:
+        columns.append(Column("highlights", (), NEEDS_SUMMARIES, "highlights"))
     columns.append(Column("id", (), _REMEDY, "id", is_needed=False, keeps_bytes=True))
     number = 0
     for path in paths:

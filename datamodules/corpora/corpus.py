@@ -12,6 +12,9 @@ Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 Text = str | Sequence[str]  # still to be split, or its sentences
 OWN_CORPUS = "Give a corpus of your own as data.own=PATH."
+NEEDS_SUMMARIES = (
+    "A supervised method learns from training summaries: add them, or leave that method out."
+)
 
 
 class CorpusUnavailable(UserError):
@@ -23,8 +26,8 @@ class Article(NamedTuple):
 
     id: str
     text: str
-    highlights: str  # one a line; always empty in the training split
-    # Only in a user's own corpus, where they take the place of the two above.
+    highlights: str  # one a line
+    # Where a corpus has them, they take the place of the two above.
     sentences: Sequence[str] = ()
     summaries: Sequence[Text] = ()
 
@@ -69,14 +72,30 @@ class Corpus(Splits):
     is_presplit: ClassVar[bool] = False  # whether a text is tokenised, with one sentence a line
 
     def articles(self, split: Split) -> Iterator[Article]:
-        """Stream every row of a split, empty ones included, in the corpus's own order."""
+        """Stream every row of a split, empty ones included, in the corpus's own order.
+
+        Training articles come without their summaries.
+        """
         self._require(split)
         if split == "train":
             return (article._replace(highlights="", summaries=()) for article in self._read(split))
         return self._read(split)
 
+    def supervised_articles(self) -> Iterator[Article]:
+        """The training articles with their summaries, which only a supervised method may read."""
+        self._require("train")
+        return self._read_supervised()
+
+    def supervised_fingerprint(self) -> str:
+        """A name for the content of the training articles and of their summaries."""
+        return self.fingerprint("train")
+
     @abstractmethod
-    def _read(self, split: Split) -> Iterator[Article]: ...
+    def _read(self, split: Split) -> Iterator[Article]:
+        """A layout need not read the training summaries here, nor require them."""
+
+    def _read_supervised(self) -> Iterator[Article]:
+        return self._read("train")
 
 
 def content_digest(path: Path) -> str:

@@ -28,11 +28,16 @@ class CsvCorpus(Corpus):
     def has(self, split: Split) -> bool:
         return self._path(split).is_file()
 
-    def _read(self, split: Split) -> Iterator[Article]:
+    def _read(self, split: Split, *, supervised: bool = False) -> Iterator[Article]:
         path = self._path(split)
         if _is_strict(path, text_columns(split)):
-            return read_articles([path], split, lambda *_: _strict_records(path))
-        return read_articles([path], split)
+            return read_articles(
+                [path], split, lambda *_: _strict_records(path), supervised=supervised
+            )
+        return read_articles([path], split, supervised=supervised)
+
+    def _read_supervised(self) -> Iterator[Article]:
+        return self._read("train", supervised=True)
 
     def _digests(self, split: Split) -> list[str]:
         return [content_digest(self._path(split))]

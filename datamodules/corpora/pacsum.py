@@ -47,10 +47,18 @@ class PacSumCorpus(Corpus):
     def has(self, split: Split) -> bool:
         return any(_split_of(path) == split for path in self._files)
 
-    def _read(self, split: Split) -> Iterator[Article]:
+    def _read(self, split: Split, *, supervised: bool = False) -> Iterator[Article]:
         rows = ((path, *row) for path in self._chosen(split) for row in enumerate(_rows(path), 1))
         for number, (path, line, row) in enumerate(rows, 1):
-            yield Article(numbered_id(split, number), *_texts(row, split, f"{path}, row {line}"))
+            place = f"{path}, row {line}"
+            record = _parse(row, place)
+            text = _one_sentence_a_line(record, "article", place)
+            has_summary = split != "train" or (supervised and record.get("abstract") is not None)
+            summary = _one_sentence_a_line(record, "abstract", place) if has_summary else ""
+            yield Article(numbered_id(split, number), text, summary)
+
+    def _read_supervised(self) -> Iterator[Article]:
+        return self._read("train", supervised=True)
 
     def _digests(self, split: Split) -> list[str]:
         return [content_digest(path) for path in self._chosen(split)]
@@ -127,13 +135,11 @@ def _own_array(path: Path, file: Any) -> Any:
     return array
 
 
-def _texts(row: bytes, split: Split, place: str) -> tuple[str, str]:
+def _parse(row: bytes, place: str) -> Any:
     try:
-        record = json.loads(row.decode())
+        return json.loads(row.decode())
     except (ValueError, RecursionError) as error:
         raise UserError(f"{place}: not valid JSON in UTF-8 ({error}). {_FORM}") from None
-    text = _one_sentence_a_line(record, "article", place)
-    return text, "" if split == "train" else _one_sentence_a_line(record, "abstract", place)
 
 
 def _one_sentence_a_line(record: Any, key: str, place: str) -> str:

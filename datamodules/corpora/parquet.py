@@ -36,6 +36,9 @@ class ParquetCorpus(Corpus):
     def _read(self, split: Split) -> Iterator[Article]:
         return read_articles(self._shards(split), split)
 
+    def _read_supervised(self) -> Iterator[Article]:
+        return read_articles(self._shards("train"), "train", supervised=True)
+
     def _digests(self, split: Split) -> list[str]:
         return [content_digest(path) for path in self._shards(split)]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from datamodules.corpora.corpus import (
+    NEEDS_SUMMARIES,
     SPLITS,
     Article,
     Corpus,
@@ -14,6 +15,7 @@ from datamodules.corpora.corpus import (
 )
 from datamodules.corpora.lines import read_lines
 from stas_core import UserError
+from stas_core.files import fingerprint
 
 _STEMS = {"train": "train", "validation": "valid", "test": "test"}
 _SEPARATOR = "<S_SEP>"
@@ -31,11 +33,19 @@ class StasCorpus(Corpus):
     def has(self, split: Split) -> bool:
         return self._path(split, "article").is_file()
 
-    def _read(self, split: Split) -> Iterator[Article]:
+    def supervised_fingerprint(self) -> str:
+        articles = self.fingerprint("train")
+        return fingerprint([articles, content_digest(self._files("train", supervised=True)[1])])
+
+    def _read(self, split: Split, *, supervised: bool = False) -> Iterator[Article]:
         self._check_line_counts(split)
-        files = [map(_one_sentence_a_line, read_lines(path)) for path in self._files(split)]
+        paths = self._files(split, supervised=supervised)
+        files = [map(_one_sentence_a_line, read_lines(path)) for path in paths]
         for number, (text, *summary) in enumerate(zip(*files, strict=True), 1):
             yield Article(numbered_id(split, number), text, "".join(summary))
+
+    def _read_supervised(self) -> Iterator[Article]:
+        return self._read("train", supervised=True)
 
     def _digests(self, split: Split) -> list[str]:
         return [content_digest(path) for path in self._files(split)]
@@ -43,18 +53,17 @@ class StasCorpus(Corpus):
     def _expected(self, split: Split) -> str:
         return self._path(split, "article").name
 
-    def _files(self, split: Split) -> list[Path]:
+    def _files(self, split: Split, *, supervised: bool = False) -> list[Path]:
         articles, summaries = self._path(split, "article"), self._path(split, "summary")
-        if split == "train":
+        if split == "train" and not supervised:
             return [articles]
         if not summaries.is_file():
-            raise UserError(
-                f"{summaries} is missing. Add it, with a summary for each line of {articles.name}."
-            )
+            remedy = f"Add it, with a summary for each line of {articles.name}."
+            raise UserError(f"{summaries} is missing. {NEEDS_SUMMARIES if supervised else remedy}")
         return [articles, summaries]
 
     def _check_line_counts(self, split: Split) -> None:
-        """Training reads no summary, but their count still shows a file that was cut short."""
+        """Even where no summary is read, their count still shows a file that was cut short."""
         articles, summaries = self._path(split, "article"), self._path(split, "summary")
         if summaries.is_file() and (left := _lines(articles)) != (right := _lines(summaries)):
             raise UserError(

@@ -115,6 +115,12 @@ def test_a_profile_takes_the_training_shards_it_needs_and_nothing_twice(server, 
     assert [article.id for article in corpus.articles("train")] == TRAIN[-shards:]
 
 
+def test_the_download_has_training_summaries_for_supervised_methods_alone(server):
+    corpus = download_cnndm(["train"], 100)
+    assert [article.highlights for article in corpus.supervised_articles()] == ["Gist"]
+    assert [article.highlights for article in corpus.articles("train")] == [""]
+
+
 @pytest.mark.parametrize("offline", [False, True])
 def test_the_cache_needs_no_network(server, monkeypatch, offline):
     first = download_cnndm(["test"]).fingerprint("test")
