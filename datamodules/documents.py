@@ -11,9 +11,8 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
-from datamodules.corpora import Article, Corpus, Split
-from datamodules.corpora.corpus import NEEDS_SUMMARIES, Text
-from datamodules.text import TextRecipe, text_processor
+from datamodules.corpora.corpus import NEEDS_SUMMARIES, Article, Corpus, Split, Text
+from datamodules.text.processor import TextRecipe, text_processor
 from stas_core import Document, UserError
 from stas_core.console import notice, progress
 from stas_core.files import read_json, write_json

@@ -5,25 +5,18 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from datamodules.corpora import (
-    NYT_LAYOUTS,
-    Corpus,
-    CorpusUnavailable,
-    Split,
-    open_corpus,
-    open_nyt,
-)
-from datamodules.corpora.corpus import OWN_CORPUS
+from datamodules.corpora.corpus import OWN_CORPUS, Corpus, CorpusUnavailable, Split
 from datamodules.corpora.hub import download_cnndm
-from datamodules.corpora.sample import bundled_sample
+from datamodules.corpora.layouts import NYT_LAYOUTS, bundled_sample, open_corpus, open_nyt
 from datamodules.documents import DocumentFile, document_entry, load_documents
-from datamodules.fiction import FictionCorpus, bundled_stories, download_squality, open_fiction
-from datamodules.fiction.as_articles import StoriesAsArticles
-from datamodules.fiction.own import OwnStories, origin_of
+from datamodules.fiction.corpus import FictionCorpus, download_squality
+from datamodules.fiction.layouts import OwnStories, bundled_stories, open_fiction, origin_of
+from datamodules.fiction.stories import StoriesAsArticles
 from datamodules.inputs import ModelInputs, Source, TokenFile
-from datamodules.own import Options, OwnArticles
+from datamodules.own.corpus import OwnArticles
+from datamodules.own.rows import Options
 from datamodules.subwords import Reader
-from datamodules.text import TextRecipe
+from datamodules.text.processor import TextRecipe
 from experiments._config.request import Request, S
 from experiments._config.settings import Settings
 from reports.scale import DATASETS, PAPER_ARTICLES, origin_notes

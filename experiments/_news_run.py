@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from datamodules.corpora import CorpusUnavailable
+from datamodules.corpora.corpus import CorpusUnavailable
 from experiments._config.request import Request
 from experiments._costs.plan import Plan
 from experiments._data import SAMPLE_WARNING, find_corpus

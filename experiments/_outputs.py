@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from datamodules.records import FORMATS, Column, check_whole, fold, read_records
-from datamodules.records.cells import id_of
-from datamodules.records.columns import IDS
+from datamodules.records.columns import IDS, Column, fold, id_of
+from datamodules.records.csv import check_whole
+from datamodules.records.formats import FORMATS, read_records
 from experiments._pairs import CANDIDATES
 from experiments._scored_texts import Doubts, doubts_about, sentences_of
 from stas_core import Document, UserError

@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from datamodules.records import Column, Record, check_whole, read_records, source_name
-from datamodules.records.cells import (
+from datamodules.records.columns import (
+    SUMMARIES,
+    Column,
     Lists,
+    Record,
     is_flat,
     is_missing,
     summaries_in,
 )
-from datamodules.records.columns import SUMMARIES
+from datamodules.records.csv import check_whole
+from datamodules.records.formats import read_records
+from datamodules.records.source import source_name
 from experiments._scored_texts import Doubts, Sentences, doubts_about, sentences_of
 from stas_core import UserError
 from stas_core.console import notice

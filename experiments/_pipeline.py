@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from evaluation.scoring import check_backend
 from experiments._config.request import Request
 from experiments._config.settings import Settings

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._networks.models import GivenModel

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from datamodules.records.cells import composed, has_several_sentences
+from datamodules.records.columns import composed, has_several_sentences
 from evaluation.stemmer import has_words
 from stas_core import UserError
 from stas_core.console import notice

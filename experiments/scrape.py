@@ -37,9 +37,9 @@ from stas_core.files import user_path
 from stas_core.store import Store
 
 if TYPE_CHECKING:
-    from datamodules.scraping.client import Clock
-    from datamodules.scraping.corpus import Record
     from datamodules.scraping.manifest import Wanted
+    from datamodules.scraping.scraper import Record
+    from datamodules.scraping.web import Clock
 
 _BUNDLED = Path(__file__).with_name("manifests")
 
@@ -81,8 +81,7 @@ def _manifest_path(word: str) -> Path:
 
 
 def _check(settings: _Settings) -> None:
-    from datamodules.scraping.page import PageError
-    from datamodules.scraping.web import checked_url
+    from datamodules.scraping.web import PageError, checked_url
 
     contact = settings.contact
     if not (re.fullmatch("[ -~]+", contact) and re.search(r"\S@\S+\.\S|https?://\S", contact)):
@@ -101,10 +100,9 @@ def _check(settings: _Settings) -> None:
 
 
 def _build(manifest: Path, settings: _Settings, clock: "Clock | None") -> None:
-    from datamodules.scraping.client import Clock, Manners
-    from datamodules.scraping.corpus import earlier_records, write_corpus
     from datamodules.scraping.manifest import read_manifest
-    from datamodules.scraping.scraper import scrape
+    from datamodules.scraping.scraper import earlier_records, scrape, write_corpus
+    from datamodules.scraping.web import Clock, Manners
 
     stories = read_manifest(manifest)
     _check(settings)
@@ -139,7 +137,7 @@ def _by_split(
     stories: "Sequence[Wanted]", records: "dict[str, Record]", settings: _Settings
 ) -> "dict[str, list[Record]]":
     from datamodules.corpora.corpus import SPLITS
-    from datamodules.scraping.corpus import split_of
+    from datamodules.scraping.scraper import split_of
 
     splits: dict[str, list[Record]] = {split: [] for split in SPLITS}
     for story in stories:

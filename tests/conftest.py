@@ -50,7 +50,7 @@ def tiny_bert(tmp_path_factory):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    from datamodules.corpora.sample import bundled_sample
+    from datamodules.corpora.layouts import bundled_sample
 
     text = " ".join(article.text for article in bundled_sample().articles("train")).lower()
     words = [

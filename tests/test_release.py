@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from datamodules.corpora.sample import bundled_sample
-from datamodules.fiction import bundled_stories
+from datamodules.corpora.layouts import bundled_sample
+from datamodules.fiction.layouts import bundled_stories
 from experiments import calibrate
 from experiments._beyond import calibration
 from summarizers.coverage import shipped as shipped

@@ -65,7 +65,7 @@ def test_there_are_no_other_packages_and_no_utils():
 def test_readers_and_text_processing_run_without_torch():
     modules = loaded_by(
         "import datamodules.documents, datamodules.corpora.hub, datamodules.inputs\n"
-        "from datamodules.text import TextRecipe, text_processor\n"
+        "from datamodules.text.processor import TextRecipe, text_processor\n"
         "text_processor(TextRecipe('builtin', True)).split(['One. Two.'])"
     )
     assert "sentencex" in modules

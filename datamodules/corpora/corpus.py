@@ -1,4 +1,4 @@
-"""What every layout offers."""
+"""What every layout of a corpus offers: splits, their fingerprints and their articles."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -107,3 +107,17 @@ def content_digest(path: Path) -> str:
 def numbered_id(split: Split, number: int) -> str:
     """The id of an article that has none of its own. Numbers start at 1."""
     return f"{split}-{number}"
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Lines of UTF-8 with their endings, less any byte-order mark. Only a line feed ends one."""
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                text = line.decode("utf-8-sig" if number == 1 else "utf-8")
+            except UnicodeDecodeError as error:
+                raise UserError(
+                    f"{path}, line {number}: byte 0x{error.object[error.start]:02x} is not valid "
+                    "UTF-8. Convert the file to UTF-8, or copy it again if it was cut short."
+                ) from None
+            yield text

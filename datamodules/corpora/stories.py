@@ -9,8 +9,7 @@ from typing import Self
 
 import xxhash
 
-from datamodules.corpora.corpus import Article, Corpus, Split, content_digest
-from datamodules.corpora.lines import read_lines
+from datamodules.corpora.corpus import Article, Corpus, Split, content_digest, read_lines
 from stas_core import UserError
 
 _STORY_FOLDERS = ("cnn/stories", "dailymail/stories")

@@ -1,4 +1,4 @@
-"""A seeded sample of a corpus's split, as tagged `Story`s, cached on disk."""
+"""A seeded sample of a split as tagged `Story`s, cached on disk, and its view as a news corpus."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Article, Corpus, Split
 from datamodules.fiction.clean import clean_story, clean_summary
 from datamodules.fiction.corpus import FictionCorpus, seeded_place
 from datamodules.fiction.tagging import make_story, text_identity
@@ -19,6 +19,8 @@ from stas_core.store import Entry, Store
 _VERSION = 1  # raise it with any change to a reader, to the sampling or to the files
 _COUNTS, _DOCUMENTS = "counts.json", "documents.json"
 _VOCABULARY, _TOKENS = "vocabulary.json", "tokens.npz"
+
+_PASSAGE = 30  # sentences, which is the most that the paper's model reads at once
 
 
 class StoryFile:
@@ -64,6 +66,54 @@ class StoryFile:
         return (tokens[start:end] for start, end in pairwise([0, *ends]))
 
 
+class StoriesAsArticles(Corpus):
+    """`articles` cuts a training story into passages, and gives any other its first reference.
+
+    `whole` and `supervised_articles` give whole stories, with all their references.
+    """
+
+    layout = "stories as articles"
+    is_presplit = True
+
+    def __init__(self, store: Store, stories: FictionCorpus, text: str) -> None:
+        super().__init__(stories.folder)
+        self._store, self.stories, self._text = store, stories, text
+        self.is_sample = stories.is_sample
+
+    def has(self, split: Split) -> bool:
+        return self.stories.has(split)
+
+    def whole(self, split: Split, size: int | None = None, seed: int = 0) -> list[Document]:
+        """The stories that `open_stories` samples. Those for training come without references."""
+        stories = self._documents(split, size, seed)
+        if split == "train":
+            return [Document(story.id, story.sentences, ()) for story in stories]
+        return stories
+
+    def _documents(self, split: Split, size: int | None = None, seed: int = 0) -> list[Document]:
+        folder = _tagged_folder(self._store, self.stories, split, self._text, size, seed)
+        return StoryFile(folder).documents()
+
+    def _read_supervised(self) -> Iterator[Article]:
+        for story in self._documents("train"):
+            text, first = "\n".join(story.sentences), "\n".join(story.references[0])
+            yield Article(story.id, text, first, story.sentences, story.references)
+
+    def _read(self, split: Split) -> Iterator[Article]:
+        for story in self._documents(split):
+            length = _PASSAGE if split == "train" else len(story.sentences)
+            for first in range(0, len(story.sentences), length):
+                name = f"{story.id} {first}" if split == "train" else story.id
+                text = "\n".join(story.sentences[first : first + length])
+                yield Article(name, text, "\n".join(story.references[0]))
+
+    def _digests(self, split: Split) -> list[str]:
+        return [story_entry(self._store, self.stories, split, self._text).fingerprint]
+
+    def _expected(self, split: Split) -> str:
+        return self.stories._expected(split)
+
+
 def story_entry(
     store: Store,
     corpus: FictionCorpus,
@@ -86,7 +136,7 @@ def story_entry(
     )
 
 
-def tagged_folder(
+def _tagged_folder(
     store: Store,
     corpus: FictionCorpus,
     split: Split,
@@ -107,7 +157,7 @@ def open_stories(
     seed: int = 0,
 ) -> StoryFile:
     """`size` usable stories of a split, or all of them, each with its references."""
-    file = StoryFile(tagged_folder(store, corpus, split, text, size, seed))
+    file = StoryFile(_tagged_folder(store, corpus, split, text, size, seed))
     if file.skipped:
         notice(
             f"Skipped {file.skipped:,} of the {file.available:,} {split} stories, which have no "

@@ -1,20 +1,34 @@
-"""A user's files as splits. They are parsed once, and later runs only check their digests."""
+"""A user's files as splits, with notes for the results on how they were read.
 
-from collections.abc import Iterator
+The files are parsed once, into a copy in the cache. Later runs only check their digests.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import xxhash
 
-from datamodules.corpora.corpus import Article, Corpus, Split, Splits, Text, content_digest
-from datamodules.overlaps import as_string, overlaps
-from datamodules.own.copy import Item, read_index, read_texts, write_copy
-from datamodules.own.files import find_files
-from datamodules.own.notes import has_paragraphs, reading_notes, split_notes, why_missing
-from datamodules.own.options import Options
-from datamodules.own.splits import by_id, check_ids, draw_missing, given_splits
+from datamodules.corpora.corpus import SPLITS, Article, Corpus, Split, Splits, Text, content_digest
+from datamodules.own.rows import Options, RowReader, Tally
+from datamodules.own.splits import (
+    BySplit,
+    Files,
+    Item,
+    as_string,
+    by_id,
+    check_ids,
+    draw_missing,
+    find_files,
+    given_splits,
+    overlaps,
+    text_key,
+)
 from stas_core import UserError
+from stas_core.console import progress
 from stas_core.files import read_json, user_path, write_json
 from stas_core.store import Store
 
@@ -24,6 +38,8 @@ _PARAGRAPHS = (
     "Warning: each item of a text's list counts as one sentence, yet most hold several. If they "
     "are paragraphs, join them into one string with line breaks."
 )
+
+_TEXTS, _INDEX, _READING = "texts.jsonl", "index.jsonl", "facts.json"
 
 
 class OwnSplits(Splits):
@@ -80,16 +96,18 @@ class OwnSplits(Splits):
 
     def _documents(self, split: Split) -> Iterator[tuple[str, tuple[Text, list[Text]]]]:
         starts = read_json(self._splits / f"{split}.json")
-        return zip(starts, read_texts(self._texts(), starts.values()), strict=True)
+        return zip(starts, _read_texts(self._texts(), starts.values()), strict=True)
 
     def _name_of(self, file: Path) -> str:
         return _storable(file.name if file == self.folder else str(file.relative_to(self.folder)))
 
     def _texts(self) -> Path:
-        return self._copy.ensure(lambda to: write_copy(to, self._files, self._names, self._options))
+        return self._copy.ensure(
+            lambda to: _write_copy(to, self._files, self._names, self._options)
+        )
 
     def _split(self, folder: Path) -> None:
-        items, read = read_index(self._texts())
+        items, read = _read_index(self._texts())
         given = given_splits(items)
         check_ids(items)
         final = draw_missing(given, self._shares, self._seed)
@@ -100,13 +118,15 @@ class OwnSplits(Splits):
         usable = [s for s, own in final.items() if any(i.has_summary or s == "train" for i in own)]
         facts = {
             "digests": {split: _digest(named[split]) for split in usable},
-            "missing": {split: why_missing(split, final) for split in final if split not in usable},
+            "missing": {
+                split: _why_missing(split, final) for split in final if split not in usable
+            },
             "no summaries": None if read["columns"]["summary"] else read["no summaries"],
             "columns": read["columns"],
             "drawn": [split for split in final if final[split] and not given[split]],
-            "notes": reading_notes(read) + split_notes(given, final, self._seed, is_prefixed),
+            "notes": reading_notes(read) + _split_notes(given, final, self._seed, is_prefixed),
             "overlaps": overlaps(members),
-            "has paragraphs": has_paragraphs(read),
+            "has paragraphs": _has_paragraphs(read),
         }
         write_json(folder / _FACTS, facts)
 
@@ -142,3 +162,147 @@ def _label(item: Item) -> str:
 def _storable(name: str) -> str:
     """A file's name may hold any bytes."""
     return name.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def _write_copy(folder: Path, files: Files, names: list[str], options: Options) -> None:
+    """`names` are the files' own, without where they lie."""
+    tally = Tally()
+    reader, kept = RowReader(options, tally), 0
+    with (folder / _TEXTS).open("wb") as texts, (folder / _INDEX).open("w") as index:
+        for (path, split), name in zip(files.items(), names, strict=True):
+            for row in progress(reader.rows(path, split), f"Reading {name}, once", unit="doc"):
+                place = f"{name}, {row.spot}"
+                if not row.text:
+                    tally.add("no text", place)
+                    continue
+                tally.add_document(row.text, row.summaries, place)
+                tally.add("no summary", place, not row.summaries and row.split is None)
+                line = json.dumps([row.text, row.summaries]).encode() + b"\n"
+                hashes = text_key(row.text), xxhash.xxh3_64_intdigest(line)
+                item = row.id, row.split, *hashes, bool(row.summaries), texts.tell(), name, row.spot
+                texts.write(line)
+                index.write(json.dumps(item) + "\n")
+                kept += 1
+    if not kept:
+        raise UserError(
+            f"{next(iter(files))} has no words under {reader.used['text'][0]!r}. Name the text's "
+            "column as data.text_column=NAME."
+        )
+    tally.check_lists(may_be_references=options.summary_list == "auto")
+    facts = {"columns": reader.used, "no summaries": reader.no_summaries}
+    write_json(folder / _READING, facts | {"counts": tally.counts, "firsts": tally.firsts})
+
+
+def _read_index(folder: Path) -> tuple[list[Item], dict[str, Any]]:
+    """Also what was noticed in the reading."""
+    shared: dict[Any, Any] = {}  # one string for each split and file, not one for each row
+    items = []
+    with (folder / _INDEX).open() as index:
+        for own_id, split, *numbers, file, spot in map(json.loads, index):
+            split, file = shared.setdefault(split, split), shared.setdefault(file, file)
+            items.append(Item._make([own_id, split, *numbers, file, spot]))
+    return items, read_json(folder / _READING)
+
+
+def _read_texts(folder: Path, starts: Iterable[int]) -> Iterator[tuple[Text, list[Text]]]:
+    with (folder / _TEXTS).open("rb") as texts:
+        for start in starts:
+            texts.seek(start)
+            text, summaries = json.loads(texts.readline())
+            yield text, summaries
+
+
+def reading_notes(facts: Mapping[str, Any]) -> list[str]:
+    counts = Counter(facts["counts"])
+
+    def seen(thing: str) -> str:
+        return f"{counts[thing]:,}, the first at {facts['firsts'].get(thing)}"
+
+    used = [
+        f"{role} {' and '.join(map(repr, names))}"
+        for role, names in facts["columns"].items()
+        if names
+    ]
+    notes = {
+        f"Columns: {', '.join(used)}.": True,
+        "A flat list under the summary's column was read as the sentences of one summary "
+        "(data.summary_list=references would read it as several).": counts["lists of sentences"],
+        "A flat list under the summary's column was read as several summaries "
+        "(data.summary_list=sentences would read it as one).": counts["lists of references"],
+        f"Documents with several references: {counts['several']:,}.": counts["several"],
+        f"Rows with no text were left out: {seen('no text')}.": counts["no text"],
+        f"Rows with no summary can only be trained on: {seen('no summary')}.": (
+            counts["no summary"] and counts["summarized"]
+        ),
+        "Cells whose UTF-8 was encoded twice, as in 'itâ€™s', were mended: "
+        f"{counts['encoded twice']:,}.": counts["encoded twice"],
+        "Warning: escapes such as \\n are read as they stand, which joins sentences and changes "
+        "words. If they are not part of the texts, export as CSV or JSON Lines. Rows that have "
+        f"them: {seen('escaped')}.": counts["escaped"],
+        "Warning: most summaries are longer than their texts. Check that data.text_column and "
+        "data.summary_column are the right way round.": (
+            2 * counts["longer summary"] > counts["summarized"]
+        ),
+        "Warning: ROUGE reads only ASCII letters and digits. Summaries that are mostly in other "
+        f"letters: {counts['not Latin']:,}.": counts["not Latin"],
+        "Warning: Excel cuts a cell at 32,767 characters. Texts of exactly that length: "
+        f"{counts['cut by Excel']:,}.": counts["cut by Excel"],
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _has_paragraphs(facts: Mapping[str, Any]) -> bool:
+    """Whether most items of the texts that came as lists hold several sentences."""
+    counts = Counter(facts["counts"])
+    return 2 * counts["long text items"] > counts["text items"]
+
+
+def _split_notes(given: BySplit, final: BySplit, seed: int, is_prefixed: bool) -> list[str]:
+    drawn = [split for split in SPLITS if final[split] and not given[split]]
+    sizes = [f"{len(final[split]):,} {split}" for split in drawn]
+    notes = []
+    if drawn and not given["train"][0].split:
+        notes.append(
+            f"It has no splits of its own, so they were drawn with data.seed={seed}: "
+            f"{len(final['train']):,} train, {', '.join(sizes)}."
+        )
+    elif drawn:
+        notes.append(
+            f"It has no {' or '.join(drawn)} split, so {' and '.join(sizes)} documents were drawn "
+            f"from its {len(given['train']):,} for training, with data.seed={seed}."
+        )
+    if is_prefixed:
+        notes.append("Its splits use the same ids for different texts, so 7 is named as in test-7.")
+    repeats = {split: len(own) - len({item.key for item in own}) for split, own in final.items()}
+    if any(repeats.values()):
+        each = ", ".join(f"{count:,} in {split}" for split, count in repeats.items() if count)
+        notes.append(f"Texts that repeat another of their own split were kept: {each}.")
+    return notes
+
+
+def _why_missing(split: Split, final: BySplit) -> str:
+    """What follows the corpus's name, for a split that cannot be used."""
+    if split == "train":
+        return (
+            "has no train split. Add one. A run needs none with checkpoint=PATH, or with rows= "
+            "that train nothing."
+        )
+    other: Split = "test" if split == "validation" else "validation"
+    if final[split]:
+        return (
+            f"has no summaries in its {split} split. Add them, name their column as "
+            f"data.summary_column=NAME, or set splits={other}."
+        )
+    if not final[other] and any(item.has_summary for item in final["train"]):
+        return (
+            "is too small to split: it needs three different texts, two of them with summaries, "
+            f"and has {len({item.key for item in final['train']})}. Rows with no text do not "
+            "count. Add documents."
+        )
+    untuned = " with rows= that tune nothing" if other == "test" else ""
+    alone = f", set splits={other}{untuned}" if final[other] else ""
+    return (
+        f"has no {split} split, and too few training documents with summaries to draw one from. "
+        f"Add some{alone}, or give all the documents as one file, with "
+        "data.split_column=none, to have every split drawn."
+    )

@@ -1,17 +1,21 @@
-"""A file's records as documents, in one form whatever the format, the encoding and the writer."""
+"""A user's records as documents, in one form whatever the format and the writer."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from datamodules.corpora.corpus import Split, Text
-from datamodules.decoding import decoded_again
-from datamodules.own.files import SPLIT_NAMES
-from datamodules.own.options import Columns, Options
-from datamodules.own.tally import Tally
-from datamodules.records import Record, check_whole, read_records
-from datamodules.records.cells import (
+from datamodules.own.splits import SPLIT_NAMES, as_string
+from datamodules.records.columns import (
+    IDS,
+    SUMMARIES,
+    TEXTS,
+    Column,
+    Lists,
+    Record,
     as_list,
     composed,
     has_several_sentences,
@@ -20,13 +24,60 @@ from datamodules.records.cells import (
     is_missing,
     summaries_in,
 )
+from datamodules.records.csv import check_whole
+from datamodules.records.formats import read_records
+from datamodules.records.source import decoded_again
 from stas_core import UserError
+
+_NONE = "none"  # for an id or split column that is there, but is not to be used
+_SPLITS = ("split", "partition")
 
 _PATIENCE = 1000  # JSON objects that may lack a key before the file is said to
 _LETTER = re.compile(r"[^\W\d_]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_TEXT: dict[type, str] = {dict: "an object", list: "lists within lists"}
 _EXCELS_LONGEST = 32_767  # characters in a cell
+
+# Not LaTeX's \nu or \text.
+_ESCAPE = re.compile(r"\\[nt](?![a-z])|[.!?] ?\\n|\\u[0-9a-fA-F]{4}|\\x[0-9a-f]{2}")
+_SAMPLED = 200  # characters of a summary, to judge its letters by
+
+
+class Columns(NamedTuple):
+    text: Column
+    summary: Column
+    id: Column
+    split: Column
+
+
+@dataclass(frozen=True)
+class Options:
+    """The `data.*` settings of the same names."""
+
+    text_column: str | None = None
+    summary_column: str | None = None
+    id_column: str | None = None
+    split_column: str | None = None
+    summary_list: Lists = "auto"
+    validation_share: float | None = None
+    test_share: float | None = None
+
+    def columns(self, split: Split | None) -> Columns:
+        """For a file that is named for `split`. Training, and a blind test, have no summaries."""
+        summary = self.summary_column
+        return Columns(
+            Column("text", (*TEXTS, "sentences"), _remedy("text"), self.text_column),
+            Column(
+                "summary",
+                SUMMARIES,
+                _remedy("summary"),
+                summary,
+                is_needed=split == "validation" or (split is None and summary is not None),
+                takes_several=True,
+            ),
+            _optional("id", IDS, self.id_column, is_needed=True),
+            _optional("split", _SPLITS, self.split_column, is_needed=split is None),
+        )
 
 
 class Row(NamedTuple):
@@ -35,6 +86,53 @@ class Row(NamedTuple):
     split: Split | None
     text: Text  # empty if there is none
     summaries: list[Text]
+
+
+class Tally:
+    """What is counted while a corpus is read, as it can be judged only over the whole."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.firsts: dict[str, str] = {}  # where each thing was first seen
+
+    def add(self, thing: str, place: str, count: int = 1) -> None:
+        if count:
+            self.counts[thing] += count
+            self.firsts.setdefault(thing, place)
+
+    def add_document(self, text: Text, summaries: list[Text], place: str) -> None:
+        whole = as_string(text)
+        every = [whole, *map(as_string, summaries)]
+        self.add("escaped", place, any("\\" in each and _ESCAPE.search(each) for each in every))
+        if summaries:
+            start = every[1][:_SAMPLED]
+            letters = sum(each.isascii() and each.isalpha() for each in start)
+            self.add("summarized", place)
+            self.add("several", place, len(summaries) > 1)
+            self.add("longer summary", place, len(every[1]) > len(whole))
+            self.add("not Latin", place, 2 * letters < sum(map(str.isalpha, start)))
+
+    def add_list(self, role: str, items: Text, place: str) -> None:
+        """Of a text or a summary, if it came as a list that is read as its sentences."""
+        if isinstance(items, list):
+            self.add(f"{role} items", place, len(items))
+            self.add(f"long {role} items", place, sum(map(has_several_sentences, items)))
+            self.add("one word", place, sum(" " not in item for item in items))
+
+    def check_lists(self, *, may_be_references: bool) -> None:
+        """Most items of the lists that were read as sentences must look like one."""
+        counts = self.counts
+        if 2 * counts["one word"] > counts["text items"] + counts["summary items"]:
+            raise UserError(
+                f"{self.firsts['one word']} is a list of single words, as are most in the corpus. "
+                "Join the words into strings: a whole text, or one for each sentence."
+            )
+        if may_be_references and 2 * counts["long summary items"] > counts["summary items"]:
+            raise UserError(
+                f"{self.firsts['long summary items']} is a list, and most such items hold several "
+                "sentences, so they could be the parts of one summary or several summaries. Set "
+                "data.summary_list=sentences or data.summary_list=references."
+            )
 
 
 class RowReader:
@@ -109,6 +207,17 @@ class RowReader:
         if not any(map(_LETTER.search, lines)):
             return ""
         return lines if isinstance(cell, list) else lines[0]
+
+
+def _optional(holds: str, usual: tuple[str, ...], given: str | None, is_needed: bool) -> Column:
+    if given == _NONE:
+        usual, given = (), None
+    is_needed = is_needed and given is not None
+    return Column(holds, usual, _remedy(holds), given, is_needed, is_ranked=holds == "id")
+
+
+def _remedy(holds: str) -> str:
+    return f"Name the {holds}'s column as data.{holds}_column=NAME."
 
 
 def _cell(record: Record, name: str) -> Any:

@@ -13,7 +13,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from datamodules.decoding import decode, is_unicode, wide_encoding
 from stas_core import UserError
 from stas_core.console import notice
 
@@ -32,6 +31,11 @@ _NOT_PLAIN = {
 }
 _HEAD = 8192  # bytes that are enough to tell text from binary data
 _NEVER_IN_TEXT = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
+
+_WINDOWS_1252 = {b: bytes([b]).decode("cp1252", "ignore") or chr(b) for b in range(0x80, 0xA0)}
+_WINDOWS_BYTES = {ord(character): byte for byte, character in _WINDOWS_1252.items()}
+# How accents, Greek, Cyrillic, punctuation and emoji then open. Not É or é, as in a sound `CAFÉ’S`.
+_MISREAD = re.compile("[ÂÃÄÅÎÏÐÑâïð][^\x00-\x7f]")
 
 
 def source_name(source: str) -> str:
@@ -69,7 +73,7 @@ def text_blocks(blocks: Iterator[bytes], name: str) -> Iterator[str]:
     first = next(blocks)
     _check_is_text(first[:_HEAD], name)
     blocks = chain([first], blocks)
-    if encoding := wide_encoding(first):
+    if encoding := _wide_encoding(first):
         blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
     line, is_guessed = 1, False
     for data in _cut_between_words(blocks):
@@ -77,7 +81,7 @@ def text_blocks(blocks: Iterator[bytes], name: str) -> Iterator[str]:
         if b"\0" in data:
             line += text.count("\n")
             raise UserError(f"{name}, line {line} holds a NUL byte. Save it as UTF-8 text.")
-        if not is_guessed and not is_unicode(data):
+        if not is_guessed and not _is_unicode(data):
             is_guessed = True
             notice(f"{name} is not valid UTF-8. Reading it as Windows-1252.")
         line += text.count("\n")
@@ -138,3 +142,62 @@ def _check_is_text(head: bytes, name: str) -> None:
     text = decode(head)
     if len(_NEVER_IN_TEXT.findall(text)) > 2 + len(text) / 50:
         raise UserError(f"{name} holds binary data, not text. Give a text file.")
+
+
+def decode(data: bytes) -> str:
+    """Text with `\\n` line ends, from UTF-8, 16 or 32, or else Windows-1252 (and so Latin-1)."""
+    if encoding := _wide_encoding(data):
+        text = data.decode(encoding, "replace")
+    else:
+        text = _decode_narrow(data.removeprefix(codecs.BOM_UTF8))
+    if "\r\r\n" in text:  # converted to CRLF twice
+        text = re.sub(r"\r+\n", "\n", text)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text.rstrip("\x1a")  # DOS's end mark
+
+
+def _is_unicode(data: bytes) -> bool:
+    """Whether `decode` can do without the guess of Windows-1252."""
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return _wide_encoding(data) is not None
+    return True
+
+
+def decoded_again(text: str) -> str:
+    """`it’s` from `itâ€™s`, if all of the text is UTF-8 that was once taken for Windows-1252."""
+    if text.isascii() or not _MISREAD.search(text):
+        return text
+    try:
+        return decoded_again(text.translate(_WINDOWS_BYTES).encode("latin-1").decode())
+    except UnicodeError:
+        return text
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):  # one starts with UTF-16's
+        return "utf-32"
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    head = data[:1000]  # without a mark, every other byte of English is zero
+    for encoding, high, low in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
+        if head[high::2].count(0) > len(head) / 4 > 10 * head[low::2].count(0):
+            return encoding
+    return None
+
+
+def _decode_narrow(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        pass
+    lenient = data.decode(errors="surrogateescape")
+    stray = len(re.findall("[\udc80-\udcff]", lenient))
+    if len(re.findall("[^\x00-\x7f]", lenient)) > 2 * stray:  # UTF-8, but for a few bytes
+        return re.sub("[\udc80-\udcff]", lambda m: _windows(bytes([ord(m[0]) & 0xFF])), lenient)
+    return _windows(data)
+
+
+def _windows(data: bytes) -> str:
+    return data.decode("latin-1").translate(_WINDOWS_1252)

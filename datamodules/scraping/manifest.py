@@ -10,11 +10,10 @@ import soupsieve
 import yaml
 
 from datamodules.corpora.corpus import SPLITS
-from datamodules.records import read_text
-from datamodules.records.cells import composed
-from datamodules.scraping.page import PageError
-from datamodules.scraping.titles import words_of
-from datamodules.scraping.web import checked_url
+from datamodules.records.columns import composed
+from datamodules.records.source import read_text
+from datamodules.scraping.cutting import words_of
+from datamodules.scraping.web import PageError, checked_url
 from datamodules.yaml_file import NULL, compose, pairs, text_of
 from stas_core import UserError
 

@@ -1,5 +1,1 @@
-"""Raw text to sentences, optionally tokenised in Penn Treebank style. Loads without torch."""
-
-from datamodules.text.processor import TextProcessor, TextRecipe, text_processor
-
-__all__ = ["TextProcessor", "TextRecipe", "text_processor"]
+"""Raw text to paragraphs, sentences and tokens. Loads without torch."""

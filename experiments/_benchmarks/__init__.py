@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from importlib import import_module
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._benchmarks._contest import Comparison
 from experiments._benchmarks._workload import BenchmarkSettings
 from experiments._config.overrides import suggestion

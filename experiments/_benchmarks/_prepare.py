@@ -7,9 +7,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from datamodules.corpora import open_corpus
+from datamodules.corpora.layouts import open_corpus
 from datamodules.subwords import load_tokenizer
-from datamodules.text import text_processor
+from datamodules.text.processor import text_processor
 from experiments._benchmarks._contest import Comparison, Stopwatch, contend
 from experiments._benchmarks._workload import BenchmarkRequest, data_for
 from experiments._config.settings import Settings

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import cycle, islice
 from typing import Literal
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._config.overrides import bounded
 from experiments._config.request import Request
 from experiments._config.settings import Settings

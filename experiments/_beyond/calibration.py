@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._beyond.coverage import Coverage, FictionCoverage, NewsCoverage
 from experiments._config.request import Request
 from experiments._fiction.pipeline import FictionPipeline

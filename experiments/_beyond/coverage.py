@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any, ClassVar, Literal
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from evaluation.scoring import SelectionScorer
 from experiments._config.settings import Settings
 from experiments._systems.base import Documents, Record, Summaries, System, extracts

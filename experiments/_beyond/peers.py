@@ -8,7 +8,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._config.settings import Settings
 from experiments._row_source import Unavailable
 from experiments._systems.base import Documents, Record, Summaries, System, extracts

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._beyond.coverage import (
     Coverage,
     FictionCoverage,

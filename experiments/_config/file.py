@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import yaml
 
-from datamodules.records import read_text
+from datamodules.records.source import read_text
 from datamodules.yaml_file import NULL, compose, pairs, text_of
 from experiments._config.values import Written
 from stas_core import UserError

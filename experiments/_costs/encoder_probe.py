@@ -6,7 +6,7 @@ from functools import partial
 
 from torch import nn
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.subwords import Reader
 from experiments._costs.stas_probe import PROBE_SECONDS, RESUME_COPIES, Cost, Probe, timed
 from experiments._networks.encoder_work import initial_encoder, set_up

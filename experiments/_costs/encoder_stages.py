@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.inputs import ModelInputs
 from experiments._costs.stage import Stage
 from experiments._networks.encoders import ComparedSentences, TrainedEncoder

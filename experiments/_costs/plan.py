@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._costs.stage import Stage
 from experiments._costs.stas_stages import documents_stage, model_stages
 from experiments._data import SAMPLE_WARNING, Data

@@ -12,10 +12,10 @@ from typing import Any
 
 from pytorch_lightning import Callback, LightningDataModule, LightningModule
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.inputs import TokenDocument, write_tokens
 from datamodules.subwords import Reader, load_tokenizer
-from datamodules.text import text_processor
+from datamodules.text.processor import text_processor
 from evaluation.scoring import rouge
 from experiments._data import Data
 from experiments._networks.launch import resolve_devices

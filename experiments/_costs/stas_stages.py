@@ -1,6 +1,6 @@
 """The stages from a corpus to STAS's evidence, as a plan lists them."""
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.inputs import ModelInputs
 from datamodules.subwords import Reader
 from experiments._costs.stage import Stage

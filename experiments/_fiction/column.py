@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._fiction.exhibits import Exhibits, error_and_variance, explained
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._fiction.systems import ScoreAndSelect

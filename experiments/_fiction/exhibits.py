@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._fiction.pipeline import FictionPipeline
 from experiments._fiction.scorers import PapersScorer
 from experiments._fiction.systems import ScoreAndSelect

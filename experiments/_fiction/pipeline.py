@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from datamodules.corpora import CorpusUnavailable, Split
-from datamodules.fiction.as_articles import StoriesAsArticles
-from datamodules.fiction.own import origin_of
+from datamodules.corpora.corpus import CorpusUnavailable, Split
+from datamodules.fiction.layouts import origin_of
+from datamodules.fiction.stories import StoriesAsArticles
 from evaluation.scoring import check_backend
 from experiments._config.request import Request, implied_by_fiction
 from experiments._config.settings import Settings

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._costs.stage import Stage
 from experiments._fiction.shelf import Shelf
 from experiments._systems.base import Record, Scorer

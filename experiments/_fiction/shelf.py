@@ -2,15 +2,10 @@
 
 from functools import cached_property
 
-from datamodules.corpora import Split
-from datamodules.fiction import (
-    FictionCorpus,
-    StoryFile,
-    english_entry,
-    load_english,
-    open_stories,
-    story_entry,
-)
+from datamodules.corpora.corpus import Split
+from datamodules.fiction.corpus import FictionCorpus
+from datamodules.fiction.english import english_entry, load_english
+from datamodules.fiction.stories import StoryFile, open_stories, story_entry
 from experiments._config.settings import Settings
 from stas_core import Document
 from stas_core.document import English, Story

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from evaluation.oracle import oracle
 from evaluation.scoring import SelectionScorer, rouge
 from experiments._config.settings import Settings

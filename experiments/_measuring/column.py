@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from evaluation.oracle import POSITIONS
 from evaluation.scoring import METRICS, by_metric, signature
 from experiments._measuring.figures import (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from evaluation.scoring import by_metric
 from experiments._measuring.column import Column
 from experiments._systems.base import Record

@@ -8,8 +8,8 @@ from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from datamodules.corpora import Split
-from datamodules.own import OwnSplits
+from datamodules.corpora.corpus import Split
+from datamodules.own.corpus import OwnSplits
 from experiments._config.settings import LOCATIONS
 from experiments._config.spelling import as_typed, without_passwords
 from experiments._measuring.commit import commit

@@ -7,7 +7,7 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.inputs import TokenFile
 from datamodules.masking import Schedule
 from datamodules.neighbours import NeighbourDataModule, both_neighbours, neighbour_then_negatives

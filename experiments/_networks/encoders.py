@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.inputs import ModelInputs, TokenFile
 from datamodules.subwords import HASHING, Limits, Reader
 from experiments._config.settings import PacSumSettings, Settings, SkipThoughtSettings

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.inputs import ShuffledTokens
 from experiments._config.settings import RankSettings, Settings
 from experiments._data import Data

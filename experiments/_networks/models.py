@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.subwords import Limits, Reader
 from experiments._config.request import Request
 from experiments._config.settings import Settings

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.inputs import ShuffledTokens
 from datamodules.subwords import Reader, load_tokenizer
 from experiments._config.settings import Settings

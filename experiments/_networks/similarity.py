@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.subwords import HASHING
 from experiments._config.request import Request
 from experiments._config.settings import Settings

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from datamodules.corpora.corpus import SPLITS
-from datamodules.corpora.sample import bundled_sample
-from datamodules.fiction import bundled_stories
+from datamodules.corpora.layouts import bundled_sample
+from datamodules.fiction.layouts import bundled_stories
 from experiments._config.spelling import as_typed
 from experiments._summarize.settings import SummarizeRequest
 from stas_core import UserError

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from datamodules.fiction import load_english
+from datamodules.fiction.english import load_english
 from datamodules.fiction.tagging import tag_sentences
 from experiments._summarize.cached import Cached, Recipe, Tuned
 from experiments._summarize.choice import Choice, Method, best

@@ -8,19 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from datamodules.records import (
+from datamodules.records.columns import TEXTS, Column, Record, fold
+from datamodules.records.formats import (
     FORMATS,
-    Column,
-    Record,
-    fold,
+    OPENS_AN_OBJECT,
     parse_records,
     read_records,
-    read_text,
-    source_name,
     suffix_of,
 )
-from datamodules.records.columns import TEXTS
-from datamodules.records.formats import OPENS_AN_OBJECT
+from datamodules.records.source import read_text, source_name
 from experiments._summarize.texts import MOST_CHARACTERS, UserText, user_text
 from stas_core import UserError
 from stas_core.console import notice

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from datamodules.fiction.clean import clean_story
-from datamodules.fiction.sentences import split_paragraphs
-from datamodules.kinds_of_text import Genre
-from datamodules.text import TextRecipe, text_processor
-from datamodules.wrapping import unwrap
+from datamodules.fiction.tagging import split_paragraphs
+from datamodules.text.genre import Genre
+from datamodules.text.paragraphs import unwrap
+from datamodules.text.processor import TextRecipe, text_processor
 from experiments._summarize.texts import UserText
 from stas_core import RunError
 

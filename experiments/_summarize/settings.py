@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from datamodules.kinds_of_text import Genre
+from datamodules.text.genre import Genre
 from experiments._config.overrides import bounded
 from experiments._config.request import Request
 from experiments._config.settings import Settings

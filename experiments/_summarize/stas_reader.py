@@ -6,7 +6,7 @@ import numpy as np
 
 from datamodules.inputs import TokenDocument
 from datamodules.subwords import load_tokenizer
-from datamodules.text import TextRecipe, text_processor
+from datamodules.text.processor import TextRecipe, text_processor
 from experiments._config.settings import Settings
 from experiments._networks.evidence import passes
 from experiments._networks.launch import resolve_devices

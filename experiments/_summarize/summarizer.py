@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from datamodules.kinds_of_text import Genre, guess_genre, is_english, word_counts
+from datamodules.text.genre import Genre, guess_genre, is_english, word_counts
 from experiments._summarize.choice import Attention, Choice
 from experiments._summarize.methods import load_method, method_name
 from experiments._summarize.sentences import Split, split_text

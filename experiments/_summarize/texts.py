@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from datamodules.gutenberg import strip_licence
-from datamodules.html import looks_like_html
-from datamodules.markup import Prose, html_prose, markdown_prose
+from datamodules.fiction.clean import strip_licence
+from datamodules.text.markup import Prose, html_prose, looks_like_html, markdown_prose
 from stas_core import UserError
 
 MOST_CHARACTERS = 4_000_000

@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from evaluation.scoring import rouge, signature
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from evaluation.oracle import oracle
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.inputs import ModelInputs
 from datamodules.subwords import Reader
 from experiments._config.settings import Settings

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage
 from experiments._data import Data

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from experiments._config.settings import Settings
 from experiments._outputs import Outputs
 from experiments._systems.base import Documents, Record, Summaries, System

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from datamodules.inputs import shuffled_order
 from experiments._config.settings import Settings
 from experiments._costs.stage import Stage

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.corpora import Split
+from datamodules.corpora.corpus import Split
 from evaluation.scoring import SelectionScorer, signature
 from experiments._data import Data
 from experiments._systems.base import D, Extractive, Record, Scorer, System

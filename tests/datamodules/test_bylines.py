@@ -1,7 +1,7 @@
 import pytest
 
 from datamodules.inputs import without_byline
-from datamodules.text import TextRecipe, text_processor
+from datamodules.text.processor import TextRecipe, text_processor
 from stas_core import Document
 
 BODY = "The ferry to the islands will stop for the winter, its owners said. It is old."

@@ -13,11 +13,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules.corpora import Article, open_corpus
-from datamodules.corpora import stories as _stories
-from datamodules.corpora.sample import bundled_sample
+from datamodules.corpora.corpus import Article
+from datamodules.corpora.layouts import bundled_sample, open_corpus
 from datamodules.documents import load_documents
-from datamodules.text import TextRecipe
+from datamodules.text.processor import TextRecipe
 from stas_core import UserError
 from stas_core.store import Store
 
@@ -164,7 +163,7 @@ def test_a_fingerprint_follows_content_and_not_place(make, tmp_path, layout):
 
 
 def test_a_great_many_stories_are_fingerprinted_by_size_and_time(make, tmp_path, monkeypatch):
-    monkeypatch.setattr(_stories, "_MOST_FILES_READ", 3)
+    monkeypatch.setattr("datamodules.corpora.stories._MOST_FILES_READ", 3)
     folder = make("stories")
     before = open_corpus(folder).fingerprint("test")
     folder = folder.rename(tmp_path / "moved")
@@ -378,7 +377,7 @@ def test_the_bundled_sample(tmp_path):
 
 def test_reading_loads_no_heavy_library():
     code = (
-        "import sys, datamodules.documents, datamodules.corpora.hub, datamodules.corpora.sample;"
+        "import sys, datamodules.documents, datamodules.corpora.layouts;"
         "print(*{'torch', 'huggingface_hub', 'stanza', 'nltk'} & set(sys.modules))"
     )
     root = Path(__file__).parents[2]

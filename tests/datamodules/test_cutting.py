@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules.scraping.book import read_book
-from datamodules.scraping.cutting import cut_story
-from datamodules.scraping.page import PageError
+from datamodules.scraping.cutting import cut_story, read_book
+from datamodules.scraping.web import PageError
 
 GAP = "\n\n\n\n\n"
 TITLES = ["The Mill", "A Café at Night", "Low Tide", "Mr. Gray's Hat"]

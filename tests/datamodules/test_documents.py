@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datamodules.corpora import open_corpus
+from datamodules.corpora.layouts import open_corpus
 from datamodules.documents import document_entry, load_documents
-from datamodules.text import TextProcessor, TextRecipe
+from datamodules.text.processor import TextProcessor, TextRecipe
 from stas_core import Document, UserError
 from stas_core.store import Store
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules.decoding import decode
-from datamodules.gutenberg import is_whole_ebook, strip_licence
-from datamodules.html import html_to_text, looks_like_html
+from datamodules.fiction.clean import is_whole_ebook, strip_licence
+from datamodules.records.source import decode
+from datamodules.text.markup import html_to_text, looks_like_html
 
 STORY = "The Mill\n\nProduced by Nature, the brook turned it.\n\nEnd of the day came late.\n"
 START = "*** START OF THIS PROJECT GUTENBERG EBOOK THE MILL ***\n"

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 from huggingface_hub import constants
 
-from datamodules.corpora import CorpusUnavailable
-from datamodules.corpora import hub as hub
+from datamodules.corpora import hub
+from datamodules.corpora.corpus import CorpusUnavailable
 from datamodules.corpora.hub import download_cnndm
 from experiments._config.request import Request
 from experiments._config.settings import Settings

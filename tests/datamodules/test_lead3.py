@@ -1,8 +1,8 @@
 import pytest
 
-from datamodules.corpora import open_corpus
+from datamodules.corpora.layouts import open_corpus
 from datamodules.documents import load_documents
-from datamodules.text import TextRecipe
+from datamodules.text.processor import TextRecipe
 from evaluation.scoring import rouge
 from stas_core.store import Store
 

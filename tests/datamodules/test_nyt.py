@@ -7,13 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules.corpora import Article, open_corpus, open_nyt
-from datamodules.corpora import ldc as _ldc
-from datamodules.corpora import ldc_months as _ldc_months
-from datamodules.corpora.ldc import split_ends
-from datamodules.corpora.nitf import read_nitf, summary_lines
+from datamodules.corpora.corpus import Article
+from datamodules.corpora.layouts import open_corpus, open_nyt
+from datamodules.corpora.ldc import month_articles, read_nitf, split_ends, summary_lines
 from datamodules.documents import load_documents
-from datamodules.text import TextRecipe
+from datamodules.text.processor import TextRecipe
 from stas_core import UserError
 from stas_core.store import Store
 from tests import nyt_files
@@ -53,9 +51,9 @@ def months_read(monkeypatch):
 
     def recording(month):
         read.append(month.name)
-        return _ldc_months.month_articles(month)
+        return month_articles(month)
 
-    monkeypatch.setattr(_ldc, "month_articles", recording)
+    monkeypatch.setattr("datamodules.corpora.ldc.month_articles", recording)
     return read
 
 
@@ -196,7 +194,7 @@ def test_a_damaged_archive_is_named_and_the_scan_resumes_there(
     ids=range(8),
 )
 def test_a_bad_file_is_named(root, complaint, monkeypatch, packed, xml, fault):
-    monkeypatch.setattr(_ldc_months, "_LARGEST_FILE", 2000)
+    monkeypatch.setattr("datamodules.corpora.ldc._LARGEST_FILE", 2000)
     if packed:
         write_archive(root / "2007/01.tgz", {"01/01/7.xml": xml})
         assert f"{root}/2007/01.tgz: its member 01/01/7.xml {fault}" in complaint()

@@ -17,13 +17,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datamodules.corpora import open_corpus
+from datamodules.corpora.layouts import open_corpus
 from datamodules.documents import load_documents
-from datamodules.own import Options, OwnArticles
-from datamodules.records import Column, read_records
-from datamodules.records import source as _source
-from datamodules.records.cells import as_list
-from datamodules.text import TextRecipe
+from datamodules.own.corpus import OwnArticles
+from datamodules.own.rows import Options
+from datamodules.records.columns import Column, as_list
+from datamodules.records.formats import read_records
+from datamodules.text.processor import TextRecipe
 from stas_core import UserError
 from stas_core.store import Store
 
@@ -216,7 +216,7 @@ def test_references(own, tmp_path, cells, options, references):
 def test_records_do_not_depend_on_where_blocks_end(pairs, encoding, write, block):
     rows = [{"text": text, "summary": summary} for text, summary in pairs]
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_source, "_BLOCK", block)
+        patch.setattr("datamodules.records.source._BLOCK", block)
         path = Path(folder, "file")
         path.write_bytes(gzip.compress(write(rows).replace("\n", "\r\n").encode(encoding)))
         records = read_records(str(path), [Column("text", ("text",), "")])
@@ -225,7 +225,7 @@ def test_records_do_not_depend_on_where_blocks_end(pairs, encoding, write, block
 
 @pytest.mark.parametrize("write", [table, lines, json.dumps])
 def test_the_first_record_comes_before_the_file_is_read(tmp_path, monkeypatch, write):
-    monkeypatch.setattr(_source, "_BLOCK", 1000)
+    monkeypatch.setattr("datamodules.records.source._BLOCK", 1000)
     (tmp_path / "a").write_text(write(ROWS * 50) + "\0")
     records = read_records(str(tmp_path / "a"), [Column("text", ("text",), "")])
     assert next(records).cells["text"] == ROWS[0]["text"]

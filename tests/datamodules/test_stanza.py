@@ -12,9 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from datamodules.text import TextProcessor, TextRecipe
-from datamodules.text import stanza as _stanza
-from datamodules.text import stanza_download as _stanza_download
+from datamodules.text.processor import TextProcessor, TextRecipe
 from stas_core import UserError
 
 WORDS = ["the", "cat", "dog", "sat", "ran", "Ann", "Bob", "ran.", "sat."]
@@ -122,7 +120,7 @@ def test_boundaries_come_from_the_model(processor):
 
 @pytest.mark.parametrize("batch_characters", [1, 50, 10_000])
 def test_texts_and_lines_keep_their_places(processor, monkeypatch, batch_characters):
-    monkeypatch.setattr(_stanza, "_BATCH_CHARACTERS", batch_characters)
+    monkeypatch.setattr("datamodules.text.stanza._BATCH_CHARACTERS", batch_characters)
     assert processor.split(["", f"the  dog\n\n{TEXT}", " \n", "Bob ran; Ann sat;"]) == [
         [],
         ["the dog", *SENTENCES],
@@ -191,7 +189,7 @@ def test_a_bad_answer_is_reported_and_not_kept(host, url, content):
 
 @pytest.mark.parametrize(("listens", "cause"), [(False, "refused"), (True, "timed out")])
 def test_a_dead_or_silent_network_is_reported(host, monkeypatch, listens, cause):
-    monkeypatch.setattr(_stanza_download, "_TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr("datamodules.text.stanza._TIMEOUT_SECONDS", 0.1)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listens:

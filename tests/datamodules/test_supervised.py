@@ -7,13 +7,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from datamodules.corpora import open_corpus, open_nyt
-from datamodules.corpora.sample import bundled_sample
+from datamodules.corpora.layouts import bundled_sample, open_corpus, open_nyt
 from datamodules.documents import document_entry, load_documents, load_supervised, supervised_entry
-from datamodules.fiction import bundled_stories, open_stories
-from datamodules.fiction.as_articles import StoriesAsArticles
-from datamodules.own import Options, OwnArticles
-from datamodules.text import TextRecipe
+from datamodules.fiction.layouts import bundled_stories
+from datamodules.fiction.stories import StoriesAsArticles, open_stories
+from datamodules.own.corpus import OwnArticles
+from datamodules.own.rows import Options
+from datamodules.text.processor import TextRecipe
 from stas_core import UserError
 from stas_core.store import Store
 from tests import nyt_files

@@ -9,7 +9,7 @@ import sentencex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datamodules.text import TextRecipe, text_processor
+from datamodules.text.processor import TextRecipe, text_processor
 from stas_core import UserError
 
 PLAIN = text_processor(TextRecipe("builtin", ptb=False))

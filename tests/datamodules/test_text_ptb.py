@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from nltk.tokenize import TreebankWordTokenizer
 
-from datamodules.text import TextRecipe, text_processor
+from datamodules.text.processor import TextRecipe, text_processor
 
 EXAMPLES = [
     ("I don't know, and they can't.", "I do n't know , and they ca n't ."),

@@ -118,8 +118,8 @@ def other(tmp_path, capfd):
 @pytest.fixture
 def corpus(tmp_path):
     """Writes a corpus in the <S_SEP> layout, from the bundled sample, and returns its folder."""
-    from datamodules.corpora.sample import bundled_sample
-    from datamodules.text import TextRecipe, text_processor
+    from datamodules.corpora.layouts import bundled_sample
+    from datamodules.text.processor import TextRecipe, text_processor
 
     def write(name="corpus", test=8, edit=lambda split, article, summary: (article, summary)):
         folder, processor = tmp_path / name, text_processor(TextRecipe("builtin", True))

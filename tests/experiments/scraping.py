@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import yaml
 
-from datamodules.scraping.client import Clock
+from datamodules.scraping.web import Clock
 from experiments import scrape
 from experiments._command import exit_status
 from tests.experiments.conftest import Done

@@ -6,7 +6,7 @@ import pytest
 from safetensors.numpy import load_file
 from scipy.stats import entropy
 
-from datamodules.corpora.sample import bundled_sample
+from datamodules.corpora.layouts import bundled_sample
 from experiments._tables import GROUPS, load_tables
 from tests import nyt_files
 

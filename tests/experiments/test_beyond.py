@@ -1,6 +1,6 @@
 import pytest
 
-from datamodules.corpora.sample import bundled_sample
+from datamodules.corpora.layouts import bundled_sample
 from experiments._beyond import peers
 from experiments._beyond.coverage import NewsCoverage
 from experiments._config.request import Request
@@ -46,7 +46,7 @@ def test_both_halves_make_one_set_of_results(workspace):
 
 
 def test_it_picks_what_the_shipped_function_does(workspace):
-    from datamodules.text import TextRecipe, text_processor
+    from datamodules.text.processor import TextRecipe, text_processor
 
     workspace.ok("run", "beyond", "dataset=cnndm", "rows=coverage", "splits=test")
     articles = [each.text for each in bundled_sample().articles("test")]

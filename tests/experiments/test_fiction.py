@@ -3,7 +3,8 @@ import socket
 import numpy as np
 import pytest
 
-from datamodules.fiction import bundled_stories, make_story
+from datamodules.fiction.layouts import bundled_stories
+from datamodules.fiction.tagging import make_story
 from evaluation import rouge
 from experiments._tables import load_tables
 from reports.figures import draw, fiction_plots
@@ -123,7 +124,7 @@ def test_offline_quick_takes_the_bundled_stories_and_others_stop(workspace, monk
     with socket.socket() as refusing:  # bound, and not listening
         refusing.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{refusing.getsockname()[1]}"
-        monkeypatch.setattr("datamodules.fiction.download._URL", url)
+        monkeypatch.setattr("datamodules.fiction.corpus._URL", url)
         done = workspace.ok("run", "fiction", "rows=random")
         assert "data.fiction=PATH" in workspace.refusal("run", "fiction", "profile=laptop")
     assert "bundled stories" in done.err and workspace.results("fiction")["sample"]

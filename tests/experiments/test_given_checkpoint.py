@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from transformers import BertModel
 
-from datamodules.html import parse_html
+from datamodules.text.markup import parse_html
 from lightning_modules.nn.pretrained import load_frozen_encoder
 
 PARITY = ["method=stas", "model.heads=2", "rank.gamma1=0.92", "rank.gamma2=0.08"]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from datamodules.corpora import CorpusUnavailable
+from datamodules.corpora.corpus import CorpusUnavailable
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._data import open_data

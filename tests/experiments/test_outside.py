@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from datamodules.corpora.sample import bundled_sample
+from datamodules.corpora.layouts import bundled_sample
 from experiments._config.request import Request
 from experiments._config.settings import Settings
 from experiments._pipeline import Pipeline

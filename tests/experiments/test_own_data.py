@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from datamodules.corpora.sample import bundled_sample
-from datamodules.fiction import bundled_stories
+from datamodules.corpora.layouts import bundled_sample
+from datamodules.fiction.layouts import bundled_stories
 
 SPLITS = ("train", "validation", "test")
 ARTICLES = [

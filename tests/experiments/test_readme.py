@@ -3,7 +3,7 @@ import re
 import shlex
 import subprocess
 
-from datamodules.corpora.sample import bundled_sample
+from datamodules.corpora.layouts import bundled_sample
 from tests.experiments.conftest import ROOT
 
 README = (ROOT / "README.md").read_text()

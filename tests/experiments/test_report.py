@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
-from datamodules.corpora.sample import bundled_sample
+from datamodules.corpora.layouts import bundled_sample
 from experiments import report, run
 from experiments._measuring.details import _thinned
 from reports.comparison import Comparison, Side

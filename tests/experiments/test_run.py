@@ -4,8 +4,8 @@ import socket
 import numpy as np
 import pytest
 
-from datamodules.corpora.sample import bundled_sample
-from datamodules.text import TextRecipe, text_processor
+from datamodules.corpora.layouts import bundled_sample
+from datamodules.text.processor import TextRecipe, text_processor
 from evaluation import rouge
 
 ROWS = ["msp", "msp_ss", "uniform_r", "no_attention", "lead3", "random"]

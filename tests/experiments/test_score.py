@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from datamodules.records import read_records, read_text
+from datamodules.records.formats import read_records
+from datamodules.records.source import read_text
 from experiments._command import exit_status
 from experiments._outputs import read_outputs
 from experiments.score import _main

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from datamodules.fiction.open import open_fiction
-from datamodules.scraping.corpus import split_of
+from datamodules.fiction.layouts import open_fiction
 from datamodules.scraping.manifest import read_manifest
+from datamodules.scraping.scraper import split_of
 from experiments import scrape
 from tests.experiments.scraping import PLOT, RETOLD, article, site  # noqa: F401
 

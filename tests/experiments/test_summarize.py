@@ -15,11 +15,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import experiments.summarize
-from datamodules.corpora.sample import bundled_sample
-from datamodules.fiction import bundled_stories
-from datamodules.html import parse_html
-from datamodules.records import read_text
+from datamodules.corpora.layouts import bundled_sample
+from datamodules.fiction.layouts import bundled_stories
+from datamodules.records.source import read_text
 from datamodules.subwords import Limits
+from datamodules.text.markup import parse_html
 from experiments._summarize.choice import best
 from experiments._summarize.sentences import Passage
 from experiments._summarize.settings import Length, usual_length

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from datamodules.fiction import bundled_stories
+from datamodules.fiction.layouts import bundled_stories
 
 NEURAL = ["textrank_skipthought", "pacsum_bert", "pacsum_roberta", "stas", "stas_pacsum"]
 

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from datamodules.fiction import jsonl as _jsonl
-from datamodules.scraping import corpus as _corpus
+from datamodules.fiction.corpus import _SCRAPED_FORMAT
 from datamodules.scraping import manifest as _manifest
+from datamodules.scraping.scraper import _HEAD
 from lightning_modules import base, checkpoint
 from reports import stored
 from stas_core import store as _store
@@ -27,8 +27,8 @@ VERSIONS = [
     ("cache.tar.xz", _store._FORMAT),
     ("journal.log", storage.FORMAT),
     ("study.db.xz", storage.FORMAT),
-    ("tales/corpus.json", _corpus._HEAD["format"]),
-    ("tales/corpus.json", _jsonl._SCRAPED_FORMAT),
+    ("tales/corpus.json", _HEAD["format"]),
+    ("tales/corpus.json", _SCRAPED_FORMAT),
     ("tales.yaml", _manifest._FORMAT),
     ("coverage/*", terms.FORMAT),
 ]

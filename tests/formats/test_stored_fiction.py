@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from datamodules.fiction import open_fiction
+from datamodules.fiction.layouts import open_fiction
 from stas_core.files import write_json
 from summarizers.coverage import shipped as shipped
 from tests.experiments.scraping import site  # noqa: F401

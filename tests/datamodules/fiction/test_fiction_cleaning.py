@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules.fiction import clean_story
-from datamodules.fiction.sentences import split_paragraphs
-from datamodules.text import TextRecipe
+from datamodules.fiction.clean import clean_story
+from datamodules.fiction.tagging import split_paragraphs
+from datamodules.text.processor import TextRecipe
 
 BODY = [
     "The tide had gone out further than anyone remembered, and the whole village walked after it "

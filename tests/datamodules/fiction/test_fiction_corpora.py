@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from datamodules.corpora import CorpusUnavailable
-from datamodules.fiction import bundled_stories, download_squality, open_fiction
-from datamodules.fiction import download as _download
+from datamodules.corpora.corpus import CorpusUnavailable
+from datamodules.fiction.corpus import SQUALITY_SHA256, download_squality
+from datamodules.fiction.layouts import bundled_stories, open_fiction
 from stas_core import UserError
 
 SPLITS = ("train", "validation", "test")
@@ -153,7 +153,7 @@ def test_the_bundled_stories_are_marked():
 @pytest.fixture
 def host(monkeypatch):
     """A loopback stand-in for GitHub."""
-    files = dict.fromkeys(_download.SQUALITY_SHA256, json.dumps(SQUALITY).encode())
+    files = dict.fromkeys(SQUALITY_SHA256, json.dumps(SQUALITY).encode())
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -170,8 +170,8 @@ def host(monkeypatch):
 
     server = HTTPServer(("127.0.0.1", 0), Handler)
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    monkeypatch.setattr(_download, "SQUALITY_SHA256", checksums)
-    monkeypatch.setattr(_download, "_URL", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setattr("datamodules.fiction.corpus.SQUALITY_SHA256", checksums)
+    monkeypatch.setattr("datamodules.fiction.corpus._URL", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     yield SimpleNamespace(files=files, requests=requests)
@@ -203,7 +203,9 @@ def test_a_dead_or_silent_network_is_reported(host, tmp_path, monkeypatch, liste
         port.bind(("127.0.0.1", 0))
         if listens:
             port.listen()
-            monkeypatch.setattr(_download, "_PATIENCE_SECONDS", 0.1)
-        monkeypatch.setattr(_download, "_URL", f"http://127.0.0.1:{port.getsockname()[1]}")
+            monkeypatch.setattr("datamodules.fiction.corpus._PATIENCE_SECONDS", 0.1)
+        monkeypatch.setattr(
+            "datamodules.fiction.corpus._URL", f"http://127.0.0.1:{port.getsockname()[1]}"
+        )
         with pytest.raises(CorpusUnavailable, match=cause):
             download_squality(tmp_path)

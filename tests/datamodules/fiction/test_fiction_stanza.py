@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from datamodules.fiction.stanza import StanzaTagger
+from datamodules.fiction.tagging import StanzaTagger
 from stas_core import UserError
 
 # Tags and lemmas that no other tagger would give.

@@ -6,19 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules.fiction import brown as _brown
-from datamodules.fiction import (
-    bundled_stories,
+from datamodules.fiction.english import (
+    _nltk_roots,
+    brown_words,
     english_entry,
+    find_brown,
     load_english,
-    make_story,
-    open_fiction,
-    open_stories,
-    story_entry,
 )
-from datamodules.fiction import english as _english
-from datamodules.fiction.hanta import HantaTagger, hanta_tagger
-from datamodules.fiction.tagging import tag_sentences
+from datamodules.fiction.layouts import bundled_stories, open_fiction
+from datamodules.fiction.stories import open_stories, story_entry
+from datamodules.fiction.tagging import HantaTagger, hanta_tagger, make_story, tag_sentences
 from stas_core import UserError
 from stas_core.store import Store
 
@@ -119,9 +116,10 @@ def test_the_cache_returns_what_was_tagged(warm_store):
 
 def test_a_cached_split_loads_no_tagger_and_no_torch(warm_store):
     script = (
-        "import sys, pathlib, datamodules.fiction as f, stas_core.store as s\n"
+        "import sys, pathlib, stas_core.store as s\n"
+        "from datamodules.fiction import layouts, stories\n"
         "store = s.Store(pathlib.Path(sys.argv[1]))\n"
-        "f.open_stories(store, f.bundled_stories(), 'test', 'builtin').stories()\n"
+        "stories.open_stories(store, layouts.bundled_stories(), 'test', 'builtin').stories()\n"
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, warm_store.root], text=True)
@@ -190,8 +188,8 @@ def nltk_data(tmp_path, monkeypatch):
     """The only place where NLTK's copy is looked for."""
     folder = tmp_path / "nltk_data"
     monkeypatch.setenv("NLTK_DATA", str(folder))
-    roots = _brown._nltk_roots()
-    monkeypatch.setattr(_brown, "_nltk_roots", lambda: roots[:1])
+    roots = _nltk_roots()
+    monkeypatch.setattr("datamodules.fiction.english._nltk_roots", lambda: roots[:1])
     (folder / "corpora").mkdir(parents=True)
     return folder
 
@@ -220,13 +218,13 @@ def test_a_bad_brown_path_is_an_error(store, tmp_path, name, message):
 
 
 def test_the_brown_corpus_has_its_published_counts(shared_data):
-    words = _brown.brown_words(_brown.find_brown(shared_data / "brown"))
+    words = brown_words(find_brown(shared_data / "brown"))
     assert sum(count for (word, _), count in words.items() if word == "the") == 69_971
     assert words.total() == pytest.approx(1_014_312, rel=0.01)  # Kučera and Francis, 1967
 
 
 def test_wordfreq_stands_in_at_the_scale_asked_for(store, nltk_data, monkeypatch):
-    monkeypatch.setattr(_english, "_BROWN_WORDS", 20_000)
+    monkeypatch.setattr("datamodules.fiction.english._BROWN_WORDS", 20_000)
     english = load_english(store, None, "builtin")
     assert english.source.startswith("wordfreq")
     assert english.total == pytest.approx(20_000, rel=0.15)

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datamodules.fiction import make_story, open_fiction
 from datamodules.fiction import tagging as _tagging
+from datamodules.fiction.layouts import open_fiction
+from datamodules.fiction.tagging import make_story
 from stas_core import Document
 from summarizers.coverage import shipped
 from summarizers.coverage.fiction import FictionRates, learn

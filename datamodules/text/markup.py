@@ -1,14 +1,29 @@
-"""The prose of a web page or of a Markdown file, without its markup and furniture."""
+"""The prose of a web page or of a Markdown file, without its markup, menus and captions."""
 
 import re
+import warnings
+from collections.abc import Iterator
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
-from datamodules.html import html_paragraphs, parse_html
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup, Tag
+
 
 if TYPE_CHECKING:
     from bs4 import Tag
     from markdown_it.rules_block import StateBlock
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_BLOCKS = {
+    *HEADINGS,
+    *("address", "article", "aside", "blockquote", "body", "center", "dd", "div", "dl", "dt"),
+    *("footer", "header", "hr", "li", "main", "ol", "p", "pre", "section", "table", "tr", "ul"),
+}
+_UNSEEN = ("title", "script", "style", "noscript", "template", "nav", "svg", "figure")
+# Gutenberg's page numbers, note marks, captions and contents; MediaWiki's marks and hatnotes.
+_MARGINAL = {"pagenum", "pageno", "fnanchor", "caption", "toc", "reference", "hatnote", "thumb"}
+_PARAGRAPH, _HEADING = "\x1e", "\x1d"
 
 _FRONT_MATTER = re.compile(
     r"\A(---|\+\+\+)[ \t]*\n[\w-]+ ?[:=].*?\n(?:\1|\.\.\.)[ \t]*\n", re.DOTALL
@@ -36,11 +51,30 @@ class Prose(NamedTuple):
     left_out: int = 0  # characters, not counting spaces
 
 
-def markdown_prose(markdown: str) -> Prose:
-    body = _FRONT_MATTER.sub("", markdown)
-    prose = html_prose(_rendered(body))
-    front_matter = _size(markdown) - _size(body)
-    return prose._replace(left_out=prose.left_out + front_matter)
+def looks_like_html(text: str) -> bool:
+    opening = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype\s+html|html|head|body)\b"
+    return bool(re.match(opening, text[:5000], re.IGNORECASE | re.DOTALL))
+
+
+def parse_html(html: str) -> "BeautifulSoup":
+    from bs4 import BeautifulSoup
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that it resembles XML, or a file name
+        return BeautifulSoup(html, "html.parser")
+
+
+def html_to_text(html: "str | Tag") -> str:
+    """The words that a reader sees, less page numbers, note marks and pictures' captions.
+
+    One blank line parts paragraphs, and four stand before a heading.
+    """
+    text = "".join(_pieces(parse_html(html) if isinstance(html, str) else html))
+    sections = (
+        "\n\n".join(filter(None, map(_tidy, section.split(_PARAGRAPH))))
+        for section in text.split(_HEADING)
+    )
+    return "\n\n\n\n\n".join(filter(None, sections))
 
 
 def html_prose(html: str) -> Prose:
@@ -55,10 +89,57 @@ def html_prose(html: str) -> Prose:
     roots = _articles(page)
     if roots[0] is page:
         _remove(page, "header")  # the site's; an article's own holds its title
-    paragraphs = [each for root in roots for each in html_paragraphs(root)]
+    paragraphs = [each for root in roots for each in _html_paragraphs(root)]
     text = "\n\n".join(paragraph for paragraph, _ in paragraphs)
     headings = frozenset(" ".join(each.split()) for each, is_heading in paragraphs if is_heading)
     return Prose(text, headings, shown - _size(text))
+
+
+def markdown_prose(markdown: str) -> Prose:
+    body = _FRONT_MATTER.sub("", markdown)
+    prose = html_prose(_rendered(body))
+    front_matter = _size(markdown) - _size(body)
+    return prose._replace(left_out=prose.left_out + front_matter)
+
+
+def _html_paragraphs(root: "Tag") -> Iterator[tuple[str, bool]]:
+    """The paragraphs of `html_to_text`, each with whether it is a heading."""
+    for number, section in enumerate("".join(_pieces(root)).split(_HEADING)):
+        for place, paragraph in enumerate(map(_tidy, section.split(_PARAGRAPH))):
+            if paragraph:
+                yield paragraph, number > 0 and place == 0
+
+
+def _tidy(paragraph: str) -> str:
+    lines = (" ".join(line.split()) for line in paragraph.split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def _pieces(root: "Tag") -> Iterator[str]:
+    from bs4 import NavigableString, Tag
+
+    # No recursion: old pages leave each <p> open, and so nest thousands deep.
+    stack: list[tuple[object, bool]] = [(root, False)]
+    while stack:
+        node, keeps_lines = stack.pop()
+        if type(node) is str:
+            yield node
+        elif type(node) is NavigableString:  # its subclasses are comments and the like
+            yield node if keeps_lines else re.sub(r"\s+", " ", node)
+        elif isinstance(node, Tag) and (node is root or not _is_marginal(node)):
+            edge = _PARAGRAPH if node.name in _BLOCKS else " " if node.name in ("td", "th") else ""
+            yield _HEADING if node.name in HEADINGS else "\n" if node.name == "br" else edge
+            stack.append((edge, False))
+            keeps_lines = keeps_lines or node.name == "pre"
+            stack.extend((child, keeps_lines) for child in reversed(node.contents))
+
+
+def _is_marginal(tag: "Tag") -> bool:
+    if tag.name in _UNSEEN:
+        return True
+    # An unclosed <p class="toc"> would hold the rest of the book.
+    is_unclosed = tag.name == "p" and tag.find("p") is not None
+    return not _MARGINAL.isdisjoint(tag.get_attribute_list("class")) and not is_unclosed
 
 
 def _rendered(markdown: str) -> str:

@@ -1,4 +1,8 @@
-"""PacSum's release: HDF5 files whose `dataset` array holds one JSON string for each article."""
+"""The two layouts that are already split into sentences and tokenised.
+
+The STAS authors' has one document a line, its sentences joined by `<S_SEP>`. PacSum's release has
+HDF5 files, whose `dataset` array holds one JSON string for each article.
+"""
 
 import json
 import re
@@ -6,12 +10,25 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from datamodules.corpora.corpus import Article, Corpus, Split, content_digest, numbered_id
+from datamodules.corpora.corpus import (
+    NEEDS_SUMMARIES,
+    SPLITS,
+    Article,
+    Corpus,
+    Split,
+    content_digest,
+    numbered_id,
+    read_lines,
+)
 from stas_core import UserError
+from stas_core.files import fingerprint
+
+_STEMS = {"train": "train", "validation": "valid", "test": "test"}
+_SEPARATOR = "<S_SEP>"
 
 Prefix = Literal["cd", "nyt"]  # how the release's file names open
 
-_NAME = re.compile(
+_HDF5_NAME = re.compile(
     r"((?P<prefix>[^.].*)[._-])?(?P<split>train|validation|valid|val|test)\.(h5df|h5|hdf5)"
 )
 _SPLITS = {"valid": "validation", "val": "validation"}
@@ -22,6 +39,62 @@ _OTHER_CORPUS = {
 _ARRAY = "dataset"
 _BATCH_ROWS = 64
 _FORM = 'Each row must be JSON such as {"article": ["A sentence ."], "abstract": ["Another ."]}.'
+
+
+class StasCorpus(Corpus):
+    layout = "stas"
+    is_presplit = True
+
+    @classmethod
+    def find(cls, folder: Path) -> Self | None:
+        corpus = cls(folder)
+        return corpus if any(map(corpus.has, SPLITS)) else None
+
+    def has(self, split: Split) -> bool:
+        return self._path(split, "article").is_file()
+
+    def supervised_fingerprint(self) -> str:
+        articles = self.fingerprint("train")
+        return fingerprint([articles, content_digest(self._files("train", supervised=True)[1])])
+
+    def _read(self, split: Split, *, supervised: bool = False) -> Iterator[Article]:
+        self._check_line_counts(split)
+        paths = self._files(split, supervised=supervised)
+        files = [map(_split_at_separators, read_lines(path)) for path in paths]
+        for number, (text, *summary) in enumerate(zip(*files, strict=True), 1):
+            yield Article(numbered_id(split, number), text, "".join(summary))
+
+    def _read_supervised(self) -> Iterator[Article]:
+        return self._read("train", supervised=True)
+
+    def _digests(self, split: Split) -> list[str]:
+        return [content_digest(path) for path in self._files(split)]
+
+    def _expected(self, split: Split) -> str:
+        return self._path(split, "article").name
+
+    def _files(self, split: Split, *, supervised: bool = False) -> list[Path]:
+        articles, summaries = self._path(split, "article"), self._path(split, "summary")
+        if split == "train" and not supervised:
+            return [articles]
+        if not summaries.is_file():
+            remedy = f"Add it, with a summary for each line of {articles.name}."
+            raise UserError(f"{summaries} is missing. {NEEDS_SUMMARIES if supervised else remedy}")
+        return [articles, summaries]
+
+    def _check_line_counts(self, split: Split) -> None:
+        """Even where no summary is read, their count still shows a file that was cut short."""
+        articles, summaries = self._path(split, "article"), self._path(split, "summary")
+        if summaries.is_file() and (left := _line_count(articles)) != (
+            right := _line_count(summaries)
+        ):
+            raise UserError(
+                f"{articles} has {left:,} lines and {summaries.name} has {right:,}. Each needs "
+                "one line a document: copy the shorter one again."
+            )
+
+    def _path(self, split: Split, kind: str) -> Path:
+        return self.folder / f"{_STEMS[split]}.{kind}"
 
 
 class PacSumCorpus(Corpus):
@@ -39,7 +112,7 @@ class PacSumCorpus(Corpus):
         files = [
             path
             for path in sorted(paths)
-            if _NAME.fullmatch(path.name)
+            if _HDF5_NAME.fullmatch(path.name)
             and not any(map(_OTHER_CORPUS[prefix].match, path.relative_to(folder).parts))
         ]
         return cls(folder, prefix, files) if files else None
@@ -85,6 +158,15 @@ class PacSumCorpus(Corpus):
                     "and keep only one of each."
                 )
         return files
+
+
+def _split_at_separators(line: str) -> str:
+    return "\n".join(filter(None, map(str.strip, line.split(_SEPARATOR))))
+
+
+def _line_count(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(1 for _ in file)
 
 
 def _split_of(path: Path) -> str:

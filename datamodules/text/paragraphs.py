@@ -1,14 +1,21 @@
-"""A user's lines to paragraphs. Only white space changes, so that a sentence can be found again.
+"""Lines to paragraphs, whether they are hard-wrapped or not.
 
-Unlike the cleaning of stories, it assumes nothing of the genre: a line break that does not look
-like a hard wrap parts two paragraphs.
+`mark_paragraphs` and `join_lines` serve the cleaning of stories. `unwrap` assumes nothing of the
+genre, and changes only white space, so that a sentence can be found again in a user's text.
 """
 
 import re
 from collections import Counter
 from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
 
-from datamodules.fiction.paragraphs import Line, ends_sentence, read_lines, usual_width
+_WIDEST_WRAP = 100  # characters
+_SENTENCE_END = re.compile(r"""[.!?…:—–-]["'’”)\]_*]*$|["”]$""")
+_CONTINUES = re.compile(r"[a-z]|[,;:!?)]|\.(?! ?\.)|['’]s\b")
+_SPACE_BEFORE_MARK = re.compile(r"(?<=\w) (?=[,;:!?](?!\w)|\.(?! ?\.|\w)|['’]s\b)")
+_WRAPPED_AT_HYPHEN = re.compile(r"(?<=[^\W\d]-)\n(?=[a-z])")
+_STRAIGHT_QUOTE = re.compile(r'( ?)"( ?)')
 
 _WRAPS = range(24, 161)  # in characters; a wider wrap must be as exact as a program makes it
 _SLACK = 3  # characters, for the double spaces that a line has lost
@@ -21,6 +28,49 @@ _BROKEN_WORD = re.compile(r"[^\s-]--?$")
 _ATTACHED_DASH = re.compile(r"--[^\s-]")
 _OPENING = re.compile(r"(?:The|An?|It|In|On|This|There|These|We|He|She|They|When|After) [a-z]")
 _SUSPENDED = re.compile(r"(?:and|or|to) ")  # as in "pre- and post-war"
+
+
+class Line(NamedTuple):
+    text: str  # with single spaces
+    gap: int  # blank lines above it
+    indent: int = 0
+
+
+def read_lines(text: str) -> list[Line]:
+    lines, gap = [], 0
+    for line in text.splitlines():
+        if words := line.split():
+            lines.append(Line(" ".join(words), gap, len(line) - len(line.lstrip())))
+        gap = 0 if words else gap + 1
+    return lines
+
+
+def mark_paragraphs(lines: list[Line]) -> list[Line]:
+    """Give a text that does not part its paragraphs with blank lines those blank lines."""
+    if len(lines) < 2 or _uses_blank_lines(lines):
+        return lines
+    width = _usual_width(lines)
+    unfinished = sum(not ends_sentence(line.text) for line in lines)
+    wrapped = width <= _WIDEST_WRAP and 3 * unfinished >= len(lines)
+    margin = median(line.indent for line in lines)
+    marked = lines[:1]
+    for above, line in pairwise(lines):
+        had_room = len(above.text) + len(line.text.partition(" ")[0]) < 0.85 * width
+        starts = not wrapped or line.indent > margin or (had_room and not continues(line.text))
+        marked.append(line._replace(gap=line.gap + starts))
+    return marked
+
+
+def join_lines(lines: list[Line]) -> list[Line]:
+    """One line for each paragraph. A blank line in mid-sentence, as around italics, parts none."""
+    groups: list[list[Line]] = []
+    for index, line in enumerate(lines):
+        if groups and (not line.gap or _is_false_break(lines, index)):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    texts = ("\n".join(line.text for line in group) for group in groups)
+    return [Line(_tidy(text), group[0].gap) for text, group in zip(texts, groups, strict=True)]
 
 
 def unwrap(text: str) -> list[str]:
@@ -41,6 +91,50 @@ def unwrap(text: str) -> list[str]:
     return ["".join(parts) for parts in paragraphs]
 
 
+def _usual_width(lines: list[Line]) -> int:
+    return sorted(len(line.text) for line in lines)[len(lines) * 9 // 10] if lines else 0
+
+
+def ends_sentence(text: str) -> bool:
+    return _SENTENCE_END.search(text[-8:]) is not None
+
+
+def continues(text: str) -> bool:
+    return _CONTINUES.match(text) is not None
+
+
+def _uses_blank_lines(lines: list[Line]) -> bool:
+    """As against a few, under a title or between scenes."""
+    ends = [line.gap > 0 for above, line in pairwise(lines) if ends_sentence(above.text)]
+    return 4 * sum(ends) >= max(1, len(ends))
+
+
+def _is_false_break(lines: list[Line], index: int) -> bool:
+    above, line = lines[index - 1].text, lines[index]
+    if ends_sentence(above):
+        return above.endswith(' "') or above == '"' or line.text[0] in ",;"
+    below = lines[index + 1].text if index + 1 < len(lines) else ""
+    is_italic = not ends_sentence(line.text) and continues(below) and len(line.text) < 40
+    return continues(line.text) or (is_italic and line.gap == 1)
+
+
+def _tidy(text: str) -> str:
+    """Join lines, and close the spaces that lost italics leave, as in `" Go ! "`."""
+    text = _WRAPPED_AT_HYPHEN.sub("", text).replace("\n", " ")
+    text = _SPACE_BEFORE_MARK.sub("", text)
+    seen = 0
+
+    def close(quote: re.Match[str]) -> str:
+        nonlocal seen
+        seen += 1
+        if (quote[1] or quote.start() == 0) and (quote[2] or quote.end() == len(text)):
+            opens = seen % 2 and quote.end() < len(text)
+            return f'{quote[1]}"' if opens else f'"{quote[2]}'
+        return quote[0]
+
+    return _STRAIGHT_QUOTE.sub(close, text)
+
+
 def _closes_up(above: str, line: str) -> bool:
     if _BROKEN_WORD.search(above[-3:]):
         return not _SUSPENDED.match(line)
@@ -49,7 +143,7 @@ def _closes_up(above: str, line: str) -> bool:
 
 def _single_spaced(lines: list[Line]) -> list[Line]:
     """Without the blank line that text pasted from a PDF has after each of its lines."""
-    least = max(_WRAPS.start, _FULL * usual_width(lines))
+    least = max(_WRAPS.start, _FULL * _usual_width(lines))
     gaps = Counter(
         line.gap
         for above, line in pairwise(lines)
@@ -75,13 +169,13 @@ def _exact_margin(lines: list[Line]) -> int | None:
     wraps = [pair for pair in pairwise(lines) if not pair[1].gap and _is_mid_sentence(*pair)]
     if not wraps:
         return None
-    margin = max(usual_width(lines), *(len(above.text) for above, _ in wraps)) - _SLACK
+    margin = max(_usual_width(lines), *(len(above.text) for above, _ in wraps)) - _SLACK
     return margin if all(_reach(*pair) + pair[0].indent > margin for pair in wraps) else None
 
 
 def _full_length(lines: list[Line], margin: int | None) -> float | None:
     """The reach past which a break is a wrap. None if the text does not look wrapped."""
-    width = usual_width(lines)
+    width = _usual_width(lines)
     if width >= _WRAPS.stop:
         return margin
     broken = [above.text for above, line in pairwise(lines) if not line.gap]

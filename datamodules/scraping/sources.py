@@ -1,18 +1,23 @@
-"""Human summaries: a Wikipedia article's plot section, or part of any page."""
+"""Ebooks from a Project Gutenberg mirror, and human summaries from Wikipedia or any page."""
 
 import json
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode, urljoin
 
-from datamodules.decoding import decode
-from datamodules.html import HEADINGS, html_to_text, parse_html
+from datamodules.fiction.clean import is_whole_ebook, strip_licence
+from datamodules.records.source import decode
+from datamodules.scraping.cutting import Book, read_book, words_of
 from datamodules.scraping.manifest import Article, WebPage
-from datamodules.scraping.page import Page, PageError, Text, cached
-from datamodules.scraping.titles import words_of
-from datamodules.scraping.web import Web
+from datamodules.scraping.web import Page, PageError, Text, Web, cached
+from datamodules.text.markup import HEADINGS, html_to_text, looks_like_html, parse_html
 from stas_core.store import Store
+
+_TITLE = re.compile(r"^Title: *(.+(?:\n +\S.*)*)", re.MULTILINE)
+_COPYRIGHTED = re.compile(r"copyrighted\s+project\s+gutenberg\s+e-?(?:book|text)", re.IGNORECASE)
+_HEADER = 5000  # characters
 
 _PLOT_HEADINGS = (  # the likeliest first
     *("plot summary", "plot", "synopsis", "plot synopsis", "summary", "story summary"),
@@ -26,6 +31,24 @@ _QUERY = {
     **{"prop": "extracts|revisions|pageprops", "explaintext": 1, "exsectionformat": "wiki"},
     **{"rvprop": "ids", "ppprop": "disambiguation", "meta": "siteinfo", "siprop": "rightsinfo"},
 }
+
+
+@dataclass(frozen=True)
+class Ebook:
+    book: Book
+    title: str | None
+    source: str
+    licence: str
+
+
+def fetch_ebook(web: Web, store: Store, mirror: str, number: int) -> Ebook:
+    page = cached(store, lambda: _download(web, mirror, number), mirror=mirror, ebook=number)
+    text = _text(page)
+    title = _TITLE.search(text, 0, _HEADER)
+    is_copyrighted = _COPYRIGHTED.search(text, 0, _HEADER)
+    status = "Copyrighted: see the source" if is_copyrighted else "Public domain in the USA"
+    licence = f"{status} (Project Gutenberg ebook {number})"
+    return Ebook(read_book(strip_licence(text)), title[1] if title else None, page.url, licence)
 
 
 def article_summary(web: Web, store: Store, api: str, article: Article, story: str) -> Text:
@@ -53,6 +76,32 @@ def page_summary(web: Web, store: Store, wanted: WebPage) -> Text:
         return Text(_summary(text.split("\n\n"), place, "selector"), page.url, wanted.licence)
 
     return _read(store, lambda: web.get(wanted.url), read, wanted.url, wanted.selector)
+
+
+def _paths(number: int) -> list[str]:
+    """The generated text, then the volunteers' files, which are all that some mirrors hold."""
+    folder = "/".join([*(str(number)[:-1] or "0"), str(number)])
+    names = [f"{number}-0.txt", f"{number}-8.txt", f"{number}.txt", f"{number}-h/{number}-h.htm"]
+    return [f"cache/epub/{number}/pg{number}.txt", *(f"{folder}/{name}" for name in names)]
+
+
+def _download(web: Web, mirror: str, number: int) -> Page:
+    for path in _paths(number):
+        try:
+            page = web.get(f"{mirror.rstrip('/')}/{path}")
+        except PageError as error:
+            if error.status in (404, 410):
+                continue
+            raise
+        if not is_whole_ebook(_text(page)):
+            raise PageError(f"{page.url} is not a whole Gutenberg ebook. Try another `gutenberg=`.")
+        return page
+    raise PageError(f"{mirror} has no ebook {number}. Check the number, or set `gutenberg=`.")
+
+
+def _text(page: Page) -> str:
+    text = decode(page.body)
+    return html_to_text(text) if looks_like_html(text) else text
 
 
 def _read(
