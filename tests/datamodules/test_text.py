@@ -138,7 +138,7 @@ def test_an_unknown_splitter_is_refused():
 def test_only_stanza_splitting_imports_heavy_libraries():
     script = """
 import sys
-from datamodules.text import TextRecipe, text_processor
+from datamodules.text.processor import TextRecipe, text_processor
 TextRecipe("stanza", True).identity()
 text_processor(TextRecipe("stanza", True)).words(["It's here."])
 text_processor(TextRecipe("builtin", True)).split(["It's here. Go."])
