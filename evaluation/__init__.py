@@ -1,5 +1,6 @@
 """ROUGE and its uncertainty."""
 
+from evaluation.paired import compare
 from evaluation.scoring import rouge, signature
 
-__all__ = ["rouge", "signature"]
+__all__ = ["compare", "rouge", "signature"]

@@ -29,15 +29,23 @@ def bootstrap_interval(
     The draws depend only on the seed and the number of documents, so all columns share them.
     To compare two systems, pass the differences between their scores on the same documents.
     """
+    if resamples < 1 or not 0 < confidence < 1:
+        raise ValueError(f"cannot take a {confidence} interval of {resamples} resamples")
+    return percentile_interval(resampled_means(values, seed, resamples), confidence)
+
+
+def resampled_means(values: np.ndarray, seed: int, resamples: int) -> np.ndarray:
+    """[documents, k] gives [resamples, k]."""
     values = np.asarray(values, np.float64)
     if values.ndim != 2 or not len(values) or not np.isfinite(values).all():
         raise ValueError(f"expected finite values of 1 or more documents, not {values.shape}")
-    if resamples < 1 or not 0 < confidence < 1:
-        raise ValueError(f"cannot take a {confidence} interval of {resamples} resamples")
     generator = np.random.default_rng(seed)
     columns = np.ascontiguousarray(values.T)
     draws = (generator.integers(len(values), size=len(values)) for _ in range(resamples))
-    means = [columns.take(draw, axis=1).mean(axis=1) for draw in draws]
+    return np.array([columns.take(draw, axis=1).mean(axis=1) for draw in draws])
+
+
+def percentile_interval(means: np.ndarray, confidence: float) -> np.ndarray:
     tail = (1 - confidence) / 2
     return np.quantile(means, [tail, 1 - tail], axis=0).T
 

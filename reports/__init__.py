@@ -1,1 +1,5 @@
-"""Stored results to the terminal, Markdown, LaTeX, CSV, figures, HTML and W&B."""
+"""Stored results to Python, the terminal, Markdown, LaTeX, CSV, figures, HTML and W&B."""
+
+from reports.results import Claim, Results, Row, load
+
+__all__ = ["Claim", "Results", "Row", "load"]

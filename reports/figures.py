@@ -75,6 +75,8 @@ def remove_outdated(experiment: Experiment) -> None:
 def _digest(experiment: Experiment) -> str:
     results = experiment.results
     rows = [{**row, "command": None} for row in results["rows"]]
+    for row in rows:  # which its label says, so that older figures of other rows stay valid
+        row.pop("supervised", None)
     return fingerprint([_VERSION, rows, *map(results.get, _DRAWN_FROM)])
 
 

@@ -6,7 +6,7 @@ Every report is made from these alone.
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,10 @@ _ORDER = (
 )
 REMEDY = "Run that experiment again, which reads the cache."
 _DETAILS = {"studies": "trials.json", "curves": "curves.json", "examples": "examples.json"}
+SUPERVISED = " (supervised)"  # ends the label of a row that learned from training summaries
+# Those of the rows that did so before results said which.
+_SUPERVISED_SCORERS = ("verb", "svr", "multinomial_nb", "ensemble")
+_SUPERVISED_QUOTED = ("refresh", "ptr_gen", "bertsum_ext", "bertsum_abs")
 RowKey = tuple[str, str, str]  # dataset, split, row
 
 
@@ -42,6 +46,22 @@ class Experiment:
 def whole_trials(study: Record) -> list[Record]:
     """With the constants that all share, which are stored once."""
     return [{**trial, **study["fixed"]} for trial in study["trials"]]
+
+
+def supervised_in(results: Record, claim: Record) -> list[str]:
+    """The ids of the supervised rows that a claim compares."""
+    rows = (row for row in results["rows"] if row["dataset"] == claim["dataset"])
+    supervised = {row["id"] for row in rows if row.get("supervised")}
+    return [name for name in (claim["first"], *claim["rivals"]) if name in supervised]
+
+
+def relabelled(label: str, ending: str = "", *, width: int | None = None) -> str:
+    """With an `ending`, and cut to `width`. The mark of a supervised row stays whole and last."""
+    name = label.removesuffix(SUPERVISED)
+    ending += label.removeprefix(name)
+    if width is not None and len(name + ending) > width:
+        name = name[: max(width - len(ending) - 1, 0)] + "…"
+    return name + ending
 
 
 @dataclass
@@ -109,7 +129,7 @@ def read_experiment(folder: Path) -> Experiment:
         if not isinstance(results["experiment"], str):
             raise TypeError("the experiment has no name")
         details = {key: _details(folder, results, key) for key in _DETAILS}
-    return Experiment(folder, results, **details)
+        return _with_marks(Experiment(folder, results, **details))
 
 
 def read_selections(experiment: Experiment) -> dict[RowKey, Outcomes] | None:
@@ -140,6 +160,35 @@ def readable(*folders: Path) -> Iterator[None]:
     except (LookupError, TypeError, ValueError, AttributeError, StopIteration) as error:
         places = " or ".join(map(str, folders))
         raise UserError(f"a {RESULTS} in {places} is damaged ({error!r}). {REMEDY}") from None
+
+
+def _with_marks(experiment: Experiment) -> Experiment:
+    """Older results do not say which rows are supervised. Their files stay as they are."""
+    results, rows, labels = experiment.results, [], {}
+    for row in results["rows"]:
+        is_supervised = row["supervised"] if "supervised" in row else _was_supervised(results, row)
+        label = row["label"]
+        if is_supervised and not label.endswith(SUPERVISED):
+            labels[row["dataset"], row["id"]] = label = label + SUPERVISED
+        rows.append({**row, "label": label, "supervised": is_supervised})
+    studies = [
+        {**study, "label": labels.get((study["dataset"], study["row"]), study["label"])}
+        for study in experiment.studies
+    ]
+    return replace(experiment, results={**results, "rows": rows}, studies=studies)
+
+
+def _was_supervised(results: Record, row: Record) -> bool:
+    if row["status"] == "quoted":
+        return row["id"] in _SUPERVISED_QUOTED
+    is_from_a_file = any("outputs" in run for run in row.get("seeds", []))
+    if row["dataset"] != "fiction" or is_from_a_file:
+        return False
+    if row.get("group") == "selectors":
+        return results["config"]["fiction"]["scorer"] in _SUPERVISED_SCORERS
+    if results["kind"] == "beyond" and (row["id"] == "coverage" or row["group"] == "ablations"):
+        return True
+    return row["id"].removesuffix("_tuned") in _SUPERVISED_SCORERS
 
 
 def _is_another_programs(path: Path) -> bool:

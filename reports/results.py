@@ -1,0 +1,289 @@
+"""One experiment's stored results as Python values."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from evaluation.paired import Scored, Scores
+from evaluation.scoring import METRICS
+from evaluation.significance import Verdict
+from reports.page import Grid
+from reports.scale import short_scale
+from reports.stored import (
+    REMEDY,
+    RESULTS,
+    SELECTIONS,
+    Experiment,
+    Record,
+    RowKey,
+    experiment_folders,
+    read_experiment,
+    read_selections,
+    readable,
+    relabelled,
+    supervised_in,
+)
+from stas_core import UserError
+from stas_core.console import printable
+from stas_core.files import user_path
+
+T = TypeVar("T")
+_MOST_SHOWN, _WIDEST_LABEL, _WIDTH = 14, 40, 100  # of a repr: rows, and characters
+
+
+class ByMetric(NamedTuple, Generic[T]):
+    rouge1: T
+    rouge2: T
+    rougeL: T
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Seed:
+    """One of a row's runs. `seed` is None for a method that draws nothing."""
+
+    seed: int | None
+    rouge1: float
+    rouge2: float
+    rougeL: float
+    constants: Mapping[str, Any] = field(hash=False)
+    tuned: tuple[str, ...]  # which of them were chosen on validation
+
+
+@dataclass(frozen=True)
+class Row:
+    """One system on one dataset and split. Only a measured row has figures of ours."""
+
+    id: str
+    label: str
+    dataset: str
+    split: str
+    status: Literal["measured", "quoted", "unavailable"]
+    supervised: bool
+    documents: int | None
+    rouge1: float | None  # F1 × 100
+    rouge2: float | None
+    rougeL: float | None
+    interval: ByMetric[tuple[float, float]] | None = field(repr=False)
+    baseline: str | None = field(repr=False)  # the row that `difference` is taken from
+    difference: ByMetric[Estimate] | None = field(repr=False)
+    published: ByMetric[float] | None = field(repr=False)
+    seeds: tuple[Seed, ...] = field(repr=False)
+    reason: str | None = field(repr=False)  # why it is unavailable
+    command: str | None = field(repr=False)
+    stored: Record = field(repr=False, compare=False)  # with what only some kinds of table have
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The figures are of `first` less `second`, the rival against which it fares worst."""
+
+    id: str
+    text: str
+    dataset: str
+    split: str
+    verdict: Verdict
+    reason: str | None
+    measure: str
+    difference: float | None
+    interval: tuple[float, float] | None
+    supervised: tuple[str, ...]  # those of its rows that are
+    first: str = field(repr=False)
+    second: str | None = field(repr=False)
+    rivals: tuple[str, ...] = field(repr=False)
+    expect: str = field(repr=False)
+    published: float | None = field(repr=False)
+    by: Literal["paper", "ours", "user"] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """All was read when it was loaded, so a later run in its folder does not change it."""
+
+    folder: Path
+    name: str
+    title: str
+    profile: str
+    scale: str  # what a caption must say of the models and the data
+    warning: str | None  # of a run on the bundled sample
+    signature: str
+    notes: tuple[str, ...]
+    rows: tuple[Row, ...]
+    claims: tuple[Claim, ...]
+    stored: Record  # all of results.json
+    _scores: Mapping[tuple[str, str, str, str], Scores]  # by dataset, split, row and metric
+    _lack: str | None  # why there are none
+
+    def row(self, row_id: str, *, split: str = "test", dataset: str | None = None) -> Row:
+        """`dataset` is needed only for a row that was run on several."""
+        rows = self._having(self.rows, "id", row_id, f"{self.name} has no row")
+        what = f"row '{row_id}' of {self.name}"
+        if dataset is not None:
+            rows = self._having(rows, "dataset", dataset, f"{what} has no dataset")
+        rows = [row for row in rows if row.dataset in self.stored["data"]] or rows
+        if len({row.dataset for row in rows}) > 1:
+            raise UserError(f"{what} is on several datasets. Give {_choices(rows, 'dataset')}.")
+        return self._having(rows, "split", split, f"{what} has no split")[0]
+
+    def scores(
+        self,
+        row_id: str,
+        metric: str = "rouge1",
+        *,
+        split: str = "test",
+        dataset: str | None = None,
+    ) -> Scores:
+        """Each document's F1 × 100, as a mean over the row's seeds. Their mean is its figure."""
+        if metric not in METRICS:
+            raise UserError(f"there is no metric {metric!r}. Give one of {', '.join(METRICS)}.")
+        row, what = self.row(row_id, split=split, dataset=dataset), f"row '{row_id}' of {self.name}"
+        if row.status == "quoted":
+            raise UserError(
+                f"{what} is quoted from a paper, so it has no score for each document. Its "
+                "figures are in the row's `published`."
+            )
+        if row.status != "measured":
+            raise UserError(f"{what} is unavailable on {row.dataset} {row.split}. {row.reason}")
+        if self._lack:
+            raise UserError(self._lack)
+        return self._scores[row.dataset, row.split, row.id, metric]
+
+    def __repr__(self) -> str:
+        """The measured rows of each dataset's last split."""
+        measured = [row for row in self.rows if row.status == "measured"]
+        last = {row.dataset: row.split for row in measured}
+        rows = [row for row in measured if row.split == last[row.dataset]]
+        cells = [
+            [
+                row.id[:_WIDEST_LABEL],
+                relabelled(row.label, width=_WIDEST_LABEL),
+                f"{row.dataset} {row.split}",
+                *(f"{getattr(row, metric):.2f}" for metric in METRICS),
+            ]
+            for row in rows[:_MOST_SHOWN]
+        ]
+        header = ["id", "label", "on", *METRICS]
+        title = f"Results of {self.name}: {self.title}"[:_WIDTH]
+        more = f"{len(rows) - len(cells)} more are not shown. " if len(rows) > len(cells) else ""
+        counts = f"{more}In all, {len(self.rows)} rows and {len(self.claims)} claims."
+        return "\n".join([Grid(title, header, cells, 3).as_text(), counts, printable(self.scale)])
+
+    @staticmethod
+    def _having(rows: Iterable[Row], key: str, value: str, complaint: str) -> list[Row]:
+        if found := [row for row in rows if getattr(row, key) == value]:
+            return found
+        raise UserError(f"{complaint} {value!r}. Give {_choices(rows, key)}.")
+
+
+def load(folder: str | os.PathLike[str]) -> Results:
+    """From an experiment's folder, such as runs/table2, or its results.json."""
+    experiment = read_experiment(_experiment_folder(user_path(os.fspath(folder))))
+    results = experiment.results
+    with readable(experiment.folder):
+        try:
+            scores, lack = _scores(experiment), None
+        except UserError as error:  # the rows and claims are sound without them
+            scores, lack = {}, str(error)
+        return Results(
+            folder=experiment.folder,
+            name=results["experiment"],
+            title=results["title"],
+            profile=results["profile"],
+            scale=short_scale(results),
+            warning=results["warning"],
+            signature=results["signature"],
+            notes=tuple(results["notes"]),
+            rows=tuple(map(_row, results["rows"])),
+            claims=tuple(_claim(results, claim) for claim in results["claims"]),
+            stored=results,
+            _scores=scores,
+            _lack=lack,
+        )
+
+
+def _experiment_folder(path: Path) -> Path:
+    if path.is_file() and path.name == RESULTS:
+        return path.parent
+    folders = experiment_folders(path) if path.is_dir() else []
+    if not folders:
+        fault = f"holds no {RESULTS} of this suite" if path.is_dir() else f"is not a {RESULTS}"
+        raise UserError(
+            f"{path} {fault if path.exists() else 'does not exist'}. Give an experiment's "
+            "folder, such as runs/table2."
+        )
+    if len(folders) > 1 and folders[0] != path:
+        raise UserError(
+            f"{path} holds several experiments. Load one of {', '.join(map(str, folders))}."
+        )
+    return folders[0]
+
+
+def _scores(experiment: Experiment) -> dict[tuple[str, str, str, str], Scores]:
+    results, outcomes = experiment.results, read_selections(experiment)
+    if outcomes is None:
+        path = experiment.folder / SELECTIONS
+        raise UserError(f"{path} is missing, and it holds each document's scores. {REMEDY}")
+    scores = {}
+    for row in (row for row in results["rows"] if row["status"] == "measured"):
+        key: RowKey = row["dataset"], row["split"], row["id"]
+        means, contents = outcomes[key].means(by_content=False), outcomes[key].contents
+        documents = {
+            "split": row["split"],
+            "fingerprint": results["data"][row["dataset"]]["splits"][row["split"]]["fingerprint"],
+            "ids": tuple(means),
+            "contents": tuple(contents[name] for name in means) if contents else (),
+        }
+        signature, seed = row.get("signature", results["signature"]), results["interval"]["seed"]
+        for metric, values in zip(METRICS, np.array(list(means.values())).T, strict=True):
+            scores[*key, metric] = Scores(values, Scored(metric, signature, seed=seed, **documents))
+    return scores
+
+
+def _row(row: Record) -> Row:
+    interval, gap, published = map(row.get, ("interval", "difference", "published"))
+    return Row(
+        **{key: row[key] for key in ("id", "label", "dataset", "split", "status", "supervised")},
+        **_optional(row, "documents", *METRICS, "reason", "command"),
+        interval=ByMetric(*(tuple(interval[m]) for m in METRICS)) if interval else None,
+        baseline=gap["from"] if gap else None,
+        difference=gap and ByMetric(*(Estimate(gap[m], *gap["interval"][m]) for m in METRICS)),
+        published=ByMetric(*(published[m] for m in METRICS)) if published else None,
+        seeds=tuple(map(_seed, row.get("seeds", []))),
+        stored=row,
+    )
+
+
+def _seed(run: Record) -> Seed:
+    figures = {key: run[key] for key in ("seed", *METRICS)}
+    return Seed(**figures, constants=run.get("ranking", {}), tuned=tuple(run.get("tuned", [])))
+
+
+def _claim(results: Record, claim: Record) -> Claim:
+    always = ("id", "text", "dataset", "split", "verdict", "measure", "first", "expect", "by")
+    return Claim(
+        **{key: claim[key] for key in always},
+        **_optional(claim, "reason", "difference", "second", "published"),
+        interval=tuple(claim["interval"]) if "interval" in claim else None,
+        supervised=tuple(supervised_in(results, claim)),
+        rivals=tuple(claim["rivals"]),
+    )
+
+
+def _optional(record: Record, *keys: str) -> dict[str, Any]:
+    return {key: record.get(key) for key in keys}
+
+
+def _choices(rows: Iterable[Row], key: str) -> str:
+    values = dict.fromkeys(getattr(row, key) for row in rows)
+    if key == "id":
+        return f"one of {', '.join(values)}"
+    return " or ".join(f"{key}={value!r}" for value in values)
