@@ -1,13 +1,13 @@
 """What a study maximises: the mean ROUGE of the summaries that some constants select."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from evaluation.scoring import METRICS, SelectionScorer
-from stas_core import UserError
+from stas_core import RunError, UserError
 from summarizers.selection import Selector
 
 
@@ -15,9 +15,17 @@ from summarizers.selection import Selector
 class Outcome:
     value: float
     tied: float  # the share of selections that a tie decided
+    is_final: bool = True  # False at a rung part-way through a training
 
 
-Objective = Callable[[Mapping[str, Any]], Outcome]
+class TrialFailed(RunError):
+    """These params give no score, as when a training diverges. The study goes on without them."""
+
+
+# A training yields an outcome at each rung. The study closes the generator once it has the final
+# one, or prunes the trial, so only a `finally` or a `with` runs after the last yield that it reads.
+Objective = Callable[[Mapping[str, Any]], Outcome | Generator[Outcome, None, None]]
+PlainObjective = Callable[[Mapping[str, Any]], Outcome]
 
 
 def selection_objective(
@@ -25,7 +33,7 @@ def selection_objective(
     selector: Selector,
     scorer: SelectionScorer,
     metric: str,
-) -> Objective:
+) -> PlainObjective:
     """`score` turns params into sentence scores. The metric `mean` averages the other three."""
     metrics = _metrics(metric)
 
@@ -41,7 +49,7 @@ def selection_objective(
 
 def picks_objective(
     pick: Callable[[Mapping[str, Any]], list[list[int]]], scorer: SelectionScorer, metric: str
-) -> Objective:
+) -> PlainObjective:
     """For a method that selects by itself, and whose ties do not fall to the first sentences."""
     metrics = _metrics(metric)
 

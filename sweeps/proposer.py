@@ -1,4 +1,4 @@
-"""Which params to try next: the grid, then Optuna's TPE."""
+"""Which params to try next (the grid, then Optuna's TPE), and which trials to stop early."""
 
 import math
 from collections.abc import Sequence
@@ -13,22 +13,25 @@ from optuna.distributions import (
 from optuna.trial import TrialState, create_trial
 
 from stas_core.files import fingerprint
+from sweeps.objective import Outcome
 from sweeps.space import Choices, Dimension, IntRange, Params, Search
 from sweeps.storage import Claim
 
+_PRUNER = optuna.pruners.MedianPruner(n_startup_trials=2)
+
 
 class Proposer:
-    """A proposal depends only on the seed and the trials so far, so a resumed study repeats it."""
+    """Each answer depends only on the seed and the trials so far, so a resumed study repeats it."""
 
     def __init__(self, search: Search, trials: int, seed: int, max_tied: float) -> None:
         self.distributions = {name: _distribution(d) for name, d in search.space.items()}
         points = math.prod(map(_points, search.space.values()))
         self.total = min(max(trials, len(search.grid), 1), points)
-        self._grid = search.grid
+        self._grid = [search.encode(params) for params in search.grid]
         self._seed = seed
         self._lane = 0  # a lone worker never leaves it
         self._max_tied = max_tied
-        self._history = optuna.create_study(direction="maximize")  # in memory, for TPE to read
+        self._history = optuna.create_study(direction="maximize")  # in memory, for Optuna to read
         self._learned: set[int] = set()
 
     def propose(self, claims: Sequence[Claim]) -> Params | None:
@@ -47,6 +50,13 @@ class Proposer:
             params = self._sample()
         return params
 
+    def should_prune(self, claims: Sequence[Claim], early: Sequence[Outcome]) -> bool:
+        """Whether a trial's best so far is below the median of the finished trials at this rung."""
+        self._learn(claims)
+        values = self._untied(early) | {len(early) - 1: early[-1].value}
+        trial = create_trial(state=TrialState.RUNNING, intermediate_values=values)
+        return _PRUNER.prune(self._history, trial)
+
     def diverge(self, lane: int) -> None:
         """Stop proposing what other workers propose. No other worker may have this `lane`."""
         self._lane = lane
@@ -58,15 +68,21 @@ class Proposer:
         for claim in claims:
             if claim.outcome and claim.number not in self._learned:
                 self._learned.add(claim.number)
-                # TPE ranks pruned trials last, which steers it away from ties.
+                # TPE ranks pruned trials by how far they got, and those with no intermediate
+                # value last. That steers it away from ties and failures. Neither sets a median.
                 is_tied = claim.outcome.tied > self._max_tied
                 trial = create_trial(
-                    state=TrialState.PRUNED if is_tied else TrialState.COMPLETE,
+                    state=TrialState.PRUNED if is_tied or claim.pruned else TrialState.COMPLETE,
                     value=claim.outcome.value,
+                    intermediate_values={} if is_tied else self._untied(claim.early),
                     params=claim.params,
                     distributions=self.distributions,
                 )
                 self._history.add_trial(trial)
+
+    def _untied(self, early: Sequence[Outcome]) -> dict[int, float]:
+        """Ties fall to the first sentences, so a tied rung's value is LEAD-3's and not its own."""
+        return {rung: o.value for rung, o in enumerate(early) if o.tied <= self._max_tied}
 
     def _sample(self) -> Params:
         trial = self._history.ask(self.distributions)
@@ -76,7 +92,7 @@ class Proposer:
 
 def _distribution(dimension: Dimension) -> BaseDistribution:
     if isinstance(dimension, Choices):
-        return CategoricalDistribution(dimension.values)
+        return CategoricalDistribution(dimension.labels())
     if isinstance(dimension, IntRange):
         return IntDistribution(dimension.low, dimension.high, log=dimension.is_log)
     return FloatDistribution(dimension.low, dimension.high, log=dimension.is_log)
@@ -86,5 +102,6 @@ def _points(dimension: Dimension) -> int:
     """How many values a dimension surely has. Even a range of floats can run out."""
     if isinstance(dimension, Choices):
         return len(dimension.values)
-    step = 1 if isinstance(dimension, IntRange) else math.ulp(dimension.high)
+    largest = max(abs(dimension.low), abs(dimension.high))  # where floats are furthest apart
+    step = 1 if isinstance(dimension, IntRange) else math.ulp(largest)
     return int((dimension.high - dimension.low) // step) + 1

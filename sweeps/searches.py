@@ -10,7 +10,16 @@ from stas_core import UserError
 from stas_core.console import notice
 from summarizers.fiction.constants import RANGES, USES, Constants
 from summarizers.stas import PlusRanking, Ranking, check_parameter, ranking_of
-from sweeps.space import Choices, Dimension, FloatRange, IntRange, Params, Search, search_around
+from sweeps.space import (
+    Choices,
+    Dimension,
+    FloatRange,
+    IntRange,
+    Params,
+    Search,
+    read_dimension,
+    search_around,
+)
 
 _TUNABLE = ("gamma1", "gamma2", "iterations", "temperature")
 _GAMMA1 = FloatRange(0.0, 0.99)  # short of 1, where attention would play no part
@@ -28,24 +37,17 @@ class StasSearch(Search):
         return ranking_of({"gamma2": _complement(values["gamma1"]), **values})
 
 
-def parse_dimension(name: str, text: str) -> Dimension:
-    """Read a range, `0.5..0.99` or `1..5`, or a list, `1,2,3,converged`. Ends are included."""
+def parse_dimension(name: str, written: Any) -> Dimension:
+    """As `read_dimension`, for a constant of STAS's ranking. One value as text is a list of one."""
     if name not in _TUNABLE:
         raise UserError(f"{name} cannot be searched. Choose among {', '.join(_TUNABLE)}.")
-    if ".." not in text:
-        words = text.strip().removeprefix("[").removesuffix("]").split(",")
-        return Choices(tuple(dict.fromkeys(_parse_value(name, word) for word in words)))
-    ends = [_parse_value(name, word) for word in text.split("..", 1)]
-    if "..." in text or "converged" in ends or ends[0] >= ends[1]:
-        raise UserError(
-            f"{name} cannot range over {text}. Give two numbers as LOW..HIGH, the lower first, "
-            "or a list with commas."
-        )
-    return IntRange(*ends) if name == "iterations" else FloatRange(*ends)
+    if isinstance(written, str) and ".." not in written and "," not in written:
+        written = [written.strip().removeprefix("[").removesuffix("]")]
+    return read_dimension(name, written, lambda item: _parse_value(name, str(item)))
 
 
 def stas_search(
-    fixed: Mapping[str, Any], temperatures: Sequence[float] = (1.0,), custom: Mapping[str, str] = {}
+    fixed: Mapping[str, Any], temperatures: Sequence[float] = (1.0,), custom: Mapping[str, Any] = {}
 ) -> StasSearch:
     """Tune those of gamma1, gamma2, iterations and temperature that are not `fixed`.
 
@@ -53,7 +55,7 @@ def stas_search(
     The grid is the authors', with gamma1 = 0 added, over whatever is tuned. With a `custom` space,
     the grid keeps only its points that lie inside that space, which may be none.
     """
-    space = {name: parse_dimension(name, text) for name, text in custom.items()}
+    space = {name: parse_dimension(name, written) for name, written in custom.items()}
     fixed = _checked(fixed, space)
     for temperature in temperatures:
         check_parameter("temperature", temperature)

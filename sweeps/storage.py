@@ -4,7 +4,7 @@ import os
 import random
 import time
 import warnings
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,10 +36,14 @@ class Claim:
     number: int
     trial_id: int
     params: Params
-    outcome: Outcome | None
+    outcome: Outcome | None  # if it was pruned, the last early one, or 0 if it failed
+    early: tuple[Outcome, ...]  # one for each rung before the end
+    pruned: bool
 
 
 class Ledger:
+    """The trials of one study, which several workers may read and write at once."""
+
     def __init__(self, storage: BaseStorage, name: str, identity: Mapping[str, Any]) -> None:
         self._storage = storage
         self._name = name
@@ -64,7 +68,7 @@ class Ledger:
 
     def claims(self) -> list[Claim]:
         """Every worker's trials, in order, except those withdrawn."""
-        states = (TrialState.RUNNING, TrialState.COMPLETE)
+        states = (TrialState.RUNNING, TrialState.COMPLETE, TrialState.PRUNED)
         trials = self._storage.get_all_trials(self._study_id, deepcopy=False, states=states)
         return [self._as_claim(trial) for trial in trials]
 
@@ -86,25 +90,53 @@ class Ledger:
             self._storage.set_trial_state_values(trial_id, TrialState.FAIL)
         return True
 
-    def finish(self, trial_id: int, outcome: Outcome) -> None:
+    def report(self, trial_id: int, rung: int, outcome: Outcome) -> bool:
+        """Record an intermediate value. False if another worker has ended the trial already."""
+        try:
+            self._storage.set_trial_intermediate_value(trial_id, rung, outcome.value)
+        except UpdateFinishedTrialError:
+            return False
+        return True
+
+    def finish(self, trial_id: int, outcome: Outcome, early: Sequence[Outcome] = ()) -> None:
         with suppress(UpdateFinishedTrialError):  # another worker was quicker
+            if early:
+                self._store_early(trial_id, early)
             self._storage.set_trial_user_attr(trial_id, "tied", outcome.tied)
             self._storage.set_trial_state_values(trial_id, TrialState.COMPLETE, [outcome.value])
+
+    def prune(self, trial_id: int, early: Sequence[Outcome]) -> None:
+        """End a trial at the last of its `early` outcomes. A trial that failed has none."""
+        with suppress(UpdateFinishedTrialError):
+            self._store_early(trial_id, early)
+            self._storage.set_trial_state_values(trial_id, TrialState.PRUNED, [_last(early).value])
+
+    def _store_early(self, trial_id: int, early: Sequence[Outcome]) -> None:
+        # The intermediate values lack the ties, and a killed worker may have left later ones.
+        self._storage.set_trial_user_attr(trial_id, "early", [[o.value, o.tied] for o in early])
 
     def _as_claim(self, trial: FrozenTrial) -> Claim:
         # Two unlike workers that create the study at once both pass the check on the study.
         if trial.user_attrs.get("identity") != self._fingerprint:
             raise self._refusal("search space or objective")
-        outcome = None
+        rungs = trial.user_attrs.get("early", [])
+        early = tuple(Outcome(value, tied, is_final=False) for value, tied in rungs)
+        pruned = trial.state == TrialState.PRUNED
+        outcome = _last(early) if pruned else None
         if trial.state == TrialState.COMPLETE:
             outcome = Outcome(trial.values[0], trial.user_attrs["tied"])
-        return Claim(trial.number, trial._trial_id, dict(sorted(trial.params.items())), outcome)
+        params = dict(sorted(trial.params.items()))
+        return Claim(trial.number, trial._trial_id, params, outcome, early, pruned)
 
     def _refusal(self, difference: str) -> UserError:
         return UserError(
             f"The stored study '{self._name}' has another {difference}, so its trials cannot be "
             "compared with these. Give this study another name, or use the same settings."
         )
+
+
+def _last(early: Sequence[Outcome]) -> Outcome:
+    return early[-1] if early else Outcome(0.0, 0.0, is_final=False)
 
 
 @contextmanager

@@ -2,13 +2,14 @@ import itertools
 import json
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from stas_core import UserError
 from summarizers.stas import Ranking
 from sweeps.searches import parse_dimension, stas_search
-from sweeps.space import Choices, FloatRange, IntRange
+from sweeps.space import Choices, FloatRange, IntRange, read_dimension, search_around
 
 AUTHORS_GAMMAS = [(0.80, 0.20), (0.84, 0.16), (0.88, 0.12), (0.92, 0.08), (0.96, 0.04)]
 ITERATIONS = [1, 2, 3, "converged"]
@@ -76,15 +77,20 @@ def test_custom_space_with_gamma2_zero_is_pointless_and_says_so(capsys):
     ("name", "text", "dimension"),
     [
         ("gamma1", "0.5..0.99", FloatRange(0.5, 0.99)),
-        ("gamma1", "0..1", FloatRange(0, 1)),
+        ("gamma1", "0..1", FloatRange(0.0, 1.0)),
         ("gamma2", "0.1", Choices((0.1,))),
         ("iterations", "1..5", IntRange(1, 5)),
         ("iterations", "1, 2,2,converged", Choices((1, 2, "converged"))),
         ("temperature", "[1,1.5]", Choices((1.0, 1.5))),
+        ("temperature", "[2]", Choices((2.0,))),
+        ("temperature", "log:1..4", FloatRange(1.0, 4.0, is_log=True)),
+        ("gamma1", [0, 1], FloatRange(0.0, 1.0)),
+        ("iterations", [1, 4], IntRange(1, 4)),
+        ("iterations", [1, "converged"], Choices((1, "converged"))),
     ],
 )
 def test_parse_dimension(name, text, dimension):
-    assert parse_dimension(name, text) == dimension
+    assert repr(parse_dimension(name, text)) == repr(dimension)  # 1 and 1.0 are two identities
 
 
 @pytest.mark.parametrize(
@@ -93,6 +99,8 @@ def test_parse_dimension(name, text, dimension):
         *[("gamma1", t) for t in ("", "..", "1..0", "1..1", "-1..1", "0..inf", "nan", "0...5")],
         *[("iterations", t) for t in ("0..3", "1.5", "1..converged", "1,,2", "1..2..3", "many")],
         ("temperature", "0..1"),
+        ("gamma1", "log:0..1"),
+        ("gamma1", [True, False]),
         ("direction", "ij,ji"),
     ],
 )
@@ -150,3 +158,68 @@ def test_every_grid_point_is_distinct_and_respects_what_is_fixed(fixed):
     rankings = grid_rankings(stas_search(fixed, (1.0, 1.2)))
     assert len(set(rankings)) == len(rankings) > 0
     assert all(getattr(r, name) == value for r in rankings for name, value in fixed.items())
+
+
+def as_given(item):
+    return item
+
+
+@pytest.mark.parametrize(
+    ("written", "convert", "dimension"),
+    [
+        ("-2..-0.5", float, FloatRange(-2.0, -0.5)),
+        ("log:1e-5 .. 1e-3", float, FloatRange(1e-5, 1e-3, is_log=True)),
+        ("log:1..64", int, IntRange(1, 64, is_log=True)),
+        ("0..1.5", yaml.safe_load, FloatRange(0.0, 1.5)),
+        ("[0, 2]", float, FloatRange(0.0, 2.0)),
+        ("[-3, 2]", int, IntRange(-3, 2)),
+        ("[1e-4, 1e-2]", float, FloatRange(1e-4, 1e-2)),  # which PyYAML reads as text
+        ("16, 32", int, Choices((16, 32))),
+        ("[3, 1, 2, 1]", int, Choices((3, 1, 2))),
+        ("[3]", int, Choices((3,))),
+        ("[1, 2]", str, Choices(("1", "2"))),
+        ("[false, true]", as_given, Choices((False, True))),
+        ("[false, true]", int, Choices((0, 1))),
+        ("[null, 5]", as_given, Choices((None, 5))),
+        ("[1, true, 1.0, 0, false]", as_given, Choices((1, True, 0, False))),
+        ("../a,../b", str, Choices(("../a", "../b"))),
+    ],
+)
+def test_a_dimension_is_read_from_yaml(written, convert, dimension):
+    assert repr(read_dimension("decay", yaml.safe_load(written), convert)) == repr(dimension)
+
+
+@pytest.mark.parametrize(
+    ("written", "remedy"),
+    [
+        *[(w, "the lower first") for w in ("2..1", "1..1", "[2, 1]", "[1, 1.0]")],
+        *[(w, "two numbers") for w in ("1..", "0...5", "1..2..3", "a..b", "false..true")],
+        *[(w, "finite") for w in ("[0, .inf]", "[.nan, 1]", "[-1.0e+308, 1.0e+308]")],
+        *[(w, "above 0") for w in ("log:0..1", "log:-2..-1")],
+        *[(w, "empty list") for w in ("[]", "''", "'[ ]'")],
+        *[(w, "alone") for w in ("0.5", "1e-3", "true", "null", "{low: 1}")],
+        *[(w, "as a choice") for w in ("[1, 2, .nan]", "[[1], [2]]")],
+        ("1,,2", "empty item"),
+    ],
+)
+def test_a_bad_dimension_is_refused_with_a_remedy(written, remedy):
+    def convert(item):
+        return yaml.safe_load(item) if isinstance(item, str) else item
+
+    with pytest.raises(UserError, match=f"decay.*{remedy}"):
+        read_dimension("decay", yaml.safe_load(written), convert)
+
+
+@pytest.mark.parametrize(
+    ("default", "dimension", "is_inside"),
+    [
+        (1, FloatRange(0.0, 2.0), True),
+        (None, FloatRange(0.0, 2.0), False),
+        (True, IntRange(0, 2), False),
+        (True, Choices((0, 1)), False),
+        (0, Choices((False, True)), False),
+        (None, Choices((None, 1)), True),
+    ],
+)
+def test_a_default_is_tried_only_if_the_dimension_holds_it(default, dimension, is_inside):
+    assert search_around({"x": default}, {"x": dimension}).grid == [{"x": default}] * is_inside
