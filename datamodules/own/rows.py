@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,7 +27,7 @@ from datamodules.records.columns import (
 )
 from datamodules.records.csv import check_whole
 from datamodules.records.formats import read_records
-from datamodules.records.source import decoded_again
+from datamodules.records.source import WINDOWS_1252
 from stas_core import UserError
 
 _NONE = "none"  # for an id or split column that is there, but is not to be used
@@ -36,6 +37,9 @@ _PATIENCE = 1000  # JSON objects that may lack a key before the file is said to
 _LETTER = re.compile(r"[^\W\d_]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_TEXT: dict[type, str] = {dict: "an object", list: "lists within lists"}
+# How UTF-8 opens when it is read as Windows-1252. Not É or é, as in a sound `CAFÉ’S`.
+_MISREAD = re.compile("[ÂÃÄÅÎÏÐÑâïð][^\x00-\x7f]")
+_AS_LATIN_1 = {ord(character): byte for byte, character in WINDOWS_1252.items()}
 _EXCELS_LONGEST = 32_767  # characters in a cell
 
 # Not LaTeX's \nu or \text.
@@ -201,7 +205,7 @@ class RowReader:
                 )
             self._tally.counts["cut by Excel"] += len(part) == _EXCELS_LONGEST
         written = [part for part in parts if part]
-        mended = list(map(decoded_again, written))
+        mended = list(map(_mended, written))
         self._tally.counts["encoded twice"] += mended != written
         lines = list(filter(None, map(_plain, mended)))
         if not any(map(_LETTER.search, lines)):
@@ -231,6 +235,14 @@ def _unboxed(cell: Any) -> Any:
     if isinstance(cell, list) and len(cell) == 1 and isinstance(text := cell[0], str):
         return text if "\n" in text.strip() or has_several_sentences(text) else cell
     return cell
+
+
+def _mended(text: str) -> str:
+    """`it’s` from `itâ€™s`. ftfy does not serve: it leaves cells such as `ÃŽle` as they are."""
+    with suppress(UnicodeError):
+        while not text.isascii() and _MISREAD.search(text):
+            text = text.translate(_AS_LATIN_1).encode("latin-1").decode()
+    return text
 
 
 def _plain(text: str) -> str:

@@ -3,11 +3,12 @@
 import codecs
 import gzip
 import io
+import json
 import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -32,10 +33,9 @@ _NOT_PLAIN = {
 _HEAD = 8192  # bytes that are enough to tell text from binary data
 _NEVER_IN_TEXT = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
 
-_WINDOWS_1252 = {b: bytes([b]).decode("cp1252", "ignore") or chr(b) for b in range(0x80, 0xA0)}
-_WINDOWS_BYTES = {ord(character): byte for byte, character in _WINDOWS_1252.items()}
-# How accents, Greek, Cyrillic, punctuation and emoji then open. Not É or é, as in a sound `CAFÉ’S`.
-_MISREAD = re.compile("[ÂÃÄÅÎÏÐÑâïð][^\x00-\x7f]")
+# What Windows-1252 has where Latin-1 has control characters. Python's codec refuses five of them.
+WINDOWS_1252 = {b: bytes([b]).decode("cp1252", "ignore") or chr(b) for b in range(0x80, 0xA0)}
+_NOT_ASCII, _STRAY = re.compile("[^\x00-\x7f]"), re.compile("[\udc80-\udcff]")
 
 
 def source_name(source: str) -> str:
@@ -48,6 +48,12 @@ def read_text(source: str, most_bytes: int | None = None) -> str:
     if most_bytes is not None:
         blocks = _limited(blocks, name, most_bytes)
     return "".join(text_blocks(blocks, name))
+
+
+def decode(data: bytes, declared: str | None = None) -> str:
+    """Text with `\\n` line ends: as `declared`, or from UTF-8, 16 or 32, or else Windows-1252."""
+    narrow = b"".join(_narrowed(iter([data])))
+    return _decode(narrow, declared if narrow == data else None)[0]
 
 
 def byte_blocks(source: str) -> Iterator[bytes]:
@@ -72,17 +78,14 @@ def text_blocks(blocks: Iterator[bytes], name: str) -> Iterator[str]:
     """Each but the last ends after a space, a comma or a line break, and every break is \\n."""
     first = next(blocks)
     _check_is_text(first[:_HEAD], name)
-    blocks = chain([first], blocks)
-    if encoding := _wide_encoding(first):
-        blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
-    line, is_guessed = 1, False
-    for data in _cut_between_words(blocks):
-        text = decode(data.partition(b"\0")[0])
+    line, is_noticed = 1, False
+    for data in _cut_between_words(_narrowed(chain([first], blocks))):
+        text, is_guessed = _decode(data.partition(b"\0")[0])
         if b"\0" in data:
             line += text.count("\n")
             raise UserError(f"{name}, line {line} holds a NUL byte. Save it as UTF-8 text.")
-        if not is_guessed and not _is_unicode(data):
-            is_guessed = True
+        if is_guessed and not is_noticed:
+            is_noticed = True
             notice(f"{name} is not valid UTF-8. Reading it as Windows-1252.")
         line += text.count("\n")
         yield text
@@ -144,60 +147,44 @@ def _check_is_text(head: bytes, name: str) -> None:
         raise UserError(f"{name} holds binary data, not text. Give a text file.")
 
 
-def decode(data: bytes) -> str:
-    """Text with `\\n` line ends, from UTF-8, 16 or 32, or else Windows-1252 (and so Latin-1)."""
-    if encoding := _wide_encoding(data):
-        text = data.decode(encoding, "replace")
-    else:
-        text = _decode_narrow(data.removeprefix(codecs.BOM_UTF8))
+def _decode(data: bytes, declared: str | None = None) -> tuple[str, bool]:
+    """Of bytes that are not UTF-16 or 32. Also whether they were taken for Windows-1252."""
+    if not (declared and data):
+        with suppress(UnicodeDecodeError):  # the same result, without the time to import bs4
+            return _plain_line_ends(data.decode("utf-8-sig")), False
+    from bs4 import UnicodeDammit
+
+    # Latin-1 takes any bytes, so chardet, which may be absent, is never asked for its guess.
+    found = UnicodeDammit(data, [declared or "utf-8"], user_encodings=["utf-8", "latin-1"])
+    text, is_guessed = found.unicode_markup or "", found.original_encoding == "latin-1"
+    if is_guessed:
+        text = _mostly_utf8(found.markup) or text.translate(WINDOWS_1252)
+    return _plain_line_ends(text), is_guessed
+
+
+def _narrowed(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """UTF-16 and 32 as UTF-8. UnicodeDammit cannot stream them, and needs a byte-order mark."""
+    first = next(blocks)
+    blocks, head = chain([first], blocks), first[:1000]
+    encoding = json.detect_encoding(head)
+    if encoding not in ("utf-16", "utf-32"):  # with no mark, every other byte of English is zero
+        even, odd = head[::2].count(0), head[1::2].count(0)
+        if not max(even, odd) > len(head) / 4 > 10 * min(even, odd):
+            return blocks
+        encoding = "utf-16-be" if even > odd else "utf-16-le"
+    return (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
+
+
+def _mostly_utf8(data: bytes) -> str | None:
+    """UnicodeDammit gives all the bytes one encoding, so one stray would garble every accent."""
+    text = data.decode(errors="surrogateescape")  # a stray byte b becomes U+DC00 + b
+    if len(_NOT_ASCII.findall(text)) <= 2 * len(_STRAY.findall(text)):
+        return None
+    return _STRAY.sub(lambda stray: chr(ord(stray[0]) - 0xDC00).translate(WINDOWS_1252), text)
+
+
+def _plain_line_ends(text: str) -> str:
     if "\r\r\n" in text:  # converted to CRLF twice
         text = re.sub(r"\r+\n", "\n", text)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     return text.rstrip("\x1a")  # DOS's end mark
-
-
-def _is_unicode(data: bytes) -> bool:
-    """Whether `decode` can do without the guess of Windows-1252."""
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return _wide_encoding(data) is not None
-    return True
-
-
-def decoded_again(text: str) -> str:
-    """`it’s` from `itâ€™s`, if all of the text is UTF-8 that was once taken for Windows-1252."""
-    if text.isascii() or not _MISREAD.search(text):
-        return text
-    try:
-        return decoded_again(text.translate(_WINDOWS_BYTES).encode("latin-1").decode())
-    except UnicodeError:
-        return text
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):  # one starts with UTF-16's
-        return "utf-32"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    head = data[:1000]  # without a mark, every other byte of English is zero
-    for encoding, high, low in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
-        if head[high::2].count(0) > len(head) / 4 > 10 * head[low::2].count(0):
-            return encoding
-    return None
-
-
-def _decode_narrow(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        pass
-    lenient = data.decode(errors="surrogateescape")
-    stray = len(re.findall("[\udc80-\udcff]", lenient))
-    if len(re.findall("[^\x00-\x7f]", lenient)) > 2 * stray:  # UTF-8, but for a few bytes
-        return re.sub("[\udc80-\udcff]", lambda m: _windows(bytes([ord(m[0]) & 0xFF])), lenient)
-    return _windows(data)
-
-
-def _windows(data: bytes) -> str:
-    return data.decode("latin-1").translate(_WINDOWS_1252)

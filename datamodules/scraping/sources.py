@@ -24,6 +24,8 @@ _PLOT_HEADINGS = (  # the likeliest first
     *("plot outline", "plot overview", "the plot", "storyline", "story", "the story"),
 )
 _HEADING = re.compile(r"^(={2,6}) *(.+?) *\1 *$", re.MULTILINE)
+# Charsets that pages declare whatever their bytes are.
+_OFTEN_WRONG = re.compile(r"utf|iso.?8859.1$|latin.?1|(us.)?ascii", re.IGNORECASE)
 _SHORTEST_SUMMARY = 10  # words
 # Plain-text extracts, because Wikimedia asks robots not to take HTML from this API.
 _QUERY = {
@@ -120,12 +122,7 @@ def _decode(page: Page) -> str:
     from bs4.dammit import EncodingDetector
 
     charset = page.charset or EncodingDetector.find_declared_encoding(page.body, is_html=True)
-    if charset and not re.match(r"utf|iso.?8859.1$|latin.?1|(us.)?ascii", charset, re.IGNORECASE):
-        try:
-            return page.body.decode(charset)
-        except (LookupError, ValueError):
-            pass
-    return decode(page.body)  # those four are often declared wrongly
+    return decode(page.body, None if not charset or _OFTEN_WRONG.match(charset) else charset)
 
 
 def _summary(lines: list[str], place: str, key: str) -> str:

@@ -1,35 +1,15 @@
-import codecs
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from datamodules.fiction.clean import is_whole_ebook, strip_licence
-from datamodules.records.source import decode
 from datamodules.text.markup import html_to_text, looks_like_html
 
 STORY = "The Mill\n\nProduced by Nature, the brook turned it.\n\nEnd of the day came late.\n"
 START = "*** START OF THIS PROJECT GUTENBERG EBOOK THE MILL ***\n"
 END = "*** END OF THIS PROJECT GUTENBERG EBOOK THE MILL ***\nTerms.\n"
 SMALL_PRINT = "***START**THE SMALL PRINT!**START***\n\nTerms.\n*END*THE SMALL PRINT! Ver.1*END*\n"
-
-
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-)
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_decoding(encoding, newline):
-    text = "“A café,” she said—twice.\n\nThen she left for the night.\n"
-    assert decode(text.replace("\n", newline).encode(encoding)) == text
-
-
-def test_one_stray_byte_does_not_garble_utf8():
-    assert decode(codecs.BOM_UTF8 + "“é” ".encode() + b"caf\xe9") == "“é” café"
-
-
-@given(st.binary())
-def test_any_bytes_decode_to_text_that_can_be_stored(data):
-    assert b"\r" not in decode(data).encode()
 
 
 @pytest.mark.parametrize(

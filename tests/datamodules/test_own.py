@@ -153,6 +153,12 @@ def test_sound_text_is_neither_mended_nor_doubted(own, text):
     assert len(corpus.record()["notes"]) == 1  # the columns
 
 
+@pytest.mark.parametrize("text", ["To the Île de Ré.", "To the Île.", "Ask Woś.", "A ™ sign."])
+def test_one_character_that_was_encoded_twice_is_mended(own, text):
+    corpus = own({"test.jsonl": numbered([1], text=text.encode().decode("cp1252"))})
+    assert [each.text for each in corpus.articles("test")] == [text]
+
+
 def test_windows_1252(own, capsys):
     rows = changed(ROWS, lambda text: text.replace("\u2028", " "), "text")
     saved = own({"a.csv": table(rows).encode("cp1252")})
