@@ -125,6 +125,7 @@ def use(python: Path, folder: Path) -> None:
     (folder / "pairs.jsonl").write_text('{"candidate": "a b c d", "references": ["a b x y"]}')
     says(f"{figures['msp_ss']:.2f}", "report runs")
     says("mill", "summarize article.txt sentences=2")
+    says("data-score", "summarize article.txt sentences=2 format=html")  # which reads templates
     says("mill", "summarize article.txt sentences=2 method=textrank")  # which tags words
     says("33.33", "score pairs.jsonl")  # one of three bigrams
     says("pip install sumy", f"run beyond rows=coverage,sumy_lexrank {SMALL}")

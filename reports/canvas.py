@@ -1,6 +1,7 @@
 """What the figures share: colours, markers, a caption, and their files."""
 
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Literal
 
+from reports.stored import relabelled
 from stas_core.console import printable
 
 if TYPE_CHECKING:
@@ -55,6 +57,16 @@ def new_figure(width: float, height: float, caption: str) -> "Figure":
     return figure
 
 
+def short_label(label: str, width: int = 60) -> str:
+    """On one line, and short enough to leave room for the figure."""
+    return relabelled(" ".join(printable(label).split()), width=width)
+
+
+def file_name(*parts: str) -> str:
+    """Of a figure. The parts may be a user's, and cannot lead out of the folder."""
+    return "-".join(re.sub(r"[^a-z0-9_]+", "-", part.lower())[:40].strip("-") for part in parts)
+
+
 def styles() -> Iterator[dict[str, Any]]:
     """For successive series, which differ in marker and dashes as well as in colour."""
     for colour, marker, line in zip(cycle(COLOURS), cycle(_MARKERS), cycle(_LINES)):
@@ -62,7 +74,10 @@ def styles() -> Iterator[dict[str, Any]]:
 
 
 def legend_above(axes: "Axes", columns: int) -> None:
-    axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
+    """Of the lines that have a label, even one that opens with an underscore."""
+    lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
+    labels = [str(line.get_label()) for line in lines]
+    axes.figure.legend(lines, labels, loc="outside upper center", ncols=columns)
 
 
 def rendered(plot: Plot, stamp: str = "") -> dict[str, bytes]:

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from reports.grids import BLANK, METRIC_NAMES, as_published_for, place
+from reports.grids import BLANK, METRIC_NAMES, place, without_empty_published
 from reports.page import Block, Grid, Notes
 from reports.scale import corpus_name, seed_counts
-from reports.stored import Record
+from reports.stored import Record, supervised_in
 
 _MEASURES = METRIC_NAMES | {"kl": "KL", "r2": "R²"}
 VERDICTS = ("supported", "contradicted", "inconclusive")
@@ -54,6 +54,10 @@ def tallies(results: Sequence[Record]) -> list[str]:
     return lines
 
 
+def supervised_remark(rows: Sequence[str]) -> list[str]:
+    return [f"supervised: {', '.join(dict.fromkeys(rows))}"] if rows else []
+
+
 def _groups(results: Sequence[Record]) -> dict[str, list[Record]]:
     groups: dict[str, list[Record]] = {}
     for each in results:
@@ -61,7 +65,7 @@ def _groups(results: Sequence[Record]) -> dict[str, list[Record]]:
             title = f"{_FAMILIES[claim['by']]} on {place(each, claim)}"
             if any(_same(claim, other) for other in groups.get(title, [])):  # from a second run
                 title += f", in {each['experiment']}"
-            own = {"experiment": each["experiment"], "corpus": corpus_name(each, claim["dataset"])}
+            own = {"results": each, "corpus": corpus_name(each, claim["dataset"])}
             groups.setdefault(title, []).append(claim | own)
     return groups
 
@@ -75,18 +79,26 @@ def _grid(title: str, claims: Sequence[Record], *, names_experiments: bool) -> G
     rows = list(map(_cells, claims))
     if names_experiments:
         header.append("Experiment")
-        rows = [[*row, claim["experiment"]] for row, claim in zip(rows, claims, strict=True)]
-    return as_published_for(claims[0]["dataset"], Grid(title, header, rows, text_columns=3))
+        rows = [
+            [*row, claim["results"]["experiment"]] for row, claim in zip(rows, claims, strict=True)
+        ]
+    grid = Grid(title, header, rows, text_columns=3)
+    return without_empty_published(claims[0]["results"], grid, claims[0]["dataset"])
 
 
 def _cells(claim: Record) -> list[str]:
     digits, measured = 3 if claim["measure"] in ("kl", "r2") else 2, BLANK
-    is_one_of_many = len(claim["rivals"]) > 1 and "second" in claim
+    results, remarks = claim["results"], []
+    if len(claim["rivals"]) > 1 and "second" in claim:
+        remarks.append(f"shown against {claim['second']}")
+    if claim["by"] == "user" and claim["margin"] != results["verdicts"]["margin"]:
+        remarks.append(f"with a margin of {claim['margin']:g}")
+    remarks += supervised_remark(supervised_in(results, claim))
     if "interval" in claim:
         values = (claim["difference"], *claim["interval"])
         measured = "{} [{}, {}]".format(*(f"{value:+.{digits}f}" for value in values))
     return [
-        claim["text"] + (f" (shown against {claim['second']})" if is_one_of_many else ""),
+        claim["text"] + (f" ({'; '.join(remarks)})" if remarks else ""),
         claim["verdict"] + (f" ({claim['reason']})" if claim["reason"] else ""),
         _MEASURES[claim["measure"]],
         measured,

@@ -10,15 +10,17 @@ import numpy as np
 from evaluation.scoring import METRICS, by_metric
 from evaluation.significance import FEWEST_DOCUMENTS, bootstrap_interval
 from reports.canvas import Plot, rendered
+from reports.claims import supervised_remark
 from reports.figures import Band, differences_figure
 from reports.grids import BLANK, METRIC_NAMES, estimate
-from reports.html.blocks import blocks, gallery, report, section
+from reports.html import Gallery, Image, Part, Section, report_page
 from reports.origin import code_and_data, settings
 from reports.output import is_html
 from reports.page import Alert, Block, Grid, Notes, Page
 from reports.pages import told_apart
 from reports.scale import corpus_name, short_scale
 from reports.stored import (
+    SUPERVISED,
     Experiment,
     Outcomes,
     Record,
@@ -26,6 +28,7 @@ from reports.stored import (
     read_experiments,
     read_selections,
     readable,
+    supervised_in,
 )
 from stas_core import UserError
 from stas_core.console import notice
@@ -72,9 +75,7 @@ class Comparison:
             _changes("Code and data that differ", code_and_data(a), code_and_data(b)),
             *(_paired_grid(where, rows) for where, rows in self._paired.items()),
             Grid("Not paired: each run on its own documents", header, self._unpaired, 2),
-            _changes(
-                "Verdicts that differ", _verdicts(a, b), _verdicts(b, a), ("Verdict A", "Verdict B")
-            ),
+            _verdict_changes(a, b),
             Notes([*self._rows_of_one_run(), *([_METHOD] if self._paired else [])]),
         ]
         return Page(" and ".join(dict.fromkeys([a["title"], b["title"]])), blocks)
@@ -135,8 +136,10 @@ class Comparison:
     def _rows_of_one_run(self) -> Iterator[str]:
         for name, own, other in (("A", self._a, self._b), ("B", self._b, self._a)):
             places: dict[str, list[str]] = {}
-            for dataset, split, row in (key for key in own.measured if key not in other.measured):
-                places.setdefault(f"{corpus_name(own.results, dataset)} {split}", []).append(row)
+            for row in (row for key, row in own.measured.items() if key not in other.measured):
+                where = f"{corpus_name(own.results, row['dataset'])} {row['split']}"
+                mark = SUPERVISED if row.get("supervised") else ""
+                places.setdefault(where, []).append(row["id"] + mark)
             for where, rows in places.items():
                 yield f"Only {name} measured, on {where}: {', '.join(rows)}."
 
@@ -162,15 +165,14 @@ def _as_page(pairs: Sequence[tuple[Notes, list[Comparison]]]) -> Page:
 
 
 def _as_html(pairs: Sequence[tuple[Notes, list[Comparison]]]) -> str:
-    parts: list[str] = []
+    parts: list[Part] = []
     for notes, comparisons in pairs:
-        parts.append(blocks([notes]))
+        parts.append(notes)
         for each in comparisons:
-            figures = [(rendered(plot)["png"], plot.description) for plot in each.plots()]
+            images = [Image(rendered(plot)["png"], plot.description) for plot in each.plots()]
             page = each.page()
-            body = [blocks(page.blocks), gallery(figures)]
-            parts.append(section(f"part-{len(parts)}", page.title, body))
-    return report(_TITLE, parts)
+            parts.append(Section(f"part-{len(parts)}", page.title, [*page.blocks, Gallery(images)]))
+    return report_page(_TITLE, parts)
 
 
 def _by_name(folder: Path) -> dict[str, Experiment]:
@@ -213,21 +215,25 @@ def _paired_grid(where: str, rows: Sequence[Record]) -> Grid:
     return Grid(f"Paired differences on {where}", header, cells)
 
 
-def _changes(
-    title: str, a: Mapping[str, str], b: Mapping[str, str], names: Sequence[str] = ("A", "B")
-) -> Grid:
+def _changes(title: str, a: Mapping[str, str], b: Mapping[str, str]) -> Grid:
     rows = [[key, a.get(key, BLANK), b.get(key, BLANK)] for key in {**a, **b}]
-    return Grid(title, ["", *names], [row for row in rows if row[1] != row[2]], text_columns=3)
+    return Grid(title, ["", "A", "B"], [row for row in rows if row[1] != row[2]], text_columns=3)
 
 
-def _verdicts(results: Record, other: Record) -> dict[str, str]:
+def _verdict_changes(a: Record, b: Record) -> Grid:
     """On the claims that both runs test."""
 
-    def name(claim: Record) -> str:
-        return f"{claim['text']} ({claim['id']}, {claim['dataset']} {claim['split']})"
+    def by_name(results: Record) -> dict[tuple[str, ...], Record]:
+        return {(c["text"], c["id"], c["dataset"], c["split"]): c for c in results["claims"]}
 
-    shared = set(map(name, other["claims"]))
-    return {name(claim): claim["verdict"] for claim in results["claims"] if name(claim) in shared}
+    rows, in_b = [], by_name(b)
+    for (text, name, dataset, split), first in by_name(a).items():
+        second = in_b.get((text, name, dataset, split))
+        if second and first["verdict"] != second["verdict"]:
+            mark = supervised_remark([*supervised_in(a, first), *supervised_in(b, second)])
+            remarks = "; ".join([f"{name}, {dataset} {split}", *mark])
+            rows.append([f"{text} ({remarks})", first["verdict"], second["verdict"]])
+    return Grid("Verdicts that differ", ["", "Verdict A", "Verdict B"], rows, text_columns=3)
 
 
 def _corpora(a: Record, b: Record, dataset: str) -> str:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from reports.scale import short_scale
-from reports.stored import Experiment, Record
+from reports.stored import Experiment, Record, supervised_in
 from stas_core.console import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-_ROW_KEYS = ("id", "label", "dataset", "split")
+_ROW_KEYS = ("id", "label", "dataset", "split", "supervised")
 
 
 def csv_tables(experiment: Experiment) -> dict[str, Sequence[Record]]:
@@ -19,11 +19,12 @@ def csv_tables(experiment: Experiment) -> dict[str, Sequence[Record]]:
     seeds = ((row, run) for row in rows for run in row.get("seeds", []))
     tables: dict[str, Sequence[Record]] = {
         "results.csv": [{k: v for k, v in row.items() if k != "seeds"} for row in rows],
-        "seeds.csv": [{key: row[key] for key in _ROW_KEYS} | run for row, run in seeds],
-        "verdicts.csv": results["claims"],
+        "seeds.csv": [{key: row.get(key) for key in _ROW_KEYS} | run for row, run in seeds],
+        "verdicts.csv": [c | {"supervised": supervised_in(results, c)} for c in results["claims"]],
     }
     if results["kind"] == "fiction":
-        tables["features.csv"] = list(map(_feature, results["exhibits"].get("features", [])))
+        features = (results.get("exhibits") or {}).get("features") or []
+        tables["features.csv"] = list(map(_feature, features))
     if results["kind"] == "examples":
         tables["examples.csv"] = list(_examples(experiment.examples))
     return tables
@@ -46,7 +47,7 @@ def flat_cells(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
         if key == "interval" and isinstance(value, Mapping):
             for metric, ends in value.items():
                 yield from _ends(f"{prefix}{metric}_", ends)
-        elif key.endswith("interval"):
+        elif key.endswith("interval") and isinstance(value, list) and len(value) == 2:
             yield from _ends(prefix + key.removesuffix("interval"), value)
         elif isinstance(value, Mapping):
             yield from flat_cells(value, f"{prefix}{key}_")
@@ -63,7 +64,7 @@ def _ends(prefix: str, interval: Sequence[float]) -> Iterator[tuple[str, float]]
 
 
 def _feature(feature: Record) -> Record:
-    published = zip(("in_summary", "in_story"), feature["published"] or (), strict=False)
+    published = zip(("in_summary", "in_story"), feature.get("published") or (), strict=False)
     return {**feature, "published": dict(published)}
 
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,11 +10,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evaluation.scoring import METRICS
-from reports.canvas import COLOURS, Plot, legend_above, new_figure, rendered, styles
+from reports.canvas import COLOURS, Plot, legend_above, new_figure, rendered, short_label, styles
 from reports.curves import curve_plots, sweep_plots
-from reports.grids import METRIC_NAMES, last_columns, place, published_gaps
+from reports.grids import (
+    METRIC_NAMES,
+    by_reference,
+    last_columns,
+    place,
+    published_gaps,
+    tuned_names,
+)
 from reports.scale import short_scale
-from reports.stored import Experiment, Record
+from reports.stored import SUPERVISED, Experiment, Record, relabelled
 from stas_core.console import printable
 from stas_core.files import atomic_file, fingerprint
 
@@ -28,19 +35,32 @@ _UNMARKED = {"positions": ("positions",), "fiction": ("keywords", "along")}  # b
 _DRAWN_FROM = ("data", "models", "exhibits", "details", "profile", "changed", "warning")
 _STYLES = ((COLOURS[3], "o"), (COLOURS[1], "s"), (COLOURS[2], "^"))
 _OFFSETS = (-0.26, 0.0, 0.26)
+_LABEL_WIDTH = 24
 _LINEAR_UP_TO = 4  # beyond which one far row would hide the others' intervals
 _TICKS = (0, 1, 2, 5, 10, 20, 50)
 _KEYWORD, _OTHER, _LINE = COLOURS[4], COLOURS[7], COLOURS[3]
 
 
+@dataclass(frozen=True)
+class Band:
+    label: str
+    measured: Record  # each metric, and their `interval`
+    published: Record | None = None
+
+
 def plots_of(experiment: Experiment) -> list[Plot]:
     results = experiment.results
-    return [
+    plots = [
         *_position_plots(results),
         *_difference_plots(results),
         *fiction_plots(results),
         *sweep_plots(results, experiment.studies),
         *curve_plots(results, experiment.curves),
+    ]
+    names = [plot.name for plot in plots]  # two of a user's may give one file name
+    return [
+        replace(plot, name=f"{plot.name}.{i}") if plot.name in names[:i] else plot
+        for i, plot in enumerate(plots)
     ]
 
 
@@ -72,47 +92,33 @@ def remove_outdated(experiment: Experiment) -> None:
             path.unlink()
 
 
-def _digest(experiment: Experiment) -> str:
-    results = experiment.results
-    rows = [{**row, "command": None} for row in results["rows"]]
-    for row in rows:  # which its label says, so that older figures of other rows stay valid
-        row.pop("supervised", None)
-    return fingerprint([_VERSION, rows, *map(results.get, _DRAWN_FROM)])
-
-
-def _stamp(name: str, digest: str) -> str:
-    return f"stas-suite figure {name} of {digest}"
-
-
-def _holds(path: Path, text: str) -> bool:
-    return path.is_file() and text.encode(errors="replace") in path.read_bytes()
-
-
-@dataclass(frozen=True)
-class Band:
-    label: str
-    measured: Record  # each metric, and their `interval`
-    published: Record | None = None
-
-
 def _difference_plots(results: Record) -> list[Plot]:
+    """An ablation is shown against its whole, and any other row against the baseline."""
     if results["kind"] in ("positions", "examples"):
         return []
     plots = []
     for dataset, rows in last_columns(results).items():
-        shown = [row for row in rows if "difference" in row and "ablation" not in row]
-        if not shown:
-            continue
-        base = next(row for row in rows if row["id"] == shown[0]["difference"]["from"])
-        bands = [Band(_label(row), row["difference"], published_gaps(row, base)) for row in shown]
-        about = f"Paired differences from {base['label']} on {place(results, base)}"
-        caption = (
-            f"{about}. Bars are {results['interval']['confidence']:.0%} bootstrap intervals over "
-            f"documents, and leave out how seeds differ. {short_scale(results)}"
-        )
-        figure = partial(differences_figure, bands, f"Difference from {base['label']}", caption)
-        plots.append(Plot(f"differences-{dataset}", about, figure))
+        for label, own in by_reference(rows).values():
+            shown = [row for row in own if "ablation" not in row]
+            bands = [Band(_label(r), r["difference"], published_gaps(r, rows)) for r in shown]
+            if bands:
+                plots.append(_against(label, bands, f"differences-{dataset}", results, rows[0]))
+        for label, own in by_reference(rows, "ablation").values():
+            bands = [Band(row["label"], row["ablation"]) for row in own]
+            plots.append(
+                _against(label, bands, f"differences-{dataset}-ablations", results, own[0])
+            )
     return plots
+
+
+def _against(label: str, bands: Sequence[Band], name: str, results: Record, row: Record) -> Plot:
+    about = f"Paired differences from {short_label(label)} on {place(results, row)}"
+    caption = (
+        f"{about}. Bars are {results['interval']['confidence']:.0%} bootstrap intervals over "
+        f"documents, and leave out how seeds differ. {short_scale(results)}"
+    )
+    axis = f"Difference from {short_label(label, 32)}"
+    return Plot(name, about, partial(differences_figure, bands, axis, caption))
 
 
 def differences_figure(bands: Sequence[Band], axis: str, caption: str) -> "Figure":
@@ -135,13 +141,24 @@ def differences_figure(bands: Sequence[Band], axis: str, caption: str) -> "Figur
     for i in range(0, len(bands), 2):
         axes.axhspan(i - 0.5, i + 0.5, color="0.95", lw=0, zorder=0)
     axes.axvline(0, color="0.3", lw=0.8, zorder=1)
-    labels = [textwrap.fill(printable(band.label), 24, max_lines=3) for band in bands]
+    labels = [_band_label(band.label) for band in bands]
     axes.set_yticks(range(len(bands)), labels, fontsize=9)
     axes.tick_params(axis="y", length=0)
     axes.set_ylim(len(bands) - 0.5, -0.5)
     axes.set_xlabel(f"{printable(axis)}, in ROUGE points{_compress_far_values(axes)}")
     legend_above(axes, 4)
     return figure
+
+
+def _band_label(label: str) -> str:
+    """In at most three lines, of which a supervised row's mark may take the last."""
+    text = " ".join(printable(label).split())
+    lines = textwrap.wrap(text, _LABEL_WIDTH)
+    if len(lines) <= 3:
+        return "\n".join(lines)
+    mark = [SUPERVISED.strip()] if SUPERVISED in text else []
+    lines = textwrap.wrap(text, _LABEL_WIDTH, max_lines=3 - len(mark), placeholder="…")
+    return "\n".join(lines + mark)
 
 
 def _compress_far_values(axes: "Axes") -> str:
@@ -159,7 +176,7 @@ def _compress_far_values(axes: "Axes") -> str:
 
 def _label(row: Record) -> str:
     kinds = {"tuned": ", tuned", "selectors": " selector"}
-    return row["label"] + kinds.get(row.get("group", ""), "")
+    return relabelled(row["label"], kinds.get(row.get("group", ""), ""))
 
 
 def _position_plots(results: Record) -> list[Plot]:
@@ -187,7 +204,7 @@ def _positions_figure(results: Record) -> "Figure":
 
 def _legend_label(row: Record) -> str:
     has_kl = "kl" in row and row["id"] != "oracle"
-    return printable(row["label"]) + (f", KL {row['kl']:.3f}" if has_kl else "")
+    return short_label(row["label"]) + (f", KL {row['kl']:.3f}" if has_kl else "")
 
 
 def fiction_plots(results: Record) -> list[Plot]:
@@ -195,7 +212,7 @@ def fiction_plots(results: Record) -> list[Plot]:
         Plot("keywords", "The best-ranked words of one story's graph", partial(_keywords, results)),
         Plot("along", "Each scorer along one story", partial(_along, results)),
     ]
-    return [plot for plot in plots if results.get("exhibits", {}).get(plot.name)]
+    return [plot for plot in plots if (results.get("exhibits") or {}).get(plot.name)]
 
 
 def _keywords(results: Record) -> "Figure":
@@ -236,9 +253,10 @@ def _keywords(results: Record) -> "Figure":
 
 def _along(results: Record) -> "Figure":
     along, labels = results["exhibits"]["along"], {r["id"]: r["label"] for r in results["rows"]}
+    is_tuned = any(tuned_names(row) for row in results["rows"] if row["id"] in along)
     caption = (
-        f"Each sentence's score in {_story(results)}, untuned. Triangles mark the "
-        f"selector's picks. {short_scale(results)}"
+        f"Each sentence's score in {_story(results)}{'' if is_tuned else ', untuned'}. "
+        f"Triangles mark the selector's picks. {short_scale(results)}"
     )
     figure = new_figure(6.2, 0.7 + 0.95 * len(along), caption)
     panels = figure.subplots(len(along), sharex=True, squeeze=False)[:, 0]
@@ -246,7 +264,7 @@ def _along(results: Record) -> "Figure":
         scores, picks = np.array(own["scores"]), np.array(own["selected"], int)
         axes.plot(np.arange(len(scores)) + 1, scores, color=_LINE, lw=0.6)
         axes.plot(picks + 1, scores[picks], "v", color=_KEYWORD, ms=3)
-        axes.set_title(labels[name], fontsize=9, pad=2)
+        axes.set_title(short_label(labels[name]), fontsize=9, pad=2)
         axes.tick_params(labelsize=7)
     panels[-1].set_xlabel("Sentence", fontsize=9)
     return figure
@@ -255,3 +273,19 @@ def _along(results: Record) -> "Figure":
 def _story(results: Record) -> str:
     exhibits = results["exhibits"]
     return f"{exhibits['split']} story {exhibits['story']} of {results['data']['fiction']['name']}"
+
+
+def _digest(experiment: Experiment) -> str:
+    results = experiment.results
+    rows = [{**row, "command": None} for row in results["rows"]]
+    for row in rows:  # which its label says, so that older figures of other rows stay valid
+        row.pop("supervised", None)
+    return fingerprint([_VERSION, rows, *map(results.get, _DRAWN_FROM)])
+
+
+def _stamp(name: str, digest: str) -> str:
+    return f"stas-suite figure {name} of {digest}"
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and text.encode(errors="replace") in path.read_bytes()

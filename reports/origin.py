@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from reports.scale import corpus_name
+from reports.scale import corpus_name, table_word
 from reports.stored import Record
 from stas_core.nested import flatten
 
@@ -16,7 +16,7 @@ def table_command(results: Record, name: str | None = None) -> str:
     if all(data["sample"] for data in results["data"].values()):  # perhaps for want of a network
         typed["data.bundled"] = "true"
     pairs = [f"{key}={value}" for key, value in typed.items()]
-    return shlex.join(["python", "-m", "experiments.run", name or results["experiment"], *pairs])
+    return shlex.join(["python", "-m", "experiments.run", name or table_word(results), *pairs])
 
 
 def commands(results: Record) -> list[tuple[str, str]]:
@@ -58,8 +58,14 @@ def code_and_data(results: Record) -> dict[str, str]:
 
 def provenance(results: Record) -> list[tuple[str, str]]:
     seconds = ", ".join(f"{kind} {value:,.0f}" for kind, value in results["timings"].items())
+    modules = {
+        (f"Hyperparameters: {model['name']}", json.dumps(model["hyperparameters"])): None
+        for model in results["models"].values()
+        if model.get("hyperparameters")
+    }
     return [
         *code_and_data(results).items(),
+        *modules,
         ("Seeds", ", ".join(map(str, results["seeds"]))),
         ("Seconds to build the command's stages", seconds),
     ]

@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from reports.csv import csv_files, csv_tables
 from reports.figures import draw, plots_of
-from reports.html.index import TITLE, index_page
+from reports.index import TITLE, index_page
 from reports.latex import as_latex
 from reports.pages import joint_page, results_page
 from reports.scale import short_scale
@@ -26,7 +26,7 @@ from stas_core.files import user_path, write_text
 
 _MARKDOWN_TABLES, _LATEX_TABLES = "results.md", "results.tex"
 _INDEX_NAMES = ("index.html", "stas-suite.html")  # the second if the first is a user's own
-_OUR_TITLE = f"<title>{TITLE}</title>".encode()
+_OUR_TITLE = f"<title>{TITLE}</title>".encode()  # by which we know our own
 _HTML, _MARKDOWN = (".html", ".htm"), (".md", ".markdown", ".txt")
 
 

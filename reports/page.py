@@ -22,16 +22,16 @@ class Grid:
     text_columns: int = 1  # these come first and are aligned left
 
     def as_text(self) -> str:
-        lines = [[printable(cell) for cell in row] for row in [self.header, *self.rows]]
+        lines = [[_one_line(cell) for cell in row] for row in [self.header, *self.rows]]
         widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
-        return "\n".join([printable(self.title), *(self._line(row, widths) for row in lines)])
+        return "\n".join([_one_line(self.title), *(self._line(row, widths) for row in lines)])
 
     def as_markdown(self, level: int = 2) -> str:
         rule = [":--" if i < self.text_columns else "--:" for i in range(len(self.header))]
         header, *rows = ([escaped(cell) for cell in row] for row in [self.header, *self.rows])
         lines = [f"| {' | '.join(row)} |" for row in [header, rule, *rows]]
-        return "\n".join([f"{'#' * level} {escaped(self.title)}", "", *lines])
+        return "\n".join([_heading(self.title, level), "", *lines])
 
     def _line(self, row: list[str], widths: list[int]) -> str:
         gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
@@ -46,10 +46,6 @@ def escaped(text: str) -> str:
     """Markdown that shows this text as it is, on one line."""
     markup = r"[\\`*<>|&$~]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])"
     return re.sub(markup, r"\\\g<0>", printable(text).replace("\n", " "))
-
-
-def _width(text: str) -> int:
-    return sum(not unicodedata.combining(character) for character in text)
 
 
 @dataclass(frozen=True)
@@ -93,7 +89,7 @@ def _as_text(block: Block) -> str:
             return block.as_text() if block.rows else ""
         case Notes():
             lines = map(_wrapped if block.is_wrapped else printable, block.lines)
-            return "\n".join([*([printable(block.title)] if block.title else []), *lines])
+            return "\n".join([*([_one_line(block.title)] if block.title else []), *lines])
         case Alert():
             return _wrapped(f"WARNING: {block.text}")
         case Page():
@@ -121,7 +117,7 @@ def _bullet(line: str) -> str:
 
 
 def _heading(text: str, level: int) -> str:
-    return f"{'#' * level} {escaped(text)}"
+    return f"{'#' * level} " + re.sub(r"#(?=\s*$)", r"\\#", escaped(text))  # or it would close it
 
 
 def _wrapped(line: str) -> str:
@@ -132,3 +128,11 @@ def _wrapped(line: str) -> str:
         break_long_words=False,
         break_on_hyphens=False,
     )
+
+
+def _one_line(text: str) -> str:
+    return re.sub("[\n\t]", " ", printable(text))
+
+
+def _width(text: str) -> int:
+    return sum(not unicodedata.combining(character) for character in text)

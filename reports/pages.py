@@ -8,19 +8,10 @@ from pathlib import Path
 from evaluation.scoring import METRICS
 from reports.claims import claim_blocks
 from reports.figures import drawn
-from reports.grids import (
-    beyond_blocks,
-    by_column,
-    constants_grid,
-    differences_grid,
-    fiction_blocks,
-    last_columns,
-    place,
-    position_grids,
-    scores_grid,
-)
-from reports.page import Alert, Block, Notes, Page, Picture
-from reports.scale import scale_notes, seed_counts, short_scale, with_holders
+from reports.grids import place
+from reports.layouts import constants, tables
+from reports.page import Alert, Notes, Page, Picture
+from reports.scale import is_users_table, scale_notes, seed_counts, short_scale, with_holders
 from reports.stored import Experiment, Record
 
 _OPTIMISM = "Validation figures of tuned rows are optimistic."
@@ -29,14 +20,13 @@ _TIES = " Ties is the share of summaries that an earlier position decided betwee
 
 def results_page(experiment: Experiment) -> Page:
     results = experiment.results
-    constants = [constants_grid(results, dataset) for dataset in results["data"]]
     blocks = [
         *alerts([results]),
         Notes(scale_notes([results])),
         *example_pages(experiment),
         *tables(results, with_validation=True),
         *pictures(experiment, experiment.folder),
-        *(constants if results["kind"] == "scores" else []),
+        *constants(results),
         *claim_blocks([results]),
         unavailable(results),
         Notes([*results["notes"], *footnotes([results])]),
@@ -90,27 +80,6 @@ def alerts(results: Sequence[Record]) -> list[Alert]:
     return list(map(Alert, with_holders(results, lambda each: filter(None, [each["warning"]]))))
 
 
-def tables(results: Record, *, with_validation: bool) -> list[Block]:
-    last = last_columns(results)
-    if results["kind"] == "examples":
-        return []
-    if results["kind"] == "fiction":
-        return fiction_blocks(results, with_validation=with_validation)
-    if results["kind"] == "beyond":
-        return beyond_blocks(results, with_validation=with_validation)
-    if results["kind"] == "positions":
-        return [grid for rows in last.values() for grid in position_grids(results, rows)]
-    shown = [
-        rows
-        for (dataset, _), rows in by_column(results).items()
-        if rows == last[dataset] or (with_validation and dataset in results["data"])
-    ]
-    return [
-        *(scores_grid(results, rows) for rows in shown),
-        *(differences_grid(results, rows) for rows in last.values()),
-    ]
-
-
 def pictures(experiment: Experiment, place_of_page: Path) -> list[Picture]:
     """Those that go with its tables."""
     folder = Path(os.path.relpath(experiment.folder, place_of_page))
@@ -159,7 +128,8 @@ def unavailable(results: Record) -> Notes:
 
 
 def _source(results: Record) -> list[str]:
-    return [] if "own" in results["data"] else [f"Published figures: {results['source']}."]
+    has_one = results["source"] and "own" not in results["data"]
+    return [f"Published figures: {results['source']}."] if has_one else []
 
 
 def footnotes(results: Sequence[Record], *, is_joint: bool = False) -> list[str]:
@@ -183,11 +153,16 @@ def footnotes(results: Sequence[Record], *, is_joint: bool = False) -> list[str]
         )
     if kinds == {"positions"}:
         return notes
-    if not is_joint and any("ranking" in row.get("seeds", [{}])[0] for row in first["rows"]):
+    if not is_joint and any("ranking" in run for r in first["rows"] for run in r.get("seeds", [])):
         notes.append(_OPTIMISM + (_TIES if "scores" in kinds else ""))
-    reasons = (data["ungraded"] for each in results for data in each["data"].values())
+    quoting = [each for each in results if not is_users_table(each) or _has_published(each)]
+    reasons = (data["ungraded"] for each in quoting for data in each["data"].values())
     graded = f"A match is within {first['tolerance']} of each published figure, either way."
     for why in dict.fromkeys(reasons):
         notes.append(f"Not graded against the published figures: {why}." if why else graded)
     signatures = sorted({each["signature"] for each in results})
     return notes + [f"ROUGE signature: {text}" for text in signatures]
+
+
+def _has_published(results: Record) -> bool:
+    return any(row["published"] for row in results["rows"])

@@ -1,8 +1,9 @@
 """In words, what a result was measured with and on. No figure is shown without them."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 
-from reports.stored import Record
+from reports.stored import SUPERVISED, Record
 
 DATASETS = {
     "cnndm": "CNN/DailyMail",
@@ -22,6 +23,22 @@ _INCIDENTAL = (
     "trainer.workers=",
 )
 _MOST_NAMED = 3
+_TRAINING = {
+    "steps": " for {:,} steps",
+    "batch_size": " in batches of {:,}",
+    "articles": " on {:,} documents",
+}
+
+
+def table_word(results: Record) -> str:
+    """What `run` is given for this table: a built-in one's name, or the path of a user's."""
+    command = next((row["command"] for row in results["rows"] if "command" in row), None)
+    return shlex.split(command)[3] if command else results["experiment"]
+
+
+def is_users_table(results: Record) -> bool:
+    """Then nothing about it may be worded as if it were one of the papers'."""
+    return not results["source"] or table_word(results).lower().endswith((".yaml", ".yml"))
 
 
 def corpus_name(results: Record, dataset: str) -> str:
@@ -46,6 +63,7 @@ def scale_notes(results: Sequence[Record]) -> list[str]:
     for description, sizes in by_description.items():
         notes.append(f"{description} Parameters: {', '.join(dict.fromkeys(sizes))}.")
     stand_ins = [m["encoder"] for m in models if m["kind"] == "similarity" and not m["published"]]
+    notes += _module_notes([model for model in models if model["kind"] == "module"])
     if stand_ins:
         names = "; ".join(dict.fromkeys(stand_ins))
         notes.append(f"Stand-ins for the published encoders or their training: {names}.")
@@ -69,7 +87,7 @@ def _own_notes(results: Record) -> list[str]:
     if results["changed"]:
         lines.append(f"Changed from the profile: {' '.join(results['changed'])}")
     for dataset, data in results["data"].items():
-        lines += [_data(dataset, data), *origin_notes(data.get("name", ""), data)]
+        lines += [_data(results, dataset, data), *origin_notes(data.get("name", ""), data)]
     return lines + results["cautions"]
 
 
@@ -98,8 +116,12 @@ def short_scale(results: Record) -> str:
     parts = [f"Profile: {results['profile']}" + (f", with {changes}." if changed else ".")]
     if any(map(is_small, results["models"].values())):
         parts.append("STAS is a small model, not the paper's.")
-    if any(_is_not_the_papers(dataset, data) for dataset, data in results["data"].items()):
-        parts.append("The articles are a subset or another copy of the paper's.")
+    if partial := [
+        name for name, data in results["data"].items() if _is_not_the_papers(name, data)
+    ]:
+        whole = " and ".join(DATASETS[name] for name in partial)
+        whole = whole if is_users_table(results) else "the paper's"
+        parts.append(f"The articles are a subset or another copy of {whole}.")
     if any(data.get("overlaps") for data in results["data"].values()):
         parts.append("Some documents occur in two splits.")
     return " ".join(filter(None, [*parts, results["warning"]]))
@@ -128,7 +150,7 @@ def _is_not_the_papers(dataset: str, data: Record) -> bool:
     return not all(is_papers_count(dataset, *count) for count in counts)
 
 
-def _data(dataset: str, data: Record) -> str:
+def _data(results: Record, dataset: str, data: Record) -> str:
     splits = dict(sorted(data["splits"].items(), key=_in_order))
     counts = ", ".join(f"{_count(each)} {split}" for split, each in splits.items())
     if dataset == "own":
@@ -137,8 +159,9 @@ def _data(dataset: str, data: Record) -> str:
             "figure applies, and a verdict says only whether a claim holds on it."
         )
     if dataset == "fiction":
+        caveat = "" if is_users_table(results) else ", which are not the paper's"
         return (
-            f"Data: {data['name']}, {counts} stories, which are not the paper's. Tags: "
+            f"Data: {data['name']}, {counts} stories{caveat}. Tags: "
             f"{data['tagger']}. English frequencies: {data['english']}. Extracts have under "
             f"{data['word_limit']} words."
         )
@@ -149,6 +172,8 @@ def _data(dataset: str, data: Record) -> str:
     if not _is_not_the_papers(dataset, data):
         return text
     whole = " / ".join(f"{paper[split]:,}" for split in splits)
+    if is_users_table(results):
+        return f"{text} A subset or another copy: the whole corpus has {whole}."
     return (
         f"{text} A subset or another copy: the paper used {whole}, so compare gains over LEAD-3 "
         "with the paper's, not raw scores."
@@ -201,3 +226,18 @@ def _size(model: Record) -> str:
     best = model["training"].get("best")
     kept = f" (the weights of step {best['step']:,}, chosen on validation)" if best else ""
     return f"{variant} {model['parameters'] / 1e6:.1f}M{kept}"
+
+
+def _module_notes(models: Sequence[Record]) -> list[str]:
+    """One for each trained LightningModule besides ours. Its seeds share it."""
+    seeds: dict[str, dict[str, None]] = {}
+    for model in models:
+        name = model["name"].removesuffix(f", seed {model['seed']}")
+        text = f"{name}{SUPERVISED if model['supervised'] else ''}: "
+        text += f"{model['parameters']:,} parameters, trained"
+        for key, form in _TRAINING.items():
+            text += "" if model.get(key) is None else form.format(model[key])
+        seeds.setdefault(text, {})[str(model["seed"])] = None
+    return [
+        f"{text}, with seed{'s' * (len(own) > 1)} {', '.join(own)}." for text, own in seeds.items()
+    ]

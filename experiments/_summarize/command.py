@@ -9,7 +9,7 @@ from experiments._summarize.inputs import read_user_texts
 from experiments._summarize.methods import method_name
 from experiments._summarize.settings import Length, SummarizeSettings
 from experiments._summarize.summarizer import Outcome, Summarizer
-from reports.html.shaded_page import ShadedText, shaded_page
+from reports.html import ShadedText, shaded_page
 from stas_core import UserError
 from stas_core.console import notice, printable, progress
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evaluation.scoring import METRICS
-from reports.stored import Record
+from reports.stored import Record, supervised_in
 
 Mode = Literal["offline", "online", "disabled"]
 STEP, TRIAL = "trainer/global_step", "trial/number"
-AXES = {"train/*": STEP, "validation/*": STEP, "trial/*": TRIAL}
+AXES = {"train/*": STEP, "validation/*": STEP, "val/*": STEP, "trial/*": TRIAL}
 _MOST_REPLAYED_STEPS = 500
-_ROW_COLUMNS = ("id", "label", "dataset", "split", "status", "documents")
+_ROW_COLUMNS = ("id", "label", "dataset", "split", "status", "supervised", "documents")
 _IF_PRESENT = ("tied", "kl", "published_kl", "published_score", "words", "grade")
 _OF_A_CLAIM = ("id", "text", "by", "dataset", "split", "measure", "verdict", "reason", "difference")
 # Without `wandb.text=true` only what is listed here may leave, so no text and no documents' ids.
@@ -25,7 +25,8 @@ _WHOLE = """format experiment kind profile title source notes sample warning cha
     interval verdicts tolerance claims models seeds typed config commit versions machine
     timings cautions""".split()  # noqa: SIM905
 # Not `reason`, which may quote a document's id.
-_OF_A_ROW = """id label dataset split group status documents rouge1 rouge2 rougeL interval tied
+_OF_A_ROW = """id label dataset split group status supervised documents rouge1 rouge2 rougeL
+    interval tied
     seed_deviation seeds signature command difference ablation grade published published_kl
     published_score positions later kl kl_interval kl_by_seed words sentences objective drawn
     seconds exact faults""".split()  # noqa: SIM905
@@ -84,16 +85,26 @@ def replayed(steps: Sequence[Record]) -> list[Record]:
     return [
         {STEP: step, **values}
         for step, values in enumerate(steps, 1)
-        if step % every == 0 or step in (1, len(steps)) or "validation/rouge1" in values
+        if step % every == 0 or step in (1, len(steps)) or any(map(_is_of_validation, values))
     ]
 
 
 def study_content(trials: Sequence[Record], metric: str, summary: Record) -> Content:
-    """Each trial has `number`, `value` and `tied`, and then its constants."""
-    rows = [
-        {metric if key == "value" else key: value for key, value in comparable(trial).items()}
-        for trial in trials
-    ]
+    """Each trial has `number`, `value` and `tied`, and then its constants.
+
+    A pruned trial's value is from an unfinished training, so it has a column of its own.
+    """
+    has_pruned = any(trial.get("pruned") for trial in trials)
+    rows = []
+    for trial in trials:
+        is_pruned = bool(trial.get("pruned"))
+        value = f"{metric}_when_pruned" if is_pruned else metric
+        row = {value if key == "value" else key: each for key, each in comparable(trial).items()}
+        rows.append(row | {"pruned": is_pruned} if has_pruned else row)
+    for key in {key for row in rows for key in row}:  # a column has one type
+        kinds = {type(row[key]) for row in rows if row.get(key) is not None}
+        if len(kinds) > 1 and kinds != {int, float}:
+            rows = [row | {key: str(row[key])} if key in row else row for row in rows]
     history = [
         {TRIAL: row["number"]}
         | {f"trial/{key}": value for key, value in row.items() if type(value) in (int, float)}
@@ -130,7 +141,7 @@ def table_content(results: Record, figures: Sequence[Path]) -> Content:
     }
     tables = {
         "results": list(map(_result, results["rows"])),
-        "verdicts": list(map(_verdict, results["claims"])),
+        "verdicts": [_verdict(results, claim) for claim in results["claims"]],
     }
     return Content(summary=summary, tables=tables, images=figures)
 
@@ -143,26 +154,6 @@ def example_rows(examples: Sequence[Record]) -> list[Record]:
         for example in examples
         for system in example["systems"]
     ]
-
-
-def _published(row: Record) -> dict[str, float | None]:
-    return {metric: (row["published"] or {}).get(metric) for metric in METRICS}
-
-
-def _result(row: Record) -> Record:
-    flat = {key: row.get(key) for key in _ROW_COLUMNS} | {"seeds": len(row.get("seeds", []))}
-    for metric, published in _published(row).items():
-        low, high = row["interval"][metric] if "interval" in row else (None, None)
-        flat |= {metric: row.get(metric), f"{metric}_low": low, f"{metric}_high": high}
-        flat[f"{metric}_published"] = published
-    return flat | {key: row[key] for key in _IF_PRESENT if row.get(key) is not None}
-
-
-def _verdict(claim: Record) -> Record:
-    low, high = claim.get("interval") or (None, None)
-    interval = {"difference_low": low, "difference_high": high}
-    own = {key: claim.get(key) for key in _OF_A_CLAIM}
-    return own | interval | {"difference_published": claim["published"]}
 
 
 def public_results(results: Record) -> dict[str, Any]:
@@ -180,5 +171,30 @@ def is_public_figure(path: Path) -> bool:
     return any(path.match(f"{pattern}.png") for pattern in _FIGURES)
 
 
+def _published(row: Record) -> dict[str, float | None]:
+    return {metric: (row["published"] or {}).get(metric) for metric in METRICS}
+
+
+def _result(row: Record) -> Record:
+    flat = {key: row.get(key) for key in _ROW_COLUMNS} | {"seeds": len(row.get("seeds", []))}
+    for metric, published in _published(row).items():
+        low, high = row["interval"][metric] if "interval" in row else (None, None)
+        flat |= {metric: row.get(metric), f"{metric}_low": low, f"{metric}_high": high}
+        flat[f"{metric}_published"] = published
+    return flat | {key: row[key] for key in _IF_PRESENT if row.get(key) is not None}
+
+
+def _verdict(results: Record, claim: Record) -> Record:
+    low, high = claim.get("interval") or (None, None)
+    interval = {"difference_low": low, "difference_high": high}
+    own = {key: claim.get(key) for key in _OF_A_CLAIM}
+    own["supervised"] = ", ".join(supervised_in(results, claim))
+    return own | interval | {"difference_published": claim["published"]}
+
+
 def _only(record: Record, keys: Collection[str]) -> dict[str, Any]:
     return {key: value for key, value in record.items() if key in keys}
+
+
+def _is_of_validation(key: str) -> bool:
+    return key.startswith(("validation/", "val/"))

@@ -19,7 +19,7 @@ from experiments import report, run
 from experiments._measuring.details import _thinned
 from reports.comparison import Comparison, Side
 from reports.figures import plots_of
-from reports.html.index import index_page
+from reports.index import index_page
 from reports.origin import commands
 from reports.output import output_lock
 from reports.pages import reading_notes

@@ -3,7 +3,10 @@
 import dataclasses
 import json
 import pickle
+import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,6 +17,7 @@ from stas_core import UserError
 from tests.experiments.conftest import Workspace
 from tests.formats.stored import read, read_lines, unpack
 
+ROOT = Path(__file__).parents[2]
 ROUGE = ("rouge1", "rouge2", "rougeL")
 
 
@@ -100,7 +104,7 @@ def test_each_lack_of_scores_is_explained():
             load(folder).scores(*words, **options)
         return str(caught.value)
 
-    table1, table3 = Path(__file__).parents[2] / "results/table1", "results/table3"
+    table1, table3 = ROOT / "results/table1", "results/table3"
     assert "no row 'lead'. Give one of a_ji, lead3." in refusal(table3, "lead")
     assert "no split 'test'. Give split='validation'." in refusal(table3, "lead3")
     assert "no metric 'bleu'" in refusal(table3, "lead3", "bleu")
@@ -114,3 +118,21 @@ def test_each_lack_of_scores_is_explained():
     assert "does not add up" in refusal(table3, "lead3", split="validation")
     path.unlink()
     assert "selections.jsonl is missing" in refusal(table3, "lead3", split="validation")
+
+
+@pytest.mark.filterwarnings("ignore:With only")
+def test_the_documented_examples_of_loading_and_comparing_run(capfd):
+    Workspace(Path("runs"), capfd).ok("run", "table2", "rows=lead3,random")
+    page, names = (ROOT / "docs/python.md").read_text(), {}
+    for code in re.findall(r"```python\n(.*?)```", page.partition("## Loading results")[2], re.S):
+        exec(code, names)
+    assert names["low"] < names["lead"].rouge1 < names["high"]
+    gap = names["lead"].rouge1 - names["results"].row("random").rouge1
+    assert names["found"].difference == pytest.approx(gap)
+
+
+def test_importing_loads_no_slow_library():
+    code = "import sys, reports.page, reports.output, reports.wandb.runs; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert "reports.results" in modules
+    assert not {"matplotlib", "jinja2", "wandb", "torch", "scipy"} & set(modules)

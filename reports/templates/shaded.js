@@ -1,6 +1,4 @@
-"""The shaded page's script: pointing by mouse, touch or keys, and the attention matrix."""
-
-SCRIPT = """
+// A shaded text: pointing by mouse, touch or keys, and the attention matrix.
 const SHOWN = 40, MARGIN = 56;  // sentences in view of the matrix; pixels for its numbers
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(name);
 
@@ -97,4 +95,3 @@ for (const article of document.querySelectorAll("article")) {
     draw();
   }
 }
-"""

@@ -1,1 +1,0 @@
-"""Self-contained pages: a run's report, and summarized texts."""

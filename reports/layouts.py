@@ -1,0 +1,210 @@
+"""Which grids each kind of table shows. Every measured row is in one, whatever its group."""
+
+from collections.abc import Callable, Sequence
+
+from evaluation.scoring import METRICS
+from reports.grids import (
+    BLANK,
+    MEASURED,
+    METRIC_NAMES,
+    by_column,
+    by_reference,
+    constants_grid,
+    differences_grids,
+    estimate,
+    last_columns,
+    measured_cells,
+    place,
+    position_grids,
+    published_triple,
+    scores_grid,
+    short_value,
+    tuned_names,
+    without_empty_published,
+)
+from reports.page import Block, Grid
+from reports.scale import is_users_table
+from reports.stored import Record
+
+Columns = dict[str, Callable[[Record], str]]
+
+
+def tables(results: Record, *, with_validation: bool) -> list[Block]:
+    last = last_columns(results)
+    columns = [
+        rows
+        for (dataset, _), rows in by_column(results).items()
+        if rows == last[dataset] or (with_validation and dataset in results["data"])
+    ]
+    match results["kind"]:
+        case "examples":
+            return []
+        case "fiction":
+            return _fiction(results, columns)
+        case "beyond":
+            return _beyond(results, [rows for rows in columns if _was_run(results, rows)])
+        case "positions":
+            return [grid for rows in columns for grid in position_grids(results, rows)]
+    return [
+        *(scores_grid(results, rows) for rows in columns),
+        *(grid for rows in last.values() for grid in differences_grids(results, rows)),
+    ]
+
+
+def constants(results: Record) -> list[Block]:
+    """A fiction table has its own, among its `tables`."""
+    if results["kind"] == "fiction":
+        return []
+    only_tuned = results["kind"] != "scores"
+    return [constants_grid(results, name, only_tuned=only_tuned) for name in results["data"]]
+
+
+def _was_run(results: Record, rows: Sequence[Record]) -> bool:
+    return rows[0]["dataset"] in results["data"]
+
+
+def _fiction(results: Record, columns: Sequence[Sequence[Record]]) -> list[Block]:
+    exhibits = results.get("exhibits") or {}
+    return [
+        *(grid for rows in columns for grid in _fiction_scores(results, rows)),
+        _defaults_and_tuned(results, columns[-1]),
+        *(_selectors(results, rows) for rows in columns),
+        *([_svr(results, columns[-1][0])] if exhibits.get("svr") else []),
+        _features(results, exhibits.get("features") or []),
+    ]
+
+
+def _fiction_scores(results: Record, rows: Sequence[Record]) -> list[Grid]:
+    where, columns = place(results, rows[0]), Columns()
+    for baseline, (label, _) in by_reference(rows).items():
+        name = "openings" if baseline == "paragraph_first" else label
+        columns[f"R-2 over {name}"] = _gain_over(baseline)
+    columns |= {"Words": _number("words", ".0f"), "Sentences": _number("sentences", ".0f")}
+    if any(row.get("seed_deviation") for row in rows):
+        deviation = _number("rouge2", ".2f")
+        columns["R-2 seed SD"] = lambda row: deviation(row.get("seed_deviation") or {})
+    if any(row["published"] for row in rows):
+        columns["Published R-1/2/L"] = lambda row: published_triple(row["published"])
+    published = columns | {"Published ROUGE": _number("published_score", "g")}
+    rows = [row for row in rows if row.get("group") != "selectors"]
+    if is_users_table(results):
+        return [without_empty_published(results, _grid(f"Scores on {where}", rows, published))]
+    own = ("fiction.stas=", "fiction.scorer=")
+    is_changed = any(s.startswith("fiction.") and not s.startswith(own) for s in results["changed"])
+    untuned = "Untuned, with your settings" if is_changed else "At the paper's defaults"
+    tuned = [row for row in rows if row.get("group") == "tuned" or tuned_names(row)]
+    return [
+        _grid(f"{untuned}, on {where}", [row for row in rows if row not in tuned], published),
+        _grid(f"With constants tuned on validation, on {where}", tuned, columns),
+    ]
+
+
+def _gain_over(baseline: str) -> Callable[[Record], str]:
+    def cell(row: Record) -> str:
+        has_one = "difference" in row and row["difference"]["from"] == baseline
+        return estimate(row["difference"], "rouge2", "+") if has_one else BLANK
+
+    return cell
+
+
+def _selectors(results: Record, rows: Sequence[Record]) -> Grid:
+    scorer = results["config"]["fiction"]["scorer"]
+    columns = {
+        "Objective": _number("objective", ".2f"),
+        "Searched in full": _number("exact", ".0%"),
+        "CPU seconds a story": _number("seconds", ".4f"),
+    }
+    title = f"Selectors with the {scorer} scores, on {place(results, rows[0])}"
+    return _grid(title, [row for row in rows if row.get("group") == "selectors"], columns)
+
+
+def _defaults_and_tuned(results: Record, last: Sequence[Record]) -> Grid:
+    """A row that lacks the last split has its constants from an earlier one."""
+    cells, rows = [], {row["id"]: row for row in [*last, *results["rows"]] if tuned_names(row)}
+    for row in rows.values():
+        for run in row["seeds"]:
+            label = row["label"] + (f", seed {run['seed']}" if len(row["seeds"]) > 1 else "")
+            for name in tuned_names(row):
+                values = (run.get(key, {}).get(name, BLANK) for key in ("defaults", "ranking"))
+                cells.append([label, name, *map(short_value, values)])
+                label = ""
+    return Grid("Constants", ["System", "Constant", "Default", "Tuned"], cells, text_columns=2)
+
+
+def _svr(results: Record, row: Record) -> Grid:
+    measured = results["exhibits"]["svr"]
+    names = {"error": "Mean squared error", "variance": "Variance of the target"}
+    cells = [
+        [text, f"{measured[key]:.4f}", _number(key, "g")(measured.get("published") or {})]
+        for key, text in names.items()
+    ]
+    title = f"SVR on the sentences of {place(results, row)}"
+    return without_empty_published(results, Grid(title, ["", "Measured", "Published"], cells))
+
+
+def _features(results: Record, features: Sequence[Record]) -> Grid:
+    header = [
+        f"{kind} {text}"
+        for kind in ("Measured", "Published")
+        for text in ("in summaries", "in stories")
+    ]
+    cells = [
+        [each["label"], f"{each['in_summary']:.4f}", f"{each['in_story']:.4f}"]
+        + ([f"{value:g}" for value in each["published"]] if each.get("published") else [BLANK] * 2)
+        for each in features
+    ]
+    title = "The share of training sentences with each feature"
+    return without_empty_published(results, Grid(title, ["Feature", *header], cells))
+
+
+def _beyond(results: Record, columns: Sequence[Sequence[Record]]) -> list[Block]:
+    """An ablation is shown as its change from the whole. Without the whole, it is a system."""
+    blocks: list[Block] = []
+    last = last_columns(results)
+    for rows in columns:
+        where, systems = place(results, rows[0]), [row for row in rows if "ablation" not in row]
+        blocks.append(_grid(f"Scores on {where}", systems, {"Words": _number("words", ".0f")}))
+        if rows == last[rows[0]["dataset"]]:
+            blocks += differences_grids(results, rows, shown=systems)
+            blocks.append(_faults(f"% of picked sentences with a fault, on {where}", systems))
+        for whole, own in by_reference(rows, "ablation").values():
+            blocks.append(_ablations(f"{whole} with one part taken away, on {where}", own))
+    return blocks
+
+
+def _faults(title: str, rows: Sequence[Record]) -> Grid:
+    """Generated text has no picked sentences."""
+    known = [row for row in rows if row.get("faults")]
+    kinds = list(known[0]["faults"]) if known else []
+    cells = [[row["label"], *(_percent(row, kind) for kind in kinds)] for row in known]
+    return Grid(title, ["System", *map(str.capitalize, kinds)], cells)
+
+
+def _ablations(title: str, rows: Sequence[Record]) -> Grid:
+    cells = [
+        [
+            row["label"],
+            *(estimate(row["ablation"], metric, "+") for metric in METRICS),
+            _number("words", ".0f")(row),
+            _percent(row, "any"),
+        ]
+        for row in rows
+    ]
+    changes = [f"Change in {name}" for name in METRIC_NAMES.values()]
+    return Grid(title, ["Ablation", *changes, "Words", "% at fault"], cells)
+
+
+def _grid(title: str, rows: Sequence[Record], columns: Columns) -> Grid:
+    cells = [
+        [row["label"], *measured_cells(row), *(cell(row) for cell in columns.values())]
+        for row in rows
+    ]
+    return Grid(title, ["System", *MEASURED, *columns], cells)
+
+
+def _number(key: str, form: str) -> Callable[[Record], str]:
+    return lambda row: BLANK if row.get(key) is None else format(row[key], form)
+
+
+def _percent(row: Record, fault: str) -> str:
+    return f"{100 * row['faults'][fault]:.1f}" if row.get("faults") else BLANK
