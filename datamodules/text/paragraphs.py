@@ -1,7 +1,8 @@
 """Lines to paragraphs, whether they are hard-wrapped or not.
 
-`mark_paragraphs` and `join_lines` serve the cleaning of stories. `unwrap` assumes nothing of the
-genre, and changes only white space, so that a sentence can be found again in a user's text.
+`mark_paragraphs` and `join_lines` serve the cleaning of stories, so a change to them must raise
+`_RULES` in `fiction.tagging`. `unwrap` assumes nothing of the genre, and changes only white space,
+so that a sentence can be found again in a user's text.
 """
 
 import re

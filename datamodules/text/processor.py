@@ -19,7 +19,7 @@ from datamodules.text.ptb import ptb_tokenise
 from datamodules.text.stanza import StanzaSplitter
 from stas_core import UserError
 
-_RULES = 1  # raise it with any change to this package that can change a result
+_RULES = 1  # raise it with any change to this module, ptb or stanza that can change a result
 _LIBRARIES = {"builtin": "sentencex", "stanza": "stanza"}
 _STANZA_MODEL_CHOICE = ("STANZA_RESOURCES_DIR", "STANZA_RESOURCES_VERSION")
 
