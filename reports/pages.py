@@ -29,7 +29,7 @@ def results_page(experiment: Experiment) -> Page:
         *constants(results),
         *claim_blocks([results]),
         unavailable(results),
-        Notes([*results["notes"], *footnotes([results])]),
+        Notes([*results["notes"], *_footnotes([results])]),
         *alerts([results]),
     ]
     return Page(results["title"], blocks)
@@ -110,7 +110,7 @@ def table_notes(results: Record) -> Notes:
 
 
 def reading_notes(results: Sequence[Record]) -> Notes:
-    return Notes(footnotes(results, is_joint=True), "How to read the tables")
+    return Notes(_footnotes(results, is_joint=True), "How to read the tables")
 
 
 def unavailable(results: Record) -> Notes:
@@ -132,7 +132,7 @@ def _source(results: Record) -> list[str]:
     return [f"Published figures: {results['source']}."] if has_one else []
 
 
-def footnotes(results: Sequence[Record], *, is_joint: bool = False) -> list[str]:
+def _footnotes(results: Sequence[Record], *, is_joint: bool = False) -> list[str]:
     """A joint page names each table's source below it, and shows no constants."""
     first, kinds = results[0], {each["kind"] for each in results}
     if kinds == {"examples"}:
