@@ -43,7 +43,6 @@ class MicroBatch(NamedTuple):
     update_tokens: int
     update_targets: int
     dropout_seed: int
-    is_filler: bool  # keeps devices in step when an update does not divide among them
 
 
 def pack_sentences(documents: Sequence[TokenDocument]) -> Sentences:

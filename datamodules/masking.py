@@ -1,18 +1,20 @@
-"""Eq. 2: which sentences are masked, and how."""
+"""STAS's task: documents with masked sentences (Eq. 2), and the same documents shuffled."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from torch.utils.data import Dataset
 
-from datamodules.batches import MicroBatch, Recovery, pack_recovery, pack_shuffled
+from datamodules.batches import MicroBatch, Recovery, Shuffled, pack_recovery, pack_shuffled
 from datamodules.inputs import TokenDocument, TokenFile
+from datamodules.sample import Sample
+from datamodules.subwords import load_tokenizer
+from datamodules.tasks import Batches, Schedule, TokenTask
 
 _MASKED_PERCENT = 15
 _MOST_MASKED = 5
+_CHOICE, _CORRUPTION, _SHUFFLE, _DROPOUT, _HELD_OUT = range(1, 6)  # independent random streams
 
 
 def choose_masked(count: int, rng: np.random.Generator) -> list[int]:
@@ -65,82 +67,76 @@ def masked_copies(document: TokenDocument, indices: Sequence[int], mask_id: int)
     return pack_recovery([document] * len(each), copies, each, each)
 
 
-_ORDER, _CHOICE, _CORRUPTION, _SHUFFLE, _DROPOUT = range(5)  # independent random streams
-
-
-@dataclass(frozen=True)
-class Schedule:
-    seed: int
-    updates: int
-    batch_size: int
-    micro_batch_size: int
-    mask_id: int
-    shuffling: bool
-
-    @property
-    def micro_batches(self) -> int:
-        return math.ceil(self.batch_size / self.micro_batch_size)
-
-    def accumulation(self, devices: int) -> int:
-        """Micro-batches that each device takes for one update."""
-        return math.ceil(self.micro_batches / devices)
-
-    def share(self, part: int) -> tuple[slice, bool]:
-        """A micro-batch's part of its update, and whether it only keeps a device in step."""
-        if part >= self.micro_batches:
-            return slice(0, 1), True
-        return slice(part * self.micro_batch_size, (part + 1) * self.micro_batch_size), False
-
-
-class ScheduledBatches(Dataset[MicroBatch]):
-    """One device's micro-batches, from `first_update` to the end."""
-
+class MaskedBatches(Batches):
     def __init__(
         self,
         documents: TokenFile,
         schedule: Schedule,
-        first_update: int = 0,
+        mask_id: int,
+        shuffling: bool,
         rank: int = 0,
         devices: int = 1,
     ) -> None:
-        self.documents, self.schedule = documents, schedule
-        self.first_update, self.rank, self.devices = first_update, rank, devices
-        self.accumulation = schedule.accumulation(devices)
+        super().__init__(schedule, rank, devices)
+        self.documents, self.mask_id, self.shuffling = documents, mask_id, shuffling
+        self.examples = len(documents)
 
-    def __len__(self) -> int:
-        return (self.schedule.updates - self.first_update) * self.accumulation
-
-    def __getitem__(self, index: int) -> MicroBatch:
-        schedule = self.schedule
-        update, turn = divmod(index, self.accumulation)
-        update += self.first_update
-        part = turn * self.devices + self.rank
-        indices, chosen, update_tokens = _plan(self.documents, schedule, update)
-        share, is_filler = schedule.share(part)
+    def micro_batch(self, update: int, part: int) -> MicroBatch:
+        seed = self.schedule.seed
+        indices, chosen, update_tokens = _plan(self.documents, self.schedule, update)
+        share, _ = self.schedule.share(part)
         documents = [self.documents[i] for i in indices[share]]
-
-        rng = _rng(schedule.seed, _CORRUPTION, update, part)
-        corrupted, hidden = [], []
-        for d, (document, masked) in enumerate(zip(documents, chosen[share], strict=True)):
-            donors = documents[:d] + documents[d + 1 :]
-            donors = donors or [self.documents[int(rng.integers(len(self.documents)))]]
-            changed, gaps = corrupt(document, masked, donors, schedule.mask_id, rng)
-            corrupted.append(changed)
-            hidden.append(gaps)
-
-        shuffled = None
-        if schedule.shuffling:
-            rng = _rng(schedule.seed, _SHUFFLE, update, part)
-            orders = [rng.permutation(len(d.sentences)).tolist() for d in documents]
-            shuffled = pack_shuffled(documents, orders)
         return MicroBatch(
-            pack_recovery(documents, corrupted, chosen[share], hidden),
-            shuffled,
+            self._masked(documents, chosen[share], _rng(seed, _CORRUPTION, update, part)),
+            self._shuffled(documents, _rng(seed, _SHUFFLE, update, part)),
             update_tokens,
             update_targets=sum(map(len, chosen)),
-            dropout_seed=int(_rng(schedule.seed, _DROPOUT, update, part).integers(2**32)),
-            is_filler=is_filler,
+            dropout_seed=int(_rng(seed, _DROPOUT, update, part).integers(2**32)),
         )
+
+    def fixed_batch(self, indices: Sequence[int]) -> MicroBatch:
+        """These documents, masked alike whatever the seed, so that losses can be compared."""
+        rng, documents = _rng(0, _HELD_OUT, indices[0]), [self.documents[i] for i in indices]
+        chosen, tokens = _choose(self.documents, indices, rng)
+        masked, shuffled = self._masked(documents, chosen, rng), self._shuffled(documents, rng)
+        return MicroBatch(masked, shuffled, tokens, sum(map(len, chosen)), dropout_seed=0)
+
+    def _masked(
+        self, documents: list[TokenDocument], chosen: list[list[int]], rng: np.random.Generator
+    ) -> Recovery:
+        corrupted, hidden = [], []
+        for d, (document, masked) in enumerate(zip(documents, chosen, strict=True)):
+            donors = documents[:d] + documents[d + 1 :]
+            donors = donors or [self.documents[int(rng.integers(len(self.documents)))]]
+            changed, gaps = corrupt(document, masked, donors, self.mask_id, rng)
+            corrupted.append(changed)
+            hidden.append(gaps)
+        return pack_recovery(documents, corrupted, chosen, hidden)
+
+    def _shuffled(
+        self, documents: list[TokenDocument], rng: np.random.Generator
+    ) -> Shuffled | None:
+        if not self.shuffling:
+            return None
+        orders = [rng.permutation(len(d.sentences)).tolist() for d in documents]
+        return pack_shuffled(documents, orders)
+
+
+class MaskingTask(TokenTask):
+    def __init__(self, *arguments: Any, shuffling: bool, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.shuffling = shuffling
+
+    def batches(self, sample: Sample, rank: int, devices: int) -> MaskedBatches:
+        return self._masking(self.training_tokens(sample), rank, devices)
+
+    def held_out(self, sample: Sample) -> Callable[[range], MicroBatch]:
+        """Of each document's first window, as in training."""
+        return self._masking(self._model_inputs(sample, "validation", "cpu").open()).fixed_batch
+
+    def _masking(self, tokens: TokenFile, rank: int = 0, devices: int = 1) -> MaskedBatches:
+        mask_id = load_tokenizer(self.reader.encoder).vocabulary.mask
+        return MaskedBatches(tokens, self.schedule, mask_id, self.shuffling, rank, devices)
 
 
 @lru_cache(maxsize=2)
@@ -148,19 +144,16 @@ def _plan(
     documents: TokenFile, schedule: Schedule, update: int
 ) -> tuple[list[int], list[list[int]], int]:
     """A whole update's documents, their masked sentences and its count of target tokens."""
-    visits = range(update * schedule.batch_size, (update + 1) * schedule.batch_size)
-    places = (divmod(visit, len(documents)) for visit in visits)
-    indices = [int(_order(schedule.seed, epoch, len(documents))[i]) for epoch, i in places]
-    rng = _rng(schedule.seed, _CHOICE, update)
+    indices = schedule.visits(update, len(documents))
+    return indices, *_choose(documents, indices, _rng(schedule.seed, _CHOICE, update))
+
+
+def _choose(
+    documents: TokenFile, indices: Sequence[int], rng: np.random.Generator
+) -> tuple[list[list[int]], int]:
     lengths = [documents.sentence_lengths(index) for index in indices]
     chosen = [choose_masked(len(each), rng) for each in lengths]
-    tokens = sum(int((each[c] - 1).sum()) for each, c in zip(lengths, chosen, strict=True))
-    return indices, chosen, tokens
-
-
-@lru_cache(maxsize=2)
-def _order(seed: int, epoch: int, count: int) -> np.ndarray:
-    return _rng(seed, _ORDER, epoch).permutation(count)
+    return chosen, sum(int((each[c] - 1).sum()) for each, c in zip(lengths, chosen, strict=True))
 
 
 def _rng(*key: int) -> np.random.Generator:

@@ -1,23 +1,23 @@
-"""Sentences with their neighbours, for the encoders that TextRank and PacSum compare with.
-
-As in STAS's stream, a batch depends only on the seed and the update's number.
-"""
+"""The task of TextRank's and PacSum's encoders: sentences with their neighbours."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from torch.utils.data import DataLoader, Dataset
 
-from datamodules.inputs import ModelInputs, TokenDocument, TokenFile
-from datamodules.masking import Schedule
-from datamodules.news import NewsDataModule
+from datamodules.corpora.corpus import Split
+from datamodules.inputs import TokenDocument, TokenFile
+from datamodules.sample import Sample
+from datamodules.subwords import Limits, Reader
+from datamodules.tasks import Batches, Schedule, TokenTask
 from stas_core import UserError
 
 PADDING = -1
+NO_LIMIT = 2**31 - 1
 NEGATIVES = 5
 NEAREST_NEGATIVE = 5  # places from its anchor
 
@@ -32,7 +32,6 @@ class NeighbourBatch(NamedTuple):
     companions: Tensor  # [B, k, size or T]
     update_anchors: int
     dropout_seed: int
-    is_filler: bool  # keeps devices in step when an update does not divide among them
 
 
 def both_neighbours(anchors: np.ndarray, sentences: int, rng: np.random.Generator) -> np.ndarray:
@@ -59,50 +58,45 @@ def padded(sentences: Sequence[np.ndarray]) -> Tensor:
     return pad_sequence(ids, batch_first=True, padding_value=PADDING)
 
 
-class NeighbourBatches(Dataset[NeighbourBatch]):
-    """One device's micro-batches. Anchors are drawn evenly from sentences with two neighbours."""
+class NeighbourBatches(Batches):
+    """Anchors are drawn evenly from sentences with two neighbours."""
 
     def __init__(
         self,
         documents: TokenFile,
         schedule: Schedule,
         companions: Companions,
-        first_update: int = 0,
         rank: int = 0,
         devices: int = 1,
+        split: Split = "train",
     ) -> None:
-        self.documents, self.schedule, self.companions = documents, schedule, companions
-        self.first_update, self.rank, self.devices = first_update, rank, devices
-        self.accumulation = schedule.accumulation(devices)
+        super().__init__(schedule, rank, devices)
+        self.documents, self.companions = documents, companions
         counts = documents.sentence_counts
         self._starts = np.r_[0, counts.cumsum()]  # [documents + 1]
         self._anchor_starts = np.r_[0, (counts - 2).clip(0).cumsum()]
-        if not self._anchor_starts[-1] or self._starts[-1] < 2 * NEAREST_NEGATIVE:
+        self.examples = int(self._anchor_starts[-1])
+        if not self.examples or self._starts[-1] < 2 * NEAREST_NEGATIVE:
+            name = "training" if split == "train" else split
             raise UserError(
                 f"learning from neighbouring sentences takes {2 * NEAREST_NEGATIVE} sentences, "
-                "three of them in one article, and the training sample has fewer. Raise "
-                "data.train, or check how the corpus is split into sentences."
+                f"three of them in one article, and the {name} sample has fewer. Raise "
+                f"data.{split}, or check how the corpus is split into sentences."
             )
 
-    def __len__(self) -> int:
-        return (self.schedule.updates - self.first_update) * self.accumulation
-
-    def __getitem__(self, index: int) -> NeighbourBatch:
+    def micro_batch(self, update: int, part: int) -> NeighbourBatch:
         schedule = self.schedule
-        update, turn = divmod(index, self.accumulation)
-        part = turn * self.devices + self.rank
-        rng = np.random.default_rng([schedule.seed, self.first_update + update])
+        rng = np.random.default_rng([schedule.seed, update])
         drawn = rng.integers(self._anchor_starts[-1], size=schedule.batch_size)
         documents, places = _locate(drawn, self._anchor_starts)
         anchors = self._starts[documents] + places + 1
         companions = self.companions(anchors, int(self._starts[-1]), rng)
-        share, is_filler = schedule.share(part)
+        share, _ = schedule.share(part)
         return NeighbourBatch(
             self._sentences(anchors[share]),
             self._sentences(companions[share].ravel()).unflatten(0, (-1, companions.shape[1])),
             update_anchors=schedule.batch_size,
             dropout_seed=int(rng.integers(2**32)) + part,
-            is_filler=is_filler,
         )
 
     def _sentences(self, rows: np.ndarray) -> Tensor:
@@ -112,22 +106,56 @@ class NeighbourBatches(Dataset[NeighbourBatch]):
         return padded([self.documents[document].sentences[i] for document, i in places])
 
 
-class NeighbourDataModule(NewsDataModule):
-    """Its schedule counts sentences, where STAS's counts articles."""
+class NeighbourTask(TokenTask):
+    """Its examples are sentences, where STAS's are articles."""
 
     def __init__(
-        self, inputs: ModelInputs, schedule: Schedule, companions: Companions, workers: int = 0
+        self,
+        *arguments: Any,
+        companions: Companions,
+        articles: int | None = None,
+        sentences: int | None = None,
+        **options: Any,
     ) -> None:
-        super().__init__(inputs, schedule, workers)
-        self.companions = companions
+        """It learns from at most `articles`, and compares at most `sentences` of a document."""
+        super().__init__(*arguments, **options)
+        self.companions, self.articles, self.sentences = companions, articles, sentences
 
-    def train_dataloader(self) -> DataLoader[NeighbourBatch]:  # type: ignore[override]
-        trainer = self.trainer
-        rank, devices = (trainer.global_rank, trainer.world_size) if trainer else (0, 1)
-        batches = NeighbourBatches(
-            self.inputs.open(), self.schedule, self.companions, self.first_update, rank, devices
+    def training_tokens(self, sample: Sample, device: str = "cpu") -> TokenFile:
+        return self._model_inputs(sample, "train", device, at_most=self.articles).open()
+
+    def batches(self, sample: Sample, rank: int, devices: int) -> NeighbourBatches:
+        tokens = self.training_tokens(sample)
+        return NeighbourBatches(tokens, self.schedule, self.companions, rank, devices)
+
+    def held_out(self, sample: Sample) -> Callable[[range], NeighbourBatch]:
+        """For any rows, one micro-batch of anchors from the whole sample, whatever the seed."""
+        size = min(self.batch_size, self.micro_batch_size)
+        tokens = self._model_inputs(sample, "validation", "cpu").open()
+        schedule = replace(self.schedule, seed=0, batch_size=size)
+        batches = NeighbourBatches(tokens, schedule, self.companions, split="validation")
+        return lambda rows: batches.micro_batch(rows.start, 0)
+
+    def compared(self, whole: bool) -> Reader:
+        """How a document is read for ranking: in one window, however long."""
+        # Outside training, ModelInputs reads one token fewer than it is told.
+        pieces = self.reader.limits.sentence_tokens + (not self.reader.frozen)
+        sentences = NO_LIMIT if whole or self.sentences is None else self.sentences
+        return replace(self.reader, frozen=False, limits=Limits(pieces, sentences, NO_LIMIT))
+
+    def ranked_tokens(
+        self, sample: Sample, split: Split, whole: bool, device: str = "cpu"
+    ) -> TokenFile:
+        inputs = Sample.inputs(sample, split, self.compared(whole), lambda *_: None)
+        tokens = inputs.open_tokens()
+        if not self.reader.frozen:
+            return tokens
+        openings = self._model_inputs(sample, split, device)  # which STAS may have embedded
+        parts = {"tokens": inputs.fingerprint, "openings": openings.fingerprint}
+        vectors = sample.store.entry("vectors", version=1, **parts).ensure(
+            lambda to: self.write_vectors(to, tokens, self.reader, device, openings.open())
         )
-        return DataLoader(batches, batch_size=None, num_workers=self.workers)
+        return TokenFile(inputs.tokens.path, vectors)
 
 
 def _locate(rows: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,16 +5,17 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from datamodules.corpora.corpus import OWN_CORPUS, Corpus, CorpusUnavailable, Split
+from datamodules.corpora.corpus import OWN_CORPUS, SPLITS, Corpus, CorpusUnavailable, Split
 from datamodules.corpora.hub import download_cnndm
 from datamodules.corpora.layouts import NYT_LAYOUTS, bundled_sample, open_corpus, open_nyt
-from datamodules.documents import DocumentFile, document_entry, load_documents
+from datamodules.documents import DocumentFile
 from datamodules.fiction.corpus import FictionCorpus, download_squality
 from datamodules.fiction.layouts import OwnStories, bundled_stories, open_fiction, origin_of
 from datamodules.fiction.stories import StoriesAsArticles
-from datamodules.inputs import ModelInputs, Source, TokenFile
+from datamodules.inputs import Embed, ModelInputs, TokenFile
 from datamodules.own.corpus import OwnArticles
 from datamodules.own.rows import Options
+from datamodules.sample import Sample
 from datamodules.subwords import Reader
 from datamodules.text.processor import TextRecipe
 from experiments._config.request import Request, S
@@ -23,7 +24,7 @@ from reports.scale import DATASETS, PAPER_ARTICLES, origin_notes
 from stas_core import UserError
 from stas_core.console import notice
 from stas_core.files import user_path
-from stas_core.store import Entry, Store
+from stas_core.store import Store
 
 SAMPLE_WARNING = (
     "This ran on the bundled sample of invented, model-written articles. "
@@ -33,49 +34,44 @@ _HUB_TRAINING_ARTICLES = 287_113  # the paper's CNN/DailyMail, less the stories 
 _counted: set[tuple[Path, str, str]] = set()  # the tables of one run each open the corpus
 
 
-class Data:
+class Data(Sample):
     def __init__(
         self, settings: Settings, corpus: Corpus, store: Store, *, warns: bool = False
     ) -> None:
         """`warns` is for a command's own data, so that its workers and probes do not repeat it."""
-        self.settings, self.corpus, self.store, self._warns = settings, corpus, store, warns
-        self.recipe = TextRecipe(settings.text, settings.data.ptb)
-        self._loaded: dict[tuple[Split, int | None], DocumentFile] = {}
+        data = settings.data
+        super().__init__(
+            corpus,
+            store,
+            sizes={split: size for split in SPLITS if (size := getattr(data, split)) != "all"},
+            seed=data.seed,
+            text=TextRecipe(settings.text, data.ptb),
+            skip_bylines=data.skip_bylines,
+        )
+        self.settings, self._warns = settings, warns
 
-    def size(self, split: Split, at_most: int | str = "all") -> int | None:
-        """How many articles are sampled. None is all of them."""
-        limits = (getattr(self.settings.data, split), at_most)
-        return min((limit for limit in limits if isinstance(limit, int)), default=None)
-
-    def entry(self, split: Split, at_most: int | str = "all") -> Entry:
-        size, seed = self.size(split, at_most), self.settings.data.seed
-        return document_entry(self.store, self.corpus, split, size, seed, self.recipe)
-
-    def documents(self, split: Split, at_most: int | str = "all") -> DocumentFile:
-        size, seed = self.size(split, at_most), self.settings.data.seed
-        if (split, size) not in self._loaded:
-            documents = load_documents(self.store, self.corpus, split, size, seed, self.recipe)
-            self._loaded[split, size] = documents
-            if self._warns:
-                self._warn_of_count(split, documents.available)
-        return self._loaded[split, size]
+    def documents(self, split: Split, at_most: int | str | None = "all") -> DocumentFile:
+        documents = super().documents(split, at_most)
+        if self._warns:
+            self._warn_of_count(split, documents.available)
+        return documents
 
     def inputs(
-        self, split: Split, reader: Reader, *, whole: bool = False, at_most: int | str = "all"
+        self, split: Split, reader: Reader, embed: Embed | None = None, **options: Any
     ) -> ModelInputs:
-        def embed(folder: Path, tokens: TokenFile) -> None:
+        def on_the_device(folder: Path, tokens: TokenFile) -> None:
             from experiments._networks.launch import resolve_devices
             from lightning_modules.nn.pretrained import write_vectors
 
             write_vectors(folder, tokens, reader, resolve_devices(self.settings).accelerator)
 
-        fingerprint = self.entry(split, at_most).fingerprint
-        source = Source(fingerprint, lambda: self.documents(split, at_most))
-        training = split == "train"
-        skip = training and self.settings.data.skip_bylines
-        return ModelInputs(
-            self.store, source, reader, embed, training=training, whole=whole, skip_bylines=skip
-        )
+        return super().inputs(split, reader, embed or on_the_device, **options)
+
+    def module(self, task: Any) -> Any:
+        """The DataModule of this corpus."""
+        from datamodules.modules import DATA_MODULES
+
+        return DATA_MODULES[self.settings.dataset].over(self, task, self.settings.trainer.workers)
 
     def _warn_of_count(self, split: Split, count: int) -> None:
         dataset = self.settings.dataset

@@ -61,8 +61,9 @@ def is_torch_pickle(path: Path) -> bool:
         return file.read(4) in _MAGIC
 
 
-def load_fairseq(path: Path, heads: int | None) -> tuple[StasNetwork, Card]:
-    args, stored, updates = _unpickle(path)
+def load_fairseq(path: Path, content: Any, heads: int | None) -> tuple[StasNetwork, Card]:
+    """`content` is what `unpickle` found at `path`."""
+    args, stored, updates = _parts(path, content)
     for option, value in _ASSUMED.items():
         if args.get(option, value) != value:
             raise UserError(
@@ -90,13 +91,14 @@ def load_fairseq(path: Path, heads: int | None) -> tuple[StasNetwork, Card]:
     )
 
 
-def _unpickle(path: Path) -> tuple[dict[str, Any], dict[str, Tensor], int | None]:
+def unpickle(path: Path) -> Any:
+    """Only tensors and plain values are let through."""
     try:
         with (
             torch.serialization.safe_globals([argparse.Namespace, *_STAND_INS]),
             warnings.catch_warnings(action="ignore"),
         ):
-            content = torch.load(path, map_location="cpu", weights_only=True)
+            return torch.load(path, map_location="cpu", weights_only=True)
     except MemoryError:
         raise
     except Exception as error:  # a damaged pickle can fail in any way
@@ -109,6 +111,9 @@ def _unpickle(path: Path) -> tuple[dict[str, Any], dict[str, Tensor], int | None
             f"{path} is cut short, or is not a checkpoint. Download it again; if it is the "
             "authors' model.zip, unpack it and give the .pt file."
         ) from None
+
+
+def _parts(path: Path, content: Any) -> tuple[dict[str, Any], dict[str, Tensor], int | None]:
     tensors = content.get("model") if isinstance(content, dict) else None
     if not isinstance(tensors, dict) or not all(map(torch.is_tensor, tensors.values())):
         raise UserError(f"{path} has no 'model' entry of tensors, as the authors' do. {REMEDY}")

@@ -17,15 +17,20 @@ def resume_points(folder: Path) -> dict[int, Path]:
     return {int(path.stem.removeprefix("step-")): path for path in paths}
 
 
+def is_intact(path: Path) -> bool:
+    """Whether a file that torch saved passes its checksums."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError):
+        return False
+
+
 def discard_damaged(folder: Path) -> None:
-    """Remove resume points, newest first, until one passes its checksums."""
+    """Remove resume points, newest first, until one is intact."""
     for path in resume_points(folder).values():
-        try:
-            with zipfile.ZipFile(path) as archive:
-                if archive.testzip() is None:
-                    return
-        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError):
-            pass
+        if is_intact(path):
+            return
         notice(f"{path} is damaged. Going back to what came before it.")
         path.unlink()
 

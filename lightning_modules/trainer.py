@@ -16,11 +16,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint
+from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import (
     LightningEnvironment,
     SLURMEnvironment,
@@ -30,7 +31,6 @@ from pytorch_lightning.plugins.io import TorchCheckpointIO
 from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
-from lightning_modules.base import RecordedTraining
 from lightning_modules.nn.layers import DecoderLayer, EncoderLayer
 from lightning_modules.nn.stas import StasNetwork
 from lightning_modules.resume_files import resume_path, resume_points
@@ -141,7 +141,8 @@ class UpdateBar(AfterUpdate):
         )
 
     def after_update(self, trainer: Trainer, module: Any) -> None:
-        self._bar.set_postfix(loss=f"{module.history[-1]['train/loss']:.3f}", refresh=False)
+        if (loss := module.history[-1].get("train/loss")) is not None:
+            self._bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
         self._bar.update()
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -149,6 +150,16 @@ class UpdateBar(AfterUpdate):
 
 
 _KEPT = 2  # so that one damaged file does not cost the whole training
+
+
+class _LogHistory(AfterUpdate):
+    """Gives a logger each update's history, unrounded, with updates counted from 1."""
+
+    def __init__(self, logger: Logger) -> None:
+        self._logger = logger
+
+    def after_update(self, trainer: Trainer, module: Any) -> None:
+        self._logger.log_metrics(module.history[-1], len(module.history))
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
@@ -167,7 +178,7 @@ class ResumePoints(AfterUpdate, Checkpoint):
     def __init__(self, folder: Path, every: int) -> None:
         self.folder, self.every = folder, every
 
-    def after_update(self, trainer: Trainer, module: RecordedTraining) -> None:
+    def after_update(self, trainer: Trainer, module: Any) -> None:
         step = trainer.global_step
         if step == trainer.max_steps or step % self.every == 0:
             check_weights(module, step)
@@ -177,16 +188,8 @@ class ResumePoints(AfterUpdate, Checkpoint):
                 for old in list(resume_points(self.folder).values())[_KEPT:]:
                     old.unlink()
 
-    def on_save_checkpoint(
-        self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
-    ) -> None:
-        # The resumed loader begins at this update, so Lightning must count its batches from 0.
-        counters = checkpoint["loops"]["fit_loop"]["epoch_loop.batch_progress"]
-        for span in ("current", "total"):
-            counters[span] = dict.fromkeys(counters[span], 0)
 
-
-def check_weights(module: RecordedTraining, step: int) -> None:
+def check_weights(module: Any, step: int) -> None:
     if not all(parameter.isfinite().all() for parameter in module.parameters()):
         raise RunError(
             f"the weights are not finite after step {step}. They were not saved, and the last "
@@ -201,7 +204,6 @@ _HARMLESS = (
     ".*predict returned None",
     ".*Total length of .* across ranks is zero",
     ".*`srun` command is available",
-    ".*resuming from a checkpoint that ended before the epoch ended",
     ".*LeafSpec",
 )
 
@@ -223,8 +225,12 @@ def running_trainer(
     precision: str,
     callbacks: Sequence[Callback] = (),
     memory_remedy: str = "Free some",
+    logger: Logger | Literal[False] | None = None,
     **options: Any,
 ) -> Iterator[Trainer]:
+    """A training's length is `max_steps`, or else the module's own."""
+    if "max_epochs" in options:
+        raise TypeError("give max_steps: an epoch is only one pass over the sample")
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     plugins: list[Any] = [AtomicCheckpointIO()]
@@ -250,11 +256,11 @@ def running_trainer(
             else "auto",
             precision=devices.precision(precision),  # type: ignore[arg-type]
             plugins=plugins,
-            callbacks=[_DieOnSigterm(), *callbacks],
+            callbacks=[_DieOnSigterm(), *callbacks, *([_LogHistory(logger)] if logger else [])],
             use_distributed_sampler=False,  # it would repeat documents to even out the devices
             enable_progress_bar=False,
             enable_model_summary=False,
-            logger=options.pop("logger", False),
+            logger=False,
             enable_checkpointing=any(isinstance(each, Checkpoint) for each in callbacks),
             **options,
         )

@@ -17,7 +17,7 @@ MAY_IMPORT = {
     "datamodules": set(),
     "evaluation": set(),
     "summarizers": {"evaluation"},
-    "lightning_modules": {"datamodules"},
+    "lightning_modules": {"datamodules", "summarizers", "evaluation"},
     "sweeps": {"summarizers", "evaluation"},
     "reports": {"evaluation"},
 }

@@ -3,7 +3,8 @@
 import torch
 from pytorch_lightning.utilities import move_data_to_device
 
-from datamodules.masking import Schedule, ScheduledBatches
+from datamodules.masking import MaskedBatches
+from datamodules.tasks import Schedule
 from experiments._benchmarks import _plain
 from experiments._benchmarks._contest import Comparison, Stopwatch, take_turns
 from experiments._benchmarks._paper_model import load, paper_settings
@@ -34,8 +35,8 @@ def _train(clock: Stopwatch, settings: BenchmarkSettings, is_plain: bool) -> int
     optimizer = torch.optim.AdamW(network.train().parameters(), 1e-5, fused=fused)
 
     def run(steps: int, size: int) -> None:
-        batches = ScheduledBatches(
-            tokens, Schedule(settings.seed, steps, size, size, mask_id, shuffling)
+        batches = MaskedBatches(
+            tokens, Schedule(settings.seed, steps, size, size), mask_id, shuffling
         )
         for batch in map(batches.__getitem__, range(steps)):
             if is_plain:

@@ -15,6 +15,7 @@ from experiments._config.conflicts import check_together
 from experiments._config.overrides import apply, keys, parse_pairs, suggestion
 from experiments._config.settings import Profile, Settings
 from experiments._config.spelling import as_typed, without_passwords
+from lightning_modules.recipes import recipe_parts
 from stas_core import UserError
 from stas_core.nested import flatten
 
@@ -109,4 +110,7 @@ def _profile(name: str) -> dict[str, dict[str, Any]]:
         raise UserError(f"there is no profile '{name}'.{hint}")
     content = yaml.safe_load((_PROFILES / f"{name}.yaml").read_bytes())
     parts = dict(_profile(content.pop("extends"))) if "extends" in content else {}
-    return parts | {key: parts.get(key, {}) | flatten(part) for key, part in content.items()}
+    recipes = [recipe_parts(*each) for each in content.pop("recipes").items()]
+    for layer in [*recipes, {key: flatten(part) for key, part in content.items()}]:
+        parts |= {key: parts.get(key, {}) | part for key, part in layer.items()}
+    return parts

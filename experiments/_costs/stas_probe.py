@@ -123,7 +123,7 @@ class Probe:
         """Seconds for a micro-batch, of which an update must have two, and for its own work."""
         clock, precision = _BatchClock(), self._real.settings.trainer.precision
         with running_trainer(
-            self._one_device, precision, [clock], max_steps=updates, accumulate_grad_batches=2
+            self._one_device, precision, [clock], max_steps=updates, limit_val_batches=0
         ) as running:
             running.fit(module, datamodule=datamodule)
         return statistics.mean(clock.batches[1:]), min(clock.steps)

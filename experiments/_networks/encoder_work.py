@@ -9,8 +9,7 @@ from torch import nn
 
 from datamodules.corpora.corpus import Split
 from datamodules.inputs import TokenFile
-from datamodules.masking import Schedule
-from datamodules.neighbours import NeighbourDataModule, both_neighbours, neighbour_then_negatives
+from datamodules.modules import SummarizationDataModule
 from datamodules.subwords import load_tokenizer
 from experiments._config.settings import Settings
 from experiments._data import Data
@@ -19,12 +18,10 @@ from experiments._networks.fitting import fitted
 from experiments._networks.launch import resolve_devices
 from experiments._networks.models import CARD, HISTORY, WEIGHTS
 from experiments._tracking.trainings import Training
-from lightning_modules.neighbour_training import NeighbourTraining
-from lightning_modules.nn.decoders import AdaptiveSoftmax
-from lightning_modules.nn.initial import softmax_bands, token_counts, vector_sample
+from lightning_modules.neighbours import NeighbourModule
 from lightning_modules.nn.sentence_encoders import Head, PooledEncoder, SkipThoughtEncoder
-from lightning_modules.pacsum import PacSumFineTuning
-from lightning_modules.skip_thought import SkipThoughtTraining
+from lightning_modules.pacsum import PacSum
+from lightning_modules.skipthought import SkipThought
 from lightning_modules.trainer import ResumePoints, running_trainer
 from lightning_modules.writers import SimilarityWriter
 from stas_core.files import atomic_file, write_json
@@ -44,24 +41,17 @@ def initial_encoder(encoder: TrainedEncoder, documents: TokenFile) -> nn.Module:
     return SkipThoughtEncoder(words, sizes.word_width, sizes.width)
 
 
-def set_up(encoder: TrainedEncoder) -> tuple[NeighbourTraining, NeighbourDataModule]:
-    settings, recipe, documents = encoder.settings, encoder.recipe, encoder.inputs.open()
-    network = initial_encoder(encoder, documents)
-    vocabulary = load_tokenizer(encoder.reader.encoder).vocabulary
-    module: NeighbourTraining
-    if isinstance(network, SkipThoughtEncoder):
-        width, words = settings.skipthought.width, vocabulary.size
-        softmax = AdaptiveSoftmax(width, words, softmax_bands(words, width) or [words // 2])
-        softmax.fit(token_counts(documents, words))
-        module, companions = SkipThoughtTraining(network, softmax, recipe.lr), both_neighbours
+def set_up(encoder: TrainedEncoder) -> tuple[NeighbourModule, SummarizationDataModule]:
+    flat = encoder.settings.flat()
+    module: NeighbourModule
+    if encoder.name == "skipthought":
+        module = SkipThought.from_settings(flat)
     else:
-        if isinstance(network, Head):
-            network.fit(vector_sample(documents))
-        module, companions = PacSumFineTuning(network, recipe.lr), neighbour_then_negatives
-    sizes = recipe.steps, recipe.batch_size, recipe.micro_batch_size
-    schedule = Schedule(settings.seed, *sizes, vocabulary.mask, shuffling=False)
-    workers = settings.trainer.workers
-    return module, NeighbourDataModule(encoder.inputs, schedule, companions, workers)
+        module = PacSum.from_settings(flat, base=encoder.name)
+    with encoder.naming_its_settings():
+        encoder.inputs.open()
+        module.initialise(encoder.data)
+    return module, encoder.data.module(module.task)
 
 
 def train_encoder(settings: Settings, data: Data, folder: Path, *, name: EncoderName) -> None:
@@ -72,7 +62,7 @@ def train_encoder(settings: Settings, data: Data, folder: Path, *, name: Encoder
         Training.of_encoder(encoder),
         module,
         datamodule,
-        datamodule.schedule,
+        encoder.recipe.steps,
         [ResumePoints(folder, every)],
         folder,
         title=f"{encoder.title}, seed {settings.seed}",
@@ -104,7 +94,7 @@ def write_similarities(
         trainer.strategy.barrier()  # the first process's end is taken for the end of all
 
 
-def _save(encoder: TrainedEncoder, module: NeighbourTraining, folder: Path) -> None:
+def _save(encoder: TrainedEncoder, module: NeighbourModule, folder: Path) -> None:
     settings, recipe, devices = encoder.settings, encoder.recipe, resolve_devices(encoder.settings)
     tensors = {key: value.cpu().clone() for key, value in module.encoder.state_dict().items()}
     with atomic_file(folder / WEIGHTS) as file:

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from pytorch_lightning import Callback, LightningDataModule
 
-from datamodules.masking import Schedule
 from experiments._networks.launch import resolve_devices
 from experiments._tracking.live import live_logger
 from experiments._tracking.trainings import Training
-from lightning_modules.base import RecordedTraining
+from lightning_modules.base import SummarizerModule
 from lightning_modules.resume_files import resume_points
 from lightning_modules.trainer import UpdateBar, running_trainer
 from stas_core.console import notice
@@ -19,9 +18,9 @@ from stas_core.console import notice
 @contextmanager
 def fitted(
     training: Training,
-    module: RecordedTraining,
+    module: SummarizerModule,
     datamodule: LightningDataModule,
-    schedule: Schedule,
+    steps: int,
     callbacks: Sequence[Callback],
     folder: Path,
     *,
@@ -43,11 +42,9 @@ def fitted(
             [UpdateBar(f"Training {title}"), *callbacks],
             memory_remedy=f"Lower {section}.micro_batch_size, which starts a new training",
             logger=logger,
-            max_steps=schedule.updates,
-            max_epochs=1,
-            accumulate_grad_batches=schedule.accumulation(devices.count),
+            max_steps=steps,
+            limit_val_batches=0,
             deterministic=settings.trainer.deterministic,
-            log_every_n_steps=1,
             default_root_dir=folder,
         ) as trainer,
     ):

@@ -63,7 +63,7 @@ class TrainedModel:
     heads = None
 
     def __init__(self, settings: Settings, data: Data) -> None:
-        self.settings, self._data, self.reader = settings, data, reader_of(settings)
+        self.settings, self.data, self.reader = settings, data, reader_of(settings)
         self.inputs = data.inputs("train", self.reader)
         self.validation_inputs = None
         validation = None
@@ -119,7 +119,7 @@ class TrainedModel:
     def _train(self, folder: Path) -> None:
         for inputs in filter(None, [self.inputs, self.validation_inputs]):
             inputs.open()
-        finish_training("train", self.settings, self._data, folder)
+        finish_training("train", self.settings, self.data, folder)
 
 
 class UntrainedModel(TrainedModel):
@@ -137,7 +137,7 @@ class UntrainedModel(TrainedModel):
     def _train(self, folder: Path) -> None:
         from experiments._networks.training import save_untrained
 
-        save_untrained(self, self._data, folder)
+        save_untrained(self, self.data, folder)
 
 
 class GivenModel:

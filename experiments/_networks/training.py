@@ -1,13 +1,11 @@
 """One pre-training, from settings to a checkpoint. Every device's process runs this."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 from pytorch_lightning import Callback
 
-from datamodules.masking import Schedule
-from datamodules.news import NewsDataModule
-from datamodules.subwords import TextForm, load_tokenizer
+from datamodules.modules import SummarizationDataModule
+from datamodules.subwords import TextForm
 from experiments._config.settings import Settings
 from experiments._data import Data
 from experiments._networks.fitting import fitted
@@ -17,33 +15,18 @@ from experiments._networks.validation import KeepBest
 from experiments._tracking.trainings import Training
 from lightning_modules.card import Card, TrainingText
 from lightning_modules.checkpoint import read_card, save_checkpoint
-from lightning_modules.nn.initial import Design, initial_model
 from lightning_modules.nn.pretrained import encoder_probe
-from lightning_modules.stas import LossWeights, Optimisation, Pretraining
-from lightning_modules.trainer import ResumePoints, compile_layers
+from lightning_modules.stas import Stas
+from lightning_modules.trainer import ResumePoints
 from stas_core.files import write_json
 
 
-def set_up(model: TrainedModel) -> tuple[Pretraining, NewsDataModule]:
-    settings, trainer = model.settings, model.settings.trainer
-    design = Design.of(settings.model)
-    network = initial_model(
-        design, model.reader, model.inputs.open(), settings.seed, settings.loss.vector > 0
-    )
-    resolve_devices(settings).prepare_for(network)
-    if trainer.compile:
-        compile_layers(network)
-    schedule = Schedule(
-        settings.seed,
-        trainer.max_steps,
-        trainer.batch_size,
-        trainer.micro_batch_size,
-        load_tokenizer(model.reader.encoder).vocabulary.mask,
-        settings.model.shuffling,
-    )
-    optimisation = Optimisation(**asdict(settings.optim))
-    module = Pretraining(network, optimisation, LossWeights(**asdict(settings.loss)))
-    return module, NewsDataModule(model.inputs, schedule, trainer.workers)
+def set_up(model: TrainedModel) -> tuple[Stas, SummarizationDataModule]:
+    settings, module = model.settings, Stas.from_settings(model.settings.flat())
+    model.inputs.open()
+    module.initialise(model.data)
+    resolve_devices(settings).prepare_for(module.model)
+    return module, model.data.module(module.task)
 
 
 def train(settings: Settings, data: Data, folder: Path) -> None:
@@ -60,7 +43,7 @@ def train(settings: Settings, data: Data, folder: Path) -> None:
         Training.of_model(model, data, card),
         module,
         datamodule,
-        datamodule.schedule,
+        settings.trainer.max_steps,
         callbacks,
         folder,
         title=model.name,
@@ -81,7 +64,7 @@ def save_untrained(model: TrainedModel, data: Data, folder: Path) -> None:
     write_json(folder / CARD, card.to_json())
 
 
-def _card(model: TrainedModel, data: Data, module: Pretraining, steps: int) -> Card:
+def _card(model: TrainedModel, data: Data, module: Stas, steps: int) -> Card:
     settings, network, devices = model.settings, module.model, resolve_devices(model.settings)
     facts = {
         "source": "stas-suite",

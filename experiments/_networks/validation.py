@@ -16,7 +16,7 @@ from experiments._networks.models import TrainedModel
 from lightning_modules.card import Card
 from lightning_modules.checkpoint import read_card, save_checkpoint
 from lightning_modules.nn.stas import joint_evidence
-from lightning_modules.stas import Pretraining
+from lightning_modules.stas import Stas
 from lightning_modules.trainer import AfterUpdate, check_weights
 from stas_core.console import progress
 from summarizers.selection import Selector
@@ -44,7 +44,7 @@ class KeepBest(AfterUpdate):
         search = stas_search({})
         self._rankings = [search.ranking(params) for params in search.grid]
 
-    def after_update(self, trainer: Trainer, module: Pretraining) -> None:
+    def after_update(self, trainer: Trainer, module: Stas) -> None:
         step = trainer.global_step
         if step % self._settings.every and step != trainer.max_steps:
             return
@@ -65,7 +65,7 @@ class KeepBest(AfterUpdate):
             facts = self._card.training | {"best": best | {"step": step}}
             save_checkpoint(self._path, module.model, replace(self._card, training=facts))
 
-    def _own_sums(self, trainer: Trainer, module: Pretraining) -> np.ndarray:
+    def _own_sums(self, trainer: Trainer, module: Stas) -> np.ndarray:
         """[rankings, 4]: ROUGE-1, 2, L and ties, over this device's share of the documents."""
         own = range(trainer.global_rank, len(self._tokens), trainer.world_size)
         sums = np.zeros((len(self._rankings), len(METRICS) + 1), np.int64)

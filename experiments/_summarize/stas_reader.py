@@ -11,11 +11,10 @@ from experiments._config.settings import Settings
 from experiments._networks.evidence import passes
 from experiments._networks.launch import resolve_devices
 from experiments._networks.models import checkpoint_reader
-from experiments._networks.reading import check_reader
 from experiments._summarize.choice import Choice
 from experiments._summarize.settings import SummarizeRequest
 from experiments._summarize.windows import Overlaps, capped_ids, overlapping_windows
-from lightning_modules.checkpoint import load_checkpoint
+from lightning_modules.checkpoint import check_reader, load_checkpoint
 from lightning_modules.nn.pretrained import load_frozen_encoder
 from lightning_modules.nn.stas import joint_evidence
 from lightning_modules.trainer import autocast

@@ -9,7 +9,7 @@ from pytorch_lightning.utilities import rank_zero_only
 
 from experiments._tracking.session import current_session
 from experiments._tracking.trainings import Training
-from lightning_modules.base import RecordedTraining
+from lightning_modules.base import SummarizerModule
 from reports.stored import Record
 from reports.wandb.client import OpenRun
 from reports.wandb.runs import STEP, replayed
@@ -18,7 +18,7 @@ from reports.wandb.runs import STEP, replayed
 class _LiveLogger(Logger):
     """Lightning's WandbLogger would let a failure of W&B stop the training."""
 
-    def __init__(self, training: Training, module: RecordedTraining, steps_done: int) -> None:
+    def __init__(self, training: Training, module: SummarizerModule, steps_done: int) -> None:
         super().__init__()
         session = current_session()
         self._run = training.live_run(session.experiment, steps_done)
@@ -52,7 +52,7 @@ class _LiveLogger(Logger):
 
 
 @contextmanager
-def live_logger(training: Training, module: RecordedTraining, steps_done: int) -> Iterator[Logger]:
+def live_logger(training: Training, module: SummarizerModule, steps_done: int) -> Iterator[Logger]:
     logger, is_whole = _LiveLogger(training, module, steps_done), False
     try:
         yield logger

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from datamodules.batches import Sentences
-from lightning_modules.card import Architecture, Stack
+from lightning_modules.card import HEAD_WIDTH, Stack
 from lightning_modules.nn.layers import (
     DecoderLayer,
     Packing,
@@ -17,6 +17,7 @@ from lightning_modules.nn.layers import (
     scaled_linear,
     sinusoids,
 )
+from stas_core import UserError
 
 _FIRST_POSITION = 2
 
@@ -53,21 +54,52 @@ class AdaptiveSoftmax(nn.Module):
 
 
 class SentenceDecoder(nn.Module):
-    def __init__(self, architecture: Architecture) -> None:
+    """TransDec^M of Eq. 3–4, for masked sentences prediction (MSP).
+
+    It writes a sentence token by token, from the vector that an encoder made in its place.
+    """
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        input_width: int,
+        *,
+        width: int | None = None,
+        layers: int = 1,
+        heads: int | None = None,
+        feed_forward: int | None = None,
+        norm_eps: float = 1e-5,
+        dropout: float = 0.1,
+        softmax_bands: Sequence[int] = (),
+    ) -> None:
+        """By default it is as wide as its input, with heads 64 wide and a 4× feed-forward net.
+
+        `softmax_bands` are an adaptive softmax's cuts in the words' frequency rank.
+        """
         super().__init__()
-        stack, vocabulary_size = architecture.sentence_decoder, architecture.vocabulary_size
-        self.bridge = bridge(architecture.sentence_encoder.width, stack.width)
+        stack = _stack(layers, width or input_width, feed_forward, heads, norm_eps)
+        self.bridge = bridge(input_width, stack.width)
         self.words = scaled_embedding(vocabulary_size, stack.width)
-        self.drop = nn.Dropout(architecture.dropout)
+        self.drop = nn.Dropout(dropout)
         self.layers = nn.ModuleList(
-            DecoderLayer(stack, architecture.dropout, cross_attention=False)
-            for _ in range(stack.layers)
+            DecoderLayer(stack, dropout, cross_attention=False) for _ in range(stack.layers)
         )
         self.softmax = (
-            AdaptiveSoftmax(stack.width, vocabulary_size, architecture.softmax_bands)
-            if architecture.softmax_bands
+            AdaptiveSoftmax(stack.width, vocabulary_size, softmax_bands)
+            if softmax_bands
             else FullSoftmax(stack.width, vocabulary_size)
         )
+
+    def loss(self, h: Tensor, sentences: Sequence[Sequence[int]]) -> Tensor:
+        """The mean −log p of a token. `h` is [sentences, input width].
+
+        Each sentence is its ids between a start and an end marker. The start is not predicted.
+        """
+        if len(h) != len(sentences) or min(map(len, sentences), default=0) < 2:
+            raise UserError("give one row of h for each sentence, and each sentence both markers.")
+        tokens = torch.cat([torch.as_tensor(ids, device=h.device) for ids in sentences]).long()
+        lengths = torch.tensor([len(ids) for ids in sentences], device=h.device)
+        return -self(h, Sentences(tokens, lengths, None))[0].mean()
 
     def forward(self, h: Tensor, sentences: Sentences) -> tuple[Tensor, Packing]:
         """log p of each token after `<s>`, `</s>` included, given its sentence's row of `h`."""
@@ -86,22 +118,54 @@ SPECIAL_SLOTS = 4  # after the sentences' slots: stop, pad, unknown, start
 
 
 class PointerDecoder(nn.Module):
-    """As in the authors' code, it attends over H′, ends on a stop slot and may repeat a slot."""
+    """TransDec^P of Eq. 6–9, for sentence shuffling (SS).
 
-    def __init__(self, architecture: Architecture, stack: Stack) -> None:
+    It points at a shuffled document's sentences in their true order. As in the authors' code, it
+    attends over H′, ends on a stop slot and may repeat a slot.
+    """
+
+    def __init__(
+        self,
+        input_width: int,
+        *,
+        max_sentences: int = 30,
+        width: int | None = None,
+        layers: int = 1,
+        heads: int | None = None,
+        feed_forward: int | None = None,
+        norm_eps: float = 1e-5,
+        dropout: float = 0.1,
+    ) -> None:
+        """Its sizes default as `SentenceDecoder`'s do."""
         super().__init__()
-        self.stop = architecture.max_sentences
+        stack = _stack(layers, width or input_width, feed_forward, heads, norm_eps)
+        self.stop = max_sentences
         self.start, self.first_position = self.stop + 3, self.stop + 2
-        self.bridge = bridge(architecture.sentence_encoder.width, stack.width)
+        self.bridge = bridge(input_width, stack.width)
         self.slots = scaled_embedding(self.stop + SPECIAL_SLOTS, stack.width)
-        self.drop = nn.Dropout(architecture.dropout)
+        self.drop = nn.Dropout(dropout)
         self.layers = nn.ModuleList(
-            DecoderLayer(stack, architecture.dropout, cross_attention=True)
-            for _ in range(stack.layers)
+            DecoderLayer(stack, dropout, cross_attention=True) for _ in range(stack.layers)
         )
         self.u = scaled_linear(stack.width, stack.width)
         self.w = scaled_linear(stack.width, stack.width)
         self.v = scaled_linear(stack.width, 1)
+
+    def loss(self, shuffled: Sequence[Tensor], orders: Sequence[Sequence[int]]) -> Tensor:
+        """The mean −log p of a step. `shuffled[d]` is a document's vectors, [n, input width].
+
+        `orders[d][k]` is the true place of its row k.
+        """
+        places = [torch.as_tensor(order).sort() for order in orders]
+        counts = [len(h) for h in shuffled]
+        is_order = [each.values.tolist() for each in places] == [list(range(n)) for n in counts]
+        if not is_order or not 0 < min(counts, default=0) <= max(counts) <= self.stop:
+            raise UserError(
+                f"give documents of 1 to {self.stop} sentences, and for each an order that holds "
+                "every place from 0 once."
+            )
+        h, slots = torch.cat(list(shuffled)), torch.cat([each.indices for each in places])
+        return -self(h, torch.tensor(counts, device=h.device), slots.to(h.device)).mean()
 
     def forward(self, h: Tensor, counts: Tensor, slots: Tensor) -> Tensor:
         """log p of each document's n true slots and then its stop, [sentences + documents]."""
@@ -126,3 +190,14 @@ class PointerDecoder(nn.Module):
             logits = logits.masked_fill(~steps.spread(steps.real), -math.inf)
         targets = steps.position.masked_scatter(~is_last, slots)
         return -F.cross_entropy(logits, targets, reduction="none")
+
+
+def _stack(
+    layers: int, width: int, feed_forward: int | None, heads: int | None, norm_eps: float
+) -> Stack:
+    heads = heads or max(1, width // HEAD_WIDTH)
+    if width % heads or width % 2 or width < 4:
+        raise UserError(
+            f"a decoder's width must be even, 4 or more, and divide among {heads} heads."
+        )
+    return Stack(layers, width, feed_forward or 4 * width, heads, norm_eps)

@@ -1,6 +1,7 @@
 """The whole STAS network: its training losses, and what it says of a document (§3.3)."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,13 +32,23 @@ class StasNetwork(nn.Module):
         super().__init__()
         self.architecture = architecture
         self.encoder = HierarchicalEncoder(architecture)
-        self.decoder = SentenceDecoder(architecture)
+        width, dropout = architecture.sentence_encoder.width, architecture.dropout
+        self.decoder = SentenceDecoder(
+            architecture.vocabulary_size,
+            width,
+            dropout=dropout,
+            softmax_bands=architecture.softmax_bands,
+            **asdict(architecture.sentence_decoder),
+        )
         self.vector_head = None
         if architecture.vector_head:
-            self.vector_head = Linear(architecture.sentence_encoder.width, architecture.vector_size)
+            self.vector_head = Linear(width, architecture.vector_size)
         # Built last, so that MSP and MSP+SS start from the same weights under one seed.
-        stack = architecture.pointer_decoder
-        self.pointer = PointerDecoder(architecture, stack) if stack else None
+        self.pointer = None
+        if stack := architecture.pointer_decoder:
+            self.pointer = PointerDecoder(
+                width, max_sentences=architecture.max_sentences, dropout=dropout, **asdict(stack)
+            )
 
     @property
     def parameter_count(self) -> int:

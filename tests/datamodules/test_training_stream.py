@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from datamodules.inputs import TokenDocument, TokenFile, write_tokens
-from datamodules.masking import Schedule, ScheduledBatches, choose_masked, corrupt
+from datamodules.masking import MaskedBatches, choose_masked, corrupt
 from datamodules.subwords import HASHING, Limits, document_windows, load_tokenizer
+from datamodules.tasks import Schedule
 from stas_core import Document
 
 MASK = 2
@@ -44,14 +45,14 @@ def test_masking_is_80_10_10_and_keeps_lengths_and_markers():
 
 
 def test_each_epoch_visits_each_document_once_in_a_new_order(tokens):
-    batches = ScheduledBatches(tokens, Schedule(1, 5, 6, 4, MASK, True))
+    batches = MaskedBatches(tokens, Schedule(1, 5, 6, 4), MASK, True)
     visits = [n for i in range(len(batches)) for n in batches[i].recovery.documents.counts.tolist()]
     assert sorted(visits[:15]) == sorted(visits[15:]) == list(range(1, 16))
     assert visits[:15] != visits[15:]
 
 
 def test_slots_undo_the_shuffle(tokens):
-    batch = ScheduledBatches(tokens, Schedule(1, 1, 15, 15, MASK, True))[0]
+    batch = MaskedBatches(tokens, Schedule(1, 1, 15, 15), MASK, True)[0]
     documents, slots = batch.shuffled
     counts = documents.counts.tolist()
     for lengths, own in zip(
@@ -61,17 +62,17 @@ def test_slots_undo_the_shuffle(tokens):
     assert not torch.equal(documents.sentences.lengths, batch.recovery.documents.sentences.lengths)
 
 
-@given(st.integers(1, 9), st.integers(1, 4), st.integers(1, 5), st.integers(0, 2))
-def test_an_update_is_the_same_on_any_number_of_devices(tokens, size, micro, devices, first):
-    schedule = Schedule(3, 3, size, micro, MASK, True)
+@given(st.integers(1, 9), st.integers(1, 4), st.integers(1, 5))
+def test_an_update_is_the_same_on_any_number_of_devices(tokens, size, micro, devices):
+    schedule = Schedule(3, 3, size, micro)
 
-    def update(*place):
-        stream = ScheduledBatches(tokens, schedule, *place)
-        start = (2 - stream.first_update) * stream.accumulation
-        return [batch for i in range(start, len(stream)) if not (batch := stream[i]).is_filler]
+    def update(rank, devices):
+        stream = MaskedBatches(tokens, schedule, MASK, True, rank, devices)
+        turns = (t for t in range(stream.accumulation) if schedule.weight(t * devices + rank))
+        return [stream[2 * stream.accumulation + turn] for turn in turns]
 
-    alone = update()
-    shared = [batch for rank in range(devices) for batch in update(first, rank, devices)]
+    alone = update(0, 1)
+    shared = [batch for rank in range(devices) for batch in update(rank, devices)]
     assert sorted(map(repr, shared)) == sorted(map(repr, alone))
     assert sum(len(batch.recovery.documents.counts) for batch in alone) == size
     targets = torch.cat([batch.recovery.targets.lengths for batch in alone])

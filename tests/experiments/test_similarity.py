@@ -10,7 +10,7 @@ from experiments._data import open_data
 from experiments._networks.encoders import TrainedEncoder
 from experiments._networks.models import HISTORY, TrainedModel
 from experiments._networks.similarity import neural_similarity
-from lightning_modules.neighbour_training import NeighbourTraining
+from lightning_modules.neighbours import NeighbourModule
 from stas_core import RunError, UserError
 from stas_core.files import read_json
 from stas_core.store import Store
@@ -58,13 +58,13 @@ def test_a_resumed_training_ends_as_an_unbroken_one(
     words = [*fine_tuned, "trainer.checkpoint_every=2"]
     unbroken = TrainedEncoder(name, *opened(other, *words)).path
     encoder = TrainedEncoder(name, *opened(workspace, *words))
-    step = NeighbourTraining.training_step
+    add = NeighbourModule.add_sums
 
-    def diverging(module, batch):
-        return step(module, batch) * (torch.nan if module.global_step == 3 else 1)
+    def diverging(module, sums):
+        add(module, sums * (torch.nan if module.global_step == 3 else 1))
 
     with monkeypatch.context() as patch:
-        patch.setattr(NeighbourTraining, "training_step", diverging)
+        patch.setattr(NeighbourModule, "add_sums", diverging)
         with pytest.raises(RunError, match=r"not finite at step 4.*(pacsum|skipthought)\.lr"):
             encoder.path  # noqa: B018
     assert encoder.path.read_bytes() == unbroken.read_bytes()

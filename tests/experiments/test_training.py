@@ -4,7 +4,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from lightning_modules.stas import Pretraining
+from lightning_modules.stas import Stas
 
 
 @pytest.fixture
@@ -57,13 +57,13 @@ def test_each_rate_moves_its_own_group(fine_tuned):
 
 def test_micro_batches_add_up_to_the_gradient_of_the_whole_updates_loss(workspace, monkeypatch):
     batches, checked = [], []
-    step, before_update = Pretraining.training_step, Pretraining.on_before_optimizer_step
+    step, before_update = Stas.training_step, Stas.finish_update
 
     def remember(self, batch):
         batches.append(batch)
         return step(self, batch)
 
-    def compare(self, optimizer):
+    def compare(self, optimizer, values):
         sums = [self.model(batch.recovery, batch.shuffled) for batch in batches]
         lengths = torch.cat([batch.recovery.targets.lengths for batch in batches])
         loss = sum(0.7 * s.msp + 0.2 * s.pointer for s in sums) / (lengths - 1).sum()
@@ -71,11 +71,11 @@ def test_micro_batches_add_up_to_the_gradient_of_the_whole_updates_loss(workspac
         parameters = list(self.parameters())
         expected = torch.autograd.grad(loss, parameters)
         torch.testing.assert_close([p.grad for p in parameters], list(expected))
-        before_update(self, optimizer)
-        checked.append((len(batches), self.history[0]["train/loss"] / loss.item()))
+        before_update(self, optimizer, values)
+        checked.append((len(batches), values["train/loss"] / loss.item()))
 
-    monkeypatch.setattr(Pretraining, "training_step", remember)
-    monkeypatch.setattr(Pretraining, "on_before_optimizer_step", compare)
+    monkeypatch.setattr(Stas, "training_step", remember)
+    monkeypatch.setattr(Stas, "finish_update", compare)
     weights = ["loss.msp=0.7", "loss.shuffling=0.2", "loss.vector=3"]
     workspace.train("trainer.max_steps=1", "model.dropout=0", *weights)
     assert checked == [(3, pytest.approx(1))]

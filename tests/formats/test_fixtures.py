@@ -8,7 +8,7 @@ import pytest
 from datamodules.fiction.corpus import _SCRAPED_FORMAT
 from datamodules.scraping import manifest as _manifest
 from datamodules.scraping.scraper import _HEAD
-from lightning_modules import base, checkpoint
+from lightning_modules import checkpoint, hooks
 from reports import stored
 from stas_core import store as _store
 from summarizers.coverage import terms
@@ -23,7 +23,7 @@ VERSIONS = [
     ("results/*/curves.json*", stored.FORMAT),
     ("results/*/examples.json*", stored.FORMAT),
     ("model.safetensors.xz", checkpoint.FORMAT),
-    ("interrupted.tar.xz", base.RESUME_FORMAT),
+    ("interrupted.tar.xz", hooks.RESUME_FORMAT),
     ("cache.tar.xz", _store._FORMAT),
     ("journal.log", storage.FORMAT),
     ("study.db.xz", storage.FORMAT),

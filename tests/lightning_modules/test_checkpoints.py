@@ -8,7 +8,7 @@ import safetensors.torch
 import torch
 
 from lightning_modules.checkpoint import load_checkpoint, save_checkpoint
-from lightning_modules.fairseq import _unpickle
+from lightning_modules.fairseq import _parts, unpickle
 from stas_core import UserError
 
 LAYER = "decoder.layers.1."
@@ -16,7 +16,7 @@ LAYER = "decoder.layers.1."
 
 @pytest.fixture(scope="module")
 def original(authors_checkpoint):
-    return _unpickle(authors_checkpoint)
+    return _parts(authors_checkpoint, unpickle(authors_checkpoint))
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from datamodules.subwords import document_windows, load_tokenizer
 from experiments._benchmarks import _plain
 from lightning_modules.checkpoint import load_checkpoint
 from lightning_modules.nn.stas import document_evidence
-from lightning_modules.stas import LossWeights
+from lightning_modules.stas import Stas
 from stas_core import Evidence
 from summarizers.stas import Ranking, StasScorer, attention_matrix
 
@@ -94,7 +94,7 @@ def test_training_losses_alone_and_in_a_padded_batch(loaded, authors_values, nam
         assert_close(sums.msp, sum(values["msp_nll_sum"] for values in each))
         assert_close(sums.pointer, sum(values["pointer_nll_sum"] for values in each))
         if len(each) == 1:
-            assert_close(LossWeights(0.5, 0.5, 0).total(sums, tokens, 1), each[0]["loss"])
+            assert_close(Stas.from_profile("paper").loss(sums, tokens, 1), each[0]["loss"])
 
 
 @torch.no_grad()

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from datamodules.inputs import TokenDocument, TokenFile, write_tokens
-from datamodules.masking import Schedule
 from datamodules.neighbours import (
     NeighbourBatch,
     NeighbourBatches,
@@ -16,16 +15,16 @@ from datamodules.neighbours import (
     padded,
 )
 from datamodules.subwords import HASHING, Limits, Reader, load_tokenizer
+from datamodules.tasks import Schedule
 from lightning_modules.nn.decoders import AdaptiveSoftmax
 from lightning_modules.nn.pretrained import write_vectors
 from lightning_modules.nn.sentence_encoders import (
-    Head,
     PooledEncoder,
     SkipThoughtEncoder,
     similarity_matrix,
 )
-from lightning_modules.pacsum import PacSumFineTuning, neighbour_loss
-from lightning_modules.skip_thought import SkipThoughtTraining
+from lightning_modules.pacsum import PacSum, neighbour_loss
+from lightning_modules.skipthought import SkipThought
 from stas_core import Document, UserError
 
 WHOLE = Limits(58, 1000, 100_000)
@@ -44,12 +43,12 @@ def embedded(folder, documents, known=None):
 
 
 def batches(documents, companions, updates, size, micro=None, **options):
-    schedule = Schedule(1, updates, size, micro or size, 0, False)
+    schedule = Schedule(1, updates, size, micro or size)
     return NeighbourBatches(documents, schedule, companions, **options)
 
 
 def optimise(module, stream):
-    optimizer = torch.optim.Adam(module.parameters(), module.lr)
+    optimizer = torch.optim.Adam(module.parameters(), module.hparams.lr)
     for batch in stream:
         optimizer.zero_grad()
         module.loss_terms(batch).mean().backward()
@@ -95,11 +94,11 @@ def test_devices_divide_an_update_and_fill_what_is_left(tmp_path):
     documents = embedded(tmp_path, token_file(tmp_path, [[f"w{i}" for i in range(30)]]))
     whole = batches(documents, neighbour_then_negatives, 2, 5)[1]
     devices = [
-        batches(documents, neighbour_then_negatives, 2, 5, 2, first_update=1, rank=rank, devices=2)
+        batches(documents, neighbour_then_negatives, 2, 5, 2, rank=rank, devices=2)
         for rank in range(2)
     ]
-    parts = [device[turn] for turn in range(2) for device in devices]
-    assert [part.is_filler for part in parts] == [False, False, False, True]
+    parts = [device[2 + turn] for turn in range(2) for device in devices]
+    assert list(map(devices[0].schedule.weight, range(4))) == [0.4, 0.4, 0.2, 0]
     assert torch.equal(torch.cat([part.anchors for part in parts[:3]]), whole.anchors)
     assert torch.equal(torch.cat([part.companions for part in parts[:3]]), whole.companions)
 
@@ -111,9 +110,10 @@ def test_too_few_sentences_are_refused(tmp_path, articles):
 
 
 def test_both_encoders_learn_and_share_nothing(tiny_bert):
-    module = PacSumFineTuning(PooledEncoder(Reader(str(tiny_bert), None, False, WHOLE)), 1e-3)
+    module = PacSum(encoder=str(tiny_bert), frozen=False)
+    module.build(None, {})
     assert all(each.training for each in module.modules())  # Hugging Face loads with no dropout
-    batch = NeighbourBatch(torch.tensor([[2, 7, 3]]), torch.randint(5, 40, (1, 6, 4)), 1, 0, False)
+    batch = NeighbourBatch(torch.tensor([[2, 7, 3]]), torch.randint(5, 40, (1, 6, 4)), 1, 0)
     module.loss_terms(batch).sum().backward()
     pairs = list(zip(module.encoder.parameters(), module.context_encoder.parameters(), strict=True))
     assert all(a.data_ptr() != b.data_ptr() and torch.equal(a, b) for a, b in pairs)
@@ -123,9 +123,9 @@ def test_both_encoders_learn_and_share_nothing(tiny_bert):
 def test_fine_tuning_finds_neighbours_that_share_no_word(tmp_path):
     articles = [[f"t{topic}w{i % 3}" for i in range(9)] for topic in range(8)]
     documents = embedded(tmp_path, token_file(tmp_path, articles))
-    head = Head(128)
-    head.fit(torch.tensor(documents.vectors).float())
-    module = PacSumFineTuning(head, 0.02)
+    module = PacSum(encoder=HASHING, lr=0.02)
+    module.build(documents, {})
+    head = module.encoder
     words = TokenDocument([], np.concatenate([documents[i].vectors[:3] for i in range(8)]))
 
     def share_nearest_their_own_topic():
@@ -143,10 +143,12 @@ def test_one_decoder_learns_the_previous_sentence_and_the_other_the_next():
         """Sentence k is the word k, twice if k is odd."""
         ids = padded([np.array([0, *[k] * (1 + k % 2), 1]) for k in range(2, 10)])
         at = torch.arange(1, 7)
-        return NeighbourBatch(ids[at], torch.stack([ids[at + before], ids[at + after]], 1), 6, 0, 0)
+        return NeighbourBatch(ids[at], torch.stack([ids[at + before], ids[at + after]], 1), 6, 0)
 
     torch.manual_seed(0)
-    module = SkipThoughtTraining(SkipThoughtEncoder(10, 8, 16), AdaptiveSoftmax(16, 10, [8]), 0.03)
+    module = SkipThought(tokenizer=HASHING, width=16, word_width=8, lr=0.03)
+    module.build(None, {})
+    module.encoder, module.softmax = SkipThoughtEncoder(10, 8, 16), AdaptiveSoftmax(16, 10, [8])
     optimise(module, [triples(-1, 1)] * 80)
     with torch.no_grad():
         right, *wrong = (

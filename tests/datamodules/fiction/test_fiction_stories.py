@@ -170,19 +170,6 @@ def test_a_split_with_no_usable_story_is_refused(store, tmp_path):
         load_stories(store, open_fiction(tmp_path), "test", "builtin")
 
 
-def test_the_datamodule_serves_lists_of_stories(store):
-    from datamodules.fiction.module import FictionDataModule
-
-    corpus = bundled_stories()
-    module = FictionDataModule(store, corpus, sizes={"train": 3, "test": 1}, batch_size=2)
-    module.prepare_data()
-    assert story_entry(store, corpus, "validation", "builtin").is_ready()
-    module.setup("fit")
-    assert [len(batch) for batch in module.train_dataloader()] == [2, 1]
-    assert list(module.val_dataloader()) == [load_stories(store, corpus, "validation", "builtin")]
-    assert list(module.test_dataloader()) == [load_stories(store, corpus, "test", "builtin", 1)]
-
-
 @pytest.fixture
 def nltk_data(tmp_path, monkeypatch):
     """The only place where NLTK's copy is looked for."""

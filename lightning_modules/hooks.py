@@ -1,0 +1,235 @@
+"""What a SummarizerModule does around a subclass's own steps.
+
+A subclass may override any of Lightning's hooks without calling its parent's, so this work is done
+by a wrapper of `training_step`, and by a callback that the module gives to its Trainer.
+"""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any
+
+import numpy as np
+import torch
+from pytorch_lightning import Callback, Trainer
+from torch import Tensor
+from torch.optim import Optimizer
+
+from datamodules.modules import SummarizationDataModule
+from datamodules.tasks import Schedule
+from lightning_modules.fitting import rewind, set_accumulation, set_precision, updates_per_epoch
+from lightning_modules.summaries import Tally, from_all_devices
+from stas_core.console import notice
+
+RESUME_FORMAT = 1
+_MOST_TIED = 0.05  # of the summaries. With more, ROUGE says little of the model
+_TRAINING = 100  # a random stream, apart from the tasks'
+_RETURNED = "returned loss"
+_LIGHTNINGS_EPOCHS = 1000
+
+
+class Update:
+    """One update's values, put together from its micro-batches on every device."""
+
+    def __init__(self) -> None:
+        self.weight = 0.0  # the present micro-batch's fraction of the update's examples
+        self.factor = 1.0  # for its loss
+        self.options: dict[str, dict[str, Any]] = {}  # with which each value was logged
+        self._values: dict[str, list[tuple[Tensor | float, float]]] = defaultdict(list)
+        self._sums: list[Tensor] = []
+
+    def add_mean(self, name: str, value: Tensor | float) -> None:
+        if self.weight:
+            value = value.detach() if isinstance(value, Tensor) else value
+            self._values[name].append((value, self.weight))
+
+    def means(self, devices: int) -> dict[str, float]:
+        """Weighted, over the micro-batches that gave each value. Every device must ask."""
+        own = {name: [(float(v), w) for v, w in each] for name, each in self._values.items()}
+        pairs = defaultdict(list)
+        for part in from_all_devices(own, devices):
+            for name, each in part.items():
+                pairs[name] += each
+        return {
+            name: sum(v * w for v, w in each) / sum(w for _, w in each)
+            for name, each in pairs.items()
+        }
+
+    def add_sums(self, sums: Tensor) -> None:
+        self._sums.append(bool(self.weight) * sums.detach())
+
+    def sums(self, strategy: Any) -> Tensor | None:
+        """Over all micro-batches. Every device must ask."""
+        if not self._sums:
+            return None
+        return strategy.reduce(torch.stack(self._sums).sum(0), None, "sum")
+
+
+def derived_seed(*key: int) -> int:
+    return int(np.random.default_rng(key).integers(2**32))
+
+
+def seed_all(seed: int) -> None:
+    torch.manual_seed(seed)
+    np.random.seed(seed % 2**32)
+    random.seed(seed)
+
+
+def weighted(step: Callable[..., Any]) -> Callable[..., Any]:
+    """Seed a micro-batch, and weigh its loss so that the update's gradient is of the true mean."""
+
+    @wraps(step)
+    def training_step(self: Any, batch: Any, *arguments: Any, **options: Any) -> Any:
+        trainer = self._trainer
+        if self._in_step or trainer is None or self._current_fx_name != "training_step":
+            return step(self, batch, *arguments, **options)
+        data, update = data_of(trainer), self._update
+        slots = trainer.accumulate_grad_batches * trainer.world_size
+        schedule = data.schedule if data else Schedule(0, 0, slots, 1)
+        turn = trainer.fit_loop.batch_idx % trainer.accumulate_grad_batches
+        part = turn * trainer.world_size + trainer.global_rank
+        if data:
+            seed = getattr(batch, "dropout_seed", None)
+            key = (schedule.seed, _TRAINING, self.updates_done, part)
+            seed_all(derived_seed(*key) if seed is None else seed)
+        update.weight = weight = schedule.weight(part)
+        # Lightning averages over micro-batches and devices, where their shares must add up.
+        update.factor = slots * (float(weight > 0) if self.loss_is_share else weight)
+        self._in_step = "train"
+        try:
+            output = step(self, batch, *arguments, **options)
+        finally:
+            self._in_step = None
+        if (loss := loss_of(output)) is None:
+            return output
+        update.add_mean(_RETURNED, loss / weight if self.loss_is_share and weight else loss)
+        if not self.automatic_optimization:
+            return output
+        loss = update.factor * loss
+        return {**output, "loss": loss} if isinstance(output, Mapping) else loss
+
+    training_step.is_weighted = True  # type: ignore[attr-defined]
+    return training_step
+
+
+def loss_of(output: Any) -> Tensor | None:
+    return output.get("loss") if isinstance(output, Mapping) else output
+
+
+def data_of(trainer: Trainer) -> SummarizationDataModule | None:
+    data = getattr(trainer, "datamodule", None)
+    return data if isinstance(data, SummarizationDataModule) else None
+
+
+class Hooks(Callback):
+    """It comes first, so that other callbacks find the history and the metrics up to date."""
+
+    def __init__(self) -> None:
+        self._has_no_limit = self._has_stopped = False
+        self._accumulation: int | None = None  # what this set in an earlier fit
+        self._per_epoch = 0  # updates
+
+    @classmethod
+    def join(cls, trainer: Trainer) -> None:
+        callbacks = trainer.callbacks  # type: ignore[attr-defined]
+        if not any(isinstance(each, cls) for each in callbacks):
+            callbacks.insert(0, cls())
+        if trainer.state.fn == "fit" and trainer.max_steps == -1 and trainer.max_epochs is None:
+            next(each for each in callbacks if isinstance(each, cls))._has_no_limit = True
+            trainer.fit_loop.max_epochs = -1  # before Lightning warns that it will take 1,000
+
+    def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
+        is_ours, is_fitting, data = hasattr(module, "_tally"), stage == "fit", data_of(trainer)
+        if self._has_no_limit:
+            self._has_no_limit = False
+            if is_ours and module.hparams.get("max_steps"):
+                trainer.fit_loop.epoch_loop.max_steps = module.hparams["max_steps"]
+            else:
+                trainer.fit_loop.max_epochs = _LIGHTNINGS_EPOCHS
+        if is_fitting and trainer.accumulate_grad_batches == self._accumulation:
+            trainer.accumulate_grad_batches, self._accumulation = 1, None
+        if not is_ours:  # the Trainer has gone on to another module, or ours is only a part
+            others = [each for each in trainer.callbacks if each is not self]  # type: ignore[attr-defined]
+            trainer.callbacks = others  # type: ignore[attr-defined]
+            return
+        if is_fitting:
+            module._update = Update()
+            if trainer.global_step == 0:
+                module.history = []
+            if "precision" in module.hparams:
+                set_precision(trainer, module.hparams["precision"])
+        if data is not None:
+            module.begin(data, is_fitting)
+        if data is not None and is_fitting:
+            self._accumulation = data.schedule.accumulation(trainer.world_size)
+            set_accumulation(trainer, self._accumulation, module.automatic_optimization)
+            self._per_epoch = updates_per_epoch(trainer, len(data.train_dataloader()))
+
+    def on_save_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
+        checkpoint["format"], checkpoint["history"] = RESUME_FORMAT, module.history
+
+    def on_load_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
+        module.history = checkpoint.get("history", [])
+        if data_of(trainer) and self._per_epoch:
+            is_automatic = module.automatic_optimization
+            done = checkpoint["global_step"] if is_automatic else len(module.history)
+            loop = checkpoint["loops"]["fit_loop"]
+            rewind(loop, done, self._per_epoch, trainer.accumulate_grad_batches)
+
+    def on_train_batch_start(self, trainer: Trainer, module: Any, *_: Any, **__: Any) -> None:
+        # The loggers' step, which Lightning miscounts after some resumes.
+        trainer.fit_loop.epoch_loop._batches_that_stepped = module.updates_done
+
+    def on_before_optimizer_step(self, trainer: Trainer, module: Any, optimizer: Optimizer) -> None:
+        if module.automatic_optimization:
+            self._close_update(trainer, module, optimizer)
+
+    def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any, **__: Any) -> None:
+        if not module.automatic_optimization:
+            self._close_update(trainer, module, None)
+        # Lightning validates before an early stop, but not when max_steps ends inside an epoch.
+        if 0 < trainer.max_steps <= trainer.global_step and not trainer.should_stop:
+            trainer.should_stop = self._has_stopped = True
+
+    def on_train_end(self, trainer: Trainer, module: Any) -> None:
+        if self._has_stopped:
+            trainer.should_stop = self._has_stopped = False
+
+    def on_validation_epoch_start(self, trainer: Trainer, module: Any) -> None:
+        module._tally = Tally()
+
+    on_test_epoch_start = on_validation_epoch_start
+
+    def on_validation_epoch_end(self, trainer: Trainer, module: Any) -> None:
+        self._report(trainer, module, "val")
+
+    def on_test_epoch_end(self, trainer: Trainer, module: Any) -> None:
+        self._report(trainer, module, "test")
+
+    def _close_update(self, trainer: Trainer, module: Any, optimizer: Optimizer | None) -> None:
+        update = module._update
+        values = update.means(trainer.world_size)
+        if _RETURNED in values:
+            values = {"train/loss": values.pop(_RETURNED)} | values
+        module.finish_update(optimizer, values)
+        module.history[module.updates_done :] = [values]
+        module._update = Update()
+        for name, value in values.items():
+            options = {"prog_bar": name == "train/loss"} | update.options.get(name, {})
+            module.log(name, value, **options | {"batch_size": 1, "sync_dist": False})
+
+    def _report(self, trainer: Trainer, module: Any, stage: str) -> None:
+        means = module._tally.means(trainer.world_size)
+        kind = torch.float32 if module.device.type == "mps" else torch.float64
+        for name, mean in means.items():
+            value = torch.tensor(mean, dtype=kind, device=module.device)
+            # Every device has the same value, which "max" leaves as it is.
+            module.log(f"{stage}/{name}", value, name == "rouge1", sync_dist=True, reduce_fx="max")
+        is_doubtful = means.get("tied", 0) > _MOST_TIED and not trainer.sanity_checking
+        if is_doubtful and trainer.is_global_zero:
+            notice(
+                f"warning: equal scores decided {means['tied']:.0%} of the summaries, so "
+                f"{stage}/rouge1 says little of the model. One that scores all of an article's "
+                "sentences alike passes for LEAD-3."
+            )
