@@ -26,7 +26,12 @@ from lightning_modules.hooks import (
     seed_all,
     weighted,
 )
-from lightning_modules.recipes import check_hyperparameters, check_name, own_recipes
+from lightning_modules.recipes import (
+    check_hyperparameters,
+    check_name,
+    hyperparameters,
+    own_recipes,
+)
 from lightning_modules.summaries import Outcome, Summaries, Tally, read_output
 from stas_core import Document, RunError, UserError
 from stas_core.summary import Summary
@@ -53,7 +58,7 @@ class SummarizerModule(LightningModule):
     def __init__(self) -> None:
         super().__init__()
         self.history: list[dict[str, float]] = []  # each update's losses, over all devices
-        self._update, self._tally = Update(), Tally()
+        self._open_update, self._tally = Update(), Tally()
         self._in_step: str | None = None  # "train" or "val", while a training_step runs
         self._evaluated: DocumentBatch | None = None
 
@@ -70,7 +75,7 @@ class SummarizerModule(LightningModule):
         check_name("profile", profile, recipes)
         values = {**recipes[profile], **overrides}
         check_hyperparameters(cls, values)
-        default = inspect.signature(cls.__init__).parameters.get("seed")
+        default = hyperparameters(cls).get("seed")
         seed = values.get("seed", default and default.default)
         seed_all(seed if isinstance(seed, int) else 1)
         return cls(**values)
@@ -88,7 +93,7 @@ class SummarizerModule(LightningModule):
         """Refuse a DataModule's task if it would train something else than this module says."""
         if task.supervised and not self.supervised:
             raise UserError(
-                f"the task reads training summaries. Set `supervised = True` on {self._name}."
+                f"the task reads training summaries. Set `supervised = True` on {self._class_name}."
             )
         own = self.task
         for name in ("supervised", *_OF_THE_TASK) if is_fitting else ():
@@ -98,17 +103,17 @@ class SummarizerModule(LightningModule):
 
     def _other_task(self, name: str) -> UserError:
         return UserError(
-            f"the DataModule's task and this {self._name} differ in {name}. Make the DataModule "
+            f"the DataModule's task and this {self._class_name} differ in {name}. Make the DataModule "
             "with task=model.task."
         )
 
-    def begin(self, data: SummarizationDataModule, is_fitting: bool) -> None:
+    def begin_stage(self, data: SummarizationDataModule, is_fitting: bool) -> None:
         self.check_task(data.task, is_fitting)
         seed_all(data.task.seed)
         self.initialise(data.sample)
 
     @property
-    def _name(self) -> str:
+    def _class_name(self) -> str:
         return type(self).__name__
 
     @property
@@ -133,15 +138,18 @@ class SummarizerModule(LightningModule):
         if self._in_step == "val":
             return
         if self._in_step == "train" and isinstance(value, Tensor | int | float | np.number):
-            self._update.add_mean(name, value)
-            self._update.options[name] = options | dict(
+            self._open_update.add_mean(name, value)
+            self._open_update.options[name] = options | dict(
                 zip(("prog_bar", "logger"), arguments, strict=False)
             )
         else:
             super().log(name, value, *arguments, **options)
 
+    def _scaled_loss(self, loss: Tensor, factor: float) -> Tensor:
+        return factor * loss
+
     def manual_backward(self, loss: Tensor, *arguments: Any, **options: Any) -> None:
-        super().manual_backward(self._update.factor * loss, *arguments, **options)
+        super().manual_backward(self._open_update.factor * loss, *arguments, **options)
 
     def finish_update(self, optimizer: Optimizer | None, values: dict[str, float]) -> None:
         """After the last backward pass, and before the step. `values` become the history's."""
@@ -183,11 +191,11 @@ class SummarizerModule(LightningModule):
         """What `forward` gives for each. The documents have no references. Override it to batch."""
         return [self(document) for document in documents]
 
-    def candidates(self, scores: np.ndarray) -> int:
+    def count_candidates(self, scores: np.ndarray) -> int:
         """How many of a document's first sentences may be chosen."""
         return len(scores)
 
-    def select(self, document: Document, scores: np.ndarray) -> Selection:
+    def select_sentences(self, document: Document, scores: np.ndarray) -> Selection:
         """An article's best three candidates."""
         blocking = self.hparams.get("blocking", True)
         selector = Selector([document], [len(scores)], blocking=blocking, decimals=None)
@@ -225,7 +233,7 @@ class SummarizerModule(LightningModule):
         data = data_of(self.trainer)
         if data is None or not isinstance(batch, DocumentBatch):
             raise UserError(
-                f"{self._name} is evaluated on one of our DataModules. Give one, such as "
+                f"{self._class_name} is evaluated on one of our DataModules. Give one, such as "
                 "OwnDataModule(path, task=model.task)."
             )
         seed_all(derived_seed(data.task.seed, _EVALUATION, batch.rows.start))
@@ -237,7 +245,7 @@ class SummarizerModule(LightningModule):
             self._evaluated = None
         if len(outputs) != len(batch):
             raise UserError(
-                f"{self._name}.outputs returned {len(outputs)} items for {len(batch)} documents. "
+                f"{self._class_name}.outputs returned {len(outputs)} items for {len(batch)} documents. "
                 "Return one for each."
             )
         return [self._outcome(output, batch, i, data) for i, output in enumerate(outputs)]
@@ -245,14 +253,14 @@ class SummarizerModule(LightningModule):
     def _outcome(
         self, output: Any, batch: DocumentBatch, i: int, data: SummarizationDataModule
     ) -> Outcome:
-        scores = read_output(output, batch[i], self._name)
+        scores = read_output(output, batch[i], self._class_name)
         if isinstance(scores, list):
             return Outcome(generated=scores)
-        scores = scores[: self.candidates(scores)]
+        scores = scores[: self.count_candidates(scores)]
         if batch.stories and isinstance(data, FictionDataModule):
             constants = Constants(seed=data.task.seed, word_limit=data.word_limit)
             chosen = select("greedy", scores - scores.min(initial=0), batch.stories[i], constants)
             return Outcome(scores.tolist(), chosen.picks, chosen.tied)
-        selection = self.select(batch[i], scores)
+        selection = self.select_sentences(batch[i], scores)
         picks = [pick for pick in selection.picks[0].tolist() if pick >= 0]
         return Outcome(scores.tolist(), picks, float(selection.tied[0]))

@@ -87,16 +87,19 @@ class BuiltIn(SummarizerModule):
             if getattr(task, name, None) != getattr(own, name, None):
                 raise self._other_task(name)
 
-    def begin(self, data: SummarizationDataModule, is_fitting: bool) -> None:
-        super().begin(data, is_fitting)
+    def begin_stage(self, data: SummarizationDataModule, is_fitting: bool) -> None:
+        super().begin_stage(data, is_fitting)
         if is_fitting:
             self.train()  # Hugging Face's models and our files load in evaluation mode
 
     def configure_model(self) -> None:
-        if self._trainer is not None:
-            self._require_network()
+        if self._trainer is not None and data_of(self._trainer) is None:
+            raise UserError(
+                f"{self._class_name} runs on one of our DataModules. Give one, such as "
+                "OwnDataModule(path, task=model.task)."
+            )
 
-    def candidates(self, scores: np.ndarray) -> int:
+    def count_candidates(self, scores: np.ndarray) -> int:
         """`forward` gives NaN for the sentences that the model does not read."""
         return len(scores) - int(np.isnan(scores)[::-1].argmin())
 
@@ -109,7 +112,7 @@ class BuiltIn(SummarizerModule):
     def add_sums(self, sums: Tensor) -> None:
         """Keep a micro-batch's sums for `finish_update`."""
         if self._in_step == "train":
-            self._update.add_sums(sums)
+            self._open_update.add_sums(sums)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint[KEY] = {"format": FORMAT, "model": self.kind, "structure": self._structure()}
@@ -145,7 +148,7 @@ class BuiltIn(SummarizerModule):
     def _require_network(self) -> None:
         if not self.is_built:
             raise UserError(
-                f"this {self._name} has no network yet. Fit it on one of our DataModules, call "
+                f"this {self._class_name} has no network yet. Fit it on one of our DataModules, call "
                 "initialise(data.sample), or load a checkpoint."
             )
 

@@ -23,13 +23,13 @@ def set_accumulation(trainer: Trainer, accumulation: int, is_automatic: bool) ->
             f"the recipe, which takes {accumulation}. Leave it out, and give the module batch_size "
             "and micro_batch_size."
         )
-    if trainer.overfit_batches:
+    if trainer.overfit_batches:  # type: ignore[attr-defined]
         raise UserError(
             "Trainer(overfit_batches=) cannot repeat a stream that follows the update's number. "
             "Give the DataModule a small train= instead."
         )
     trainer.accumulate_grad_batches = accumulation
-    if trainer.fast_dev_run:
+    if trainer.fast_dev_run:  # type: ignore[attr-defined]
         trainer.limit_train_batches = trainer.max_steps * accumulation
 
 

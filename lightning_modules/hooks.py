@@ -39,7 +39,7 @@ class Update:
         self._values: dict[str, list[tuple[Tensor | float, float]]] = defaultdict(list)
         self._sums: list[Tensor] = []
 
-    def add_mean(self, name: str, value: Tensor | float) -> None:
+    def add_mean(self, name: str, value: Any) -> None:
         if self.weight:
             value = value.detach() if isinstance(value, Tensor) else value
             self._values[name].append((value, self.weight))
@@ -47,7 +47,7 @@ class Update:
     def means(self, devices: int) -> dict[str, float]:
         """Weighted, over the micro-batches that gave each value. Every device must ask."""
         own = {name: [(float(v), w) for v, w in each] for name, each in self._values.items()}
-        pairs = defaultdict(list)
+        pairs: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for part in from_all_devices(own, devices):
             for name, each in part.items():
                 pairs[name] += each
@@ -84,7 +84,7 @@ def weighted(step: Callable[..., Any]) -> Callable[..., Any]:
         trainer = self._trainer
         if self._in_step or trainer is None or self._current_fx_name != "training_step":
             return step(self, batch, *arguments, **options)
-        data, update = data_of(trainer), self._update
+        data, update = data_of(trainer), self._open_update
         slots = trainer.accumulate_grad_batches * trainer.world_size
         schedule = data.schedule if data else Schedule(0, 0, slots, 1)
         turn = trainer.fit_loop.batch_idx % trainer.accumulate_grad_batches
@@ -106,7 +106,7 @@ def weighted(step: Callable[..., Any]) -> Callable[..., Any]:
         update.add_mean(_RETURNED, loss / weight if self.loss_is_share and weight else loss)
         if not self.automatic_optimization:
             return output
-        loss = update.factor * loss
+        loss = self._scaled_loss(loss, update.factor)
         return {**output, "loss": loss} if isinstance(output, Mapping) else loss
 
     training_step.is_weighted = True  # type: ignore[attr-defined]
@@ -154,13 +154,13 @@ class Hooks(Callback):
             trainer.callbacks = others  # type: ignore[attr-defined]
             return
         if is_fitting:
-            module._update = Update()
+            module._open_update = Update()
             if trainer.global_step == 0:
                 module.history = []
             if "precision" in module.hparams:
                 set_precision(trainer, module.hparams["precision"])
         if data is not None:
-            module.begin(data, is_fitting)
+            module.begin_stage(data, is_fitting)
         if data is not None and is_fitting:
             self._accumulation = data.schedule.accumulation(trainer.world_size)
             set_accumulation(trainer, self._accumulation, module.automatic_optimization)
@@ -177,7 +177,9 @@ class Hooks(Callback):
             loop = checkpoint["loops"]["fit_loop"]
             rewind(loop, done, self._per_epoch, trainer.accumulate_grad_batches)
 
-    def on_train_batch_start(self, trainer: Trainer, module: Any, *_: Any, **__: Any) -> None:
+    def on_train_batch_start(
+        self, trainer: Trainer, module: Any, batch: Any, batch_idx: int
+    ) -> None:
         # The loggers' step, which Lightning miscounts after some resumes.
         trainer.fit_loop.epoch_loop._batches_that_stepped = module.updates_done
 
@@ -185,7 +187,9 @@ class Hooks(Callback):
         if module.automatic_optimization:
             self._close_update(trainer, module, optimizer)
 
-    def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any, **__: Any) -> None:
+    def on_train_batch_end(
+        self, trainer: Trainer, module: Any, outputs: Any, batch: Any, batch_idx: int
+    ) -> None:
         if not module.automatic_optimization:
             self._close_update(trainer, module, None)
         # Lightning validates before an early stop, but not when max_steps ends inside an epoch.
@@ -199,7 +203,8 @@ class Hooks(Callback):
     def on_validation_epoch_start(self, trainer: Trainer, module: Any) -> None:
         module._tally = Tally()
 
-    on_test_epoch_start = on_validation_epoch_start
+    def on_test_epoch_start(self, trainer: Trainer, module: Any) -> None:
+        module._tally = Tally()
 
     def on_validation_epoch_end(self, trainer: Trainer, module: Any) -> None:
         self._report(trainer, module, "val")
@@ -208,13 +213,13 @@ class Hooks(Callback):
         self._report(trainer, module, "test")
 
     def _close_update(self, trainer: Trainer, module: Any, optimizer: Optimizer | None) -> None:
-        update = module._update
+        update = module._open_update
         values = update.means(trainer.world_size)
         if _RETURNED in values:
             values = {"train/loss": values.pop(_RETURNED)} | values
         module.finish_update(optimizer, values)
         module.history[module.updates_done :] = [values]
-        module._update = Update()
+        module._open_update = Update()
         for name, value in values.items():
             options = {"prog_bar": name == "train/loss"} | update.options.get(name, {})
             module.log(name, value, **options | {"batch_size": 1, "sync_dist": False})

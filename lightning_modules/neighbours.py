@@ -27,6 +27,7 @@ class NeighbourModule(BuiltIn):
 
     encoder: nn.Module  # what is kept
     clip = math.inf
+    _quotient: tuple[Tensor, int] | None = None  # the latest micro-batch's loss, in two parts
 
     @property
     def task(self) -> NeighbourTask:
@@ -59,16 +60,27 @@ class NeighbourModule(BuiltIn):
         terms = self.loss_terms(batch)
         total = terms.sum()
         self.add_sums(torch.stack([total, total.new_tensor(len(terms))]))
+        if self._in_step == "train":
+            self._quotient = total, batch.update_anchors
         return total / batch.update_anchors
 
+    def _scaled_loss(self, loss: Tensor, factor: float) -> Tensor:
+        """The order of these operations decides the weights' last bits, and so their cache keys."""
+        (total, anchors), self._quotient = self._quotient or (loss, 1), None
+        return factor * total / anchors if self._has_own_step else factor * loss
+
+    @property
+    def _has_own_step(self) -> bool:
+        return type(self).training_step is NeighbourModule.training_step
+
     def validation_loss(self, batch: NeighbourBatch) -> Tensor | None:
-        if type(self).training_step is not NeighbourModule.training_step:
+        if not self._has_own_step:
             return super().validation_loss(batch)
         return self.loss_terms(batch).mean()
 
     def finish_update(self, optimizer: Optimizer | None, values: dict[str, float]) -> None:
-        sums = self._update.sums(self.trainer.strategy)
-        if sums is not None and type(self).training_step is NeighbourModule.training_step:
+        sums = self._open_update.sums(self.trainer.strategy)
+        if sums is not None and self._has_own_step:
             values["train/loss"] = float(sums[0] / sums[1])
         norm = float(nn.utils.clip_grad_norm_(self.parameters(), self.clip))
         self.check_finite(values["train/loss"], norm)
@@ -88,7 +100,7 @@ class NeighbourModule(BuiltIn):
         at_most = None if self._reads_stories else self.hparams["candidates"]
         return padded_scores(Graphs([matrix], at_most).scores(self.centrality)[0], document)
 
-    def select(self, document: Document, scores: np.ndarray) -> Selection:
+    def select_sentences(self, document: Document, scores: np.ndarray) -> Selection:
         """The best three, with no blocking, and with ties drawn by lot."""
         selector = Selector([document], [len(scores)], blocking=False, decimals=None, by_score=True)
         lots = random_scores([document], [len(scores)], self.hparams["seed"])

@@ -210,8 +210,8 @@ class Stas(BuiltIn):
             )
             self._adopt(network, None)
 
-    def begin(self, data: SummarizationDataModule, is_fitting: bool) -> None:
-        super().begin(data, is_fitting)
+    def begin_stage(self, data: SummarizationDataModule, is_fitting: bool) -> None:
+        super().begin_stage(data, is_fitting)
         self._check_reader()
         if self._card is None or (is_fitting and self.global_step == 0):
             self._card = self._new_card(data)
@@ -285,7 +285,7 @@ class Stas(BuiltIn):
 
     def finish_update(self, optimizer: Optimizer | None, values: dict[str, float]) -> None:
         assert optimizer is not None
-        if (totals := self._update.sums(self.trainer.strategy)) is not None:
+        if (totals := self._open_update.sums(self.trainer.strategy)) is not None:
             *sums, slots = totals
             losses, (tokens, masked_sentences) = LossSums(*sums), self._totals
             if type(self).training_step is Stas.training_step and type(self).loss is Stas.loss:
@@ -345,7 +345,7 @@ class Stas(BuiltIn):
         sizes = np.array([len(each.sentences) for each in windows])
         return padded_scores(Windows(np.array([len(sizes)]), sizes).join(scores)[0], document)
 
-    def select(self, document: Document, scores: np.ndarray) -> Selection:
+    def select_sentences(self, document: Document, scores: np.ndarray) -> Selection:
         # The authors round to five decimals, which would tie a long text's small scores.
         decimals = 5 if self.hparams["long"] == "truncate" else None
         blocking = self.hparams["blocking"]
