@@ -22,6 +22,9 @@ from stas_core.store import Entry, Store
 
 VECTORS_FILE = "vectors.f16"
 _CHUNK = 256
+_OPENING = re.compile(r"(by|published ?:|updated ?:) \.|last updated at\b", re.IGNORECASE)
+_WORD = re.compile(r"\b[^\W\d]+\b")
+_FEWEST_WORDS_OF_PROSE = 10
 
 
 @dataclass(frozen=True)
@@ -113,11 +116,6 @@ class ShuffledTokens(TokenFile):
         order = shuffled_order(self._seed, index, len(window.sentences))
         vectors = None if window.vectors is None else window.vectors[order]
         return TokenDocument([window.sentences[i] for i in order], vectors)
-
-
-_OPENING = re.compile(r"(by|published ?:|updated ?:) \.|last updated at\b", re.IGNORECASE)
-_WORD = re.compile(r"\b[^\W\d]+\b")
-_FEWEST_WORDS_OF_PROSE = 10
 
 
 def without_byline(document: Document) -> Document:

@@ -12,6 +12,14 @@ from typing import Any, Protocol
 from stas_core import Document, UserError
 from stas_core.files import file_digest
 
+HASHING = "hashing"  # the encoder and tokenizer that need no download
+_MAX_WORDS = 100
+_ROBERTA_SPARE_ROW = "madeupword0000"  # id 50261: the authors mask sentences with it, not <mask>
+_CODES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_BRACKETS = _CODES | {code.lower(): bracket for code, bracket in _CODES.items()}
+Window = list[list[int]]  # the ids of each sentence that the model reads at once
+_DOCUMENTS_READ = 200
+
 
 def load_pretrained(auto_class: str, name: str, **options: Any) -> Any:
     """Call `transformers.<auto_class>.from_pretrained`, with no network if `name` is cached."""
@@ -41,15 +49,6 @@ def pretrained_identity(name: str) -> str | dict[str, str]:
     if not Path(name).is_dir():
         return name
     return {path.name: file_digest(path) for path in Path(name).iterdir() if path.is_file()}
-
-
-HASHING = "hashing"  # the encoder and tokenizer that need no download
-_MAX_WORDS = 100
-_ROBERTA_SPARE_ROW = "madeupword0000"  # id 50261: the authors mask sentences with it, not <mask>
-_CODES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
-_BRACKETS = _CODES | {code.lower(): bracket for code, bracket in _CODES.items()}
-
-Window = list[list[int]]  # the ids of each sentence that the model reads at once
 
 
 @dataclass(frozen=True)
@@ -162,9 +161,6 @@ def _windows(sentences: list[list[int]], limits: Limits) -> Iterator[Window]:
         window.append(ids)
         tokens += len(ids)
     yield window
-
-
-_DOCUMENTS_READ = 200
 
 
 @dataclass(frozen=True)

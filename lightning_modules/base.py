@@ -103,8 +103,8 @@ class SummarizerModule(LightningModule):
 
     def _other_task(self, name: str) -> UserError:
         return UserError(
-            f"the DataModule's task and this {self._class_name} differ in {name}. Make the DataModule "
-            "with task=model.task."
+            f"the DataModule's task and this {self._class_name} differ in {name}. Make the "
+            "DataModule with task=model.task."
         )
 
     def begin_stage(self, data: SummarizationDataModule, is_fitting: bool) -> None:
@@ -245,8 +245,8 @@ class SummarizerModule(LightningModule):
             self._evaluated = None
         if len(outputs) != len(batch):
             raise UserError(
-                f"{self._class_name}.outputs returned {len(outputs)} items for {len(batch)} documents. "
-                "Return one for each."
+                f"{self._class_name}.outputs returned {len(outputs)} items for {len(batch)} "
+                "documents. Return one for each."
             )
         return [self._outcome(output, batch, i, data) for i, output in enumerate(outputs)]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -88,6 +87,13 @@ class BuiltIn(SummarizerModule):
                 raise self._other_task(name)
 
     def begin_stage(self, data: SummarizationDataModule, is_fitting: bool) -> None:
+        # Such processes hand back only weights, which would find no network to go into.
+        is_spawned = hasattr(self.trainer.strategy.launcher, "_start_method")
+        if is_fitting and is_spawned and not self.is_built:
+            raise UserError(
+                "this strategy trains copies of the module, which has no network yet. Call "
+                "model.initialise(data.sample) before fit, or give strategy='ddp'."
+            )
         super().begin_stage(data, is_fitting)
         if is_fitting:
             self.train()  # Hugging Face's models and our files load in evaluation mode
@@ -148,8 +154,8 @@ class BuiltIn(SummarizerModule):
     def _require_network(self) -> None:
         if not self.is_built:
             raise UserError(
-                f"this {self._class_name} has no network yet. Fit it on one of our DataModules, call "
-                "initialise(data.sample), or load a checkpoint."
+                f"this {self._class_name} has no network yet. Fit it on one of our DataModules, "
+                "call initialise(data.sample), or load a checkpoint."
             )
 
     @property
@@ -194,5 +200,5 @@ def renamed(settings: Mapping[str, Any], keys: Mapping[str, str]) -> dict[str, A
 
 def place_of(encoder: str) -> str:
     """A folder's full path, or else the name as it is."""
-    folder: Path = user_path(encoder)
+    folder = user_path(encoder)
     return str(folder.resolve()) if folder.is_dir() else encoder

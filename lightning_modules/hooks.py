@@ -13,13 +13,15 @@ from typing import Any
 import numpy as np
 import torch
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.plugins import MixedPrecision
 from torch import Tensor
 from torch.optim import Optimizer
 
 from datamodules.modules import SummarizationDataModule
 from datamodules.tasks import Schedule
-from lightning_modules.fitting import rewind, set_accumulation, set_precision, updates_per_epoch
 from lightning_modules.summaries import Tally, from_all_devices
+from lightning_modules.trainer import Devices
+from stas_core import UserError
 from stas_core.console import notice
 
 RESUME_FORMAT = 1
@@ -158,13 +160,13 @@ class Hooks(Callback):
             if trainer.global_step == 0:
                 module.history = []
             if "precision" in module.hparams:
-                set_precision(trainer, module.hparams["precision"])
+                _set_precision(trainer, module.hparams["precision"])
         if data is not None:
             module.begin_stage(data, is_fitting)
         if data is not None and is_fitting:
             self._accumulation = data.schedule.accumulation(trainer.world_size)
-            set_accumulation(trainer, self._accumulation, module.automatic_optimization)
-            self._per_epoch = updates_per_epoch(trainer, len(data.train_dataloader()))
+            _set_accumulation(trainer, self._accumulation, module.automatic_optimization)
+            self._per_epoch = _updates_per_epoch(trainer, len(data.train_dataloader()))
 
     def on_save_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
         checkpoint["format"], checkpoint["history"] = RESUME_FORMAT, module.history
@@ -175,7 +177,7 @@ class Hooks(Callback):
             is_automatic = module.automatic_optimization
             done = checkpoint["global_step"] if is_automatic else len(module.history)
             loop = checkpoint["loops"]["fit_loop"]
-            rewind(loop, done, self._per_epoch, trainer.accumulate_grad_batches)
+            _rewind(loop, done, self._per_epoch, trainer.accumulate_grad_batches)
 
     def on_train_batch_start(
         self, trainer: Trainer, module: Any, batch: Any, batch_idx: int
@@ -238,3 +240,79 @@ class Hooks(Callback):
                 f"{stage}/rouge1 says little of the model. One that scores all of an article's "
                 "sentences alike passes for LEAD-3."
             )
+
+
+def _set_accumulation(trainer: Trainer, accumulation: int, is_automatic: bool) -> None:
+    """So that an update is the task's `batch_size` examples, on any number of devices."""
+    if accumulation > 1 and not is_automatic:
+        raise UserError(
+            "manual optimisation cannot add up micro-batches. Raise micro_batch_size until each "
+            "device has one."
+        )
+    if trainer.accumulate_grad_batches not in (1, accumulation):
+        raise UserError(
+            f"Trainer(accumulate_grad_batches={trainer.accumulate_grad_batches}) conflicts with "
+            f"the recipe, which takes {accumulation}. Leave it out, and give the module batch_size "
+            "and micro_batch_size."
+        )
+    if trainer.overfit_batches:  # type: ignore[attr-defined]
+        raise UserError(
+            "Trainer(overfit_batches=) cannot repeat a stream that follows the update's number. "
+            "Give the DataModule a small train= instead."
+        )
+    trainer.accumulate_grad_batches = accumulation
+    if trainer.fast_dev_run:  # type: ignore[attr-defined]
+        trainer.limit_train_batches = trainer.max_steps * accumulation
+
+
+def _updates_per_epoch(trainer: Trainer, micro_batches: int) -> int:
+    """`micro_batches` is the loader's length, which `limit_train_batches` may cut."""
+    limit, accumulation = trainer.limit_train_batches, trainer.accumulate_grad_batches
+    kept = min(limit, micro_batches) if isinstance(limit, int) else int(limit * micro_batches)
+    if kept % accumulation:
+        raise UserError(
+            f"Trainer(limit_train_batches={limit}) would end an epoch inside an update, which has "
+            f"{accumulation} micro-batches. Give a multiple of {accumulation}."
+        )
+    return kept // accumulation
+
+
+def _set_precision(trainer: Trainer, asked: str) -> None:
+    """`auto` leaves the choice to a Trainer that has made one."""
+    device, given = trainer.strategy.root_device.type, trainer.precision
+    wanted = Devices(device, 1).precision(asked)
+    if given == wanted or (asked == "auto" and given in ("bf16-mixed", "16-mixed")):
+        return
+    if given != "32-true":
+        raise UserError(
+            f"Trainer(precision='{given}') conflicts with the module's precision='{asked}'. Leave "
+            "it out, and give the module 32-true, bf16-mixed or 16-mixed."
+        )
+    # A Trainer does not tell its default from a 32-true that was typed, hence the notice.
+    trainer.strategy.precision_plugin = MixedPrecision(wanted, device)  # type: ignore[arg-type]
+    if trainer.is_global_zero:
+        notice(
+            f"Training in {wanted}, as the module's precision='{asked}' says. For full precision, "
+            "give the module precision='32-true'."
+        )
+
+
+def _rewind(loop: dict[str, Any], updates: int, per_epoch: int, accumulation: int) -> None:
+    """Set a checkpoint's loop counters to the start of its next update.
+
+    Lightning's own depend on the hook that saved them, on the number of devices, and on the
+    release, as the first one's whole training was a single epoch.
+    """
+
+    def count(progress: dict[str, Any], span: str, done: int, begun: int = 0) -> None:
+        is_start = ("ready", "started").__contains__
+        progress[span] = {stage: done + begun * is_start(stage) for stage in progress[span]}
+
+    epoch, within = divmod(updates, per_epoch)
+    batches, validation = (loop[f"epoch_loop.{name}batch_progress"] for name in ("", "val_loop."))
+    count(batches, "total", updates * accumulation)
+    count(batches, "current", within * accumulation)
+    for span in ("total", "current"):
+        count(loop["epoch_progress"], span, epoch, begun=within > 0)
+        count(validation, span, 0)
+    batches["is_last_batch"] = validation["is_last_batch"] = False

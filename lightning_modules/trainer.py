@@ -39,6 +39,16 @@ from stas_core.console import progress
 from stas_core.files import atomic_file
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+_KEPT = 2  # so that one damaged file does not cost the whole training
+_PATIENCE = timedelta(hours=2)  # for the slowest device to finish its share of a split
+_HARMLESS = (
+    ".*does not have many workers",
+    ".*available but not used",
+    ".*predict returned None",
+    ".*Total length of .* across ranks is zero",
+    ".*`srun` command is available",
+    ".*LeafSpec",
+)
 
 
 def reuse_freed_memory() -> None:
@@ -149,9 +159,6 @@ class UpdateBar(AfterUpdate):
         self._bar.close()
 
 
-_KEPT = 2  # so that one damaged file does not cost the whole training
-
-
 class _LogHistory(AfterUpdate):
     """Gives a logger each update's history, unrounded, with updates counted from 1."""
 
@@ -195,17 +202,6 @@ def check_weights(module: Any, step: int) -> None:
             f"the weights are not finite after step {step}. They were not saved, and the last "
             f"checkpoint is intact. If it happens again, train anew with {module.lower_rates}."
         )
-
-
-_PATIENCE = timedelta(hours=2)  # for the slowest device to finish its share of a split
-_HARMLESS = (
-    ".*does not have many workers",
-    ".*available but not used",
-    ".*predict returned None",
-    ".*Total length of .* across ranks is zero",
-    ".*`srun` command is available",
-    ".*LeafSpec",
-)
 
 
 class _DieOnSigterm(Callback):

@@ -20,6 +20,7 @@ from lightning_modules.nn.layers import (
 from stas_core import UserError
 
 _FIRST_POSITION = 2
+SPECIAL_SLOTS = 4  # after the sentences' slots: stop, pad, unknown, start
 
 
 class FullSoftmax(nn.Module):
@@ -112,9 +113,6 @@ class SentenceDecoder(nn.Module):
         for layer in self.layers:
             x = layer(x, steps, context)
         return self.softmax(x, sentences.tokens[at + 1]), steps
-
-
-SPECIAL_SLOTS = 4  # after the sentences' slots: stop, pad, unknown, start
 
 
 class PointerDecoder(nn.Module):

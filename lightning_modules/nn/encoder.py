@@ -7,6 +7,9 @@ from datamodules.batches import Documents
 from lightning_modules.card import Architecture, Stack
 from lightning_modules.nn.layers import EncoderLayer, Packing, bridge, sinusoids
 
+_POSITION_ROWS = 128
+_FIRST_POSITION = 2
+
 
 def _token_layout(documents: Documents) -> tuple[Packing, Packing]:
     """The tokens divided by sentence, and by document."""
@@ -75,10 +78,6 @@ class FrozenTokenEncoder(nn.Module):
         if self.restart_positions:
             offsets = torch.zeros_like(offsets)
         return x + sinusoids(offsets, x.shape[1])
-
-
-_POSITION_ROWS = 128
-_FIRST_POSITION = 2
 
 
 class SentenceEncoder(nn.Module):

@@ -36,6 +36,8 @@ _LAYER = {
     "output_norm": "output.LayerNorm",
 }
 _FIRST_POSITION = {"bert": 0, "roberta": 2, "xlm-roberta": 2}
+_DOCUMENTS_AT_ONCE = 128
+_SENTENCES_AT_ONCE = 48
 
 
 def load_encoder(reader: Reader) -> Any:
@@ -85,10 +87,6 @@ def copy_weights(pretrained: Any, token_encoder: torch.nn.Module) -> None:
     ours = {name: theirs[token_encoder_name(name)] for name in token_encoder.state_dict()}
     ours["token_type.weight"] = ours["token_type.weight"][:1]
     token_encoder.load_state_dict(ours)
-
-
-_DOCUMENTS_AT_ONCE = 128
-_SENTENCES_AT_ONCE = 48
 
 
 class FrozenEncoder(Protocol):

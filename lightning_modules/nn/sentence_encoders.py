@@ -11,6 +11,9 @@ from datamodules.subwords import Reader
 from lightning_modules.nn.layers import use_in
 from lightning_modules.nn.pretrained import describe, load_encoder
 
+_CPU_SENTENCES_AT_ONCE = 16  # small groups of like length waste little on padding
+_GPU_SENTENCES_AT_ONCE = 128
+
 
 class PooledEncoder(nn.Module):
     """A BERT's or RoBERTa's tanh pooler output. RoBERTa ships no pooler, so its own is random."""
@@ -61,10 +64,6 @@ class SkipThoughtEncoder(nn.Module):
     def forward(self, ids: Tensor) -> Tensor:
         """Of unit length, so that dot products are cosines."""
         return F.normalize(self.thoughts(ids))
-
-
-_CPU_SENTENCES_AT_ONCE = 16  # small groups of like length waste little on padding
-_GPU_SENTENCES_AT_ONCE = 128
 
 
 @torch.no_grad()

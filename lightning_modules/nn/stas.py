@@ -18,6 +18,9 @@ from lightning_modules.nn.encoder import FrozenTokenEncoder, HierarchicalEncoder
 from lightning_modules.nn.layers import Linear
 from stas_core import Evidence, UserError
 
+_CPU_TOKENS_AT_ONCE = 2048  # enough for full-speed products
+REMEDY = "Give a whole, unedited STAS checkpoint."
+
 
 class LossSums(NamedTuple):
     """Summed over a batch, so that they add up across batches and devices."""
@@ -87,9 +90,6 @@ class StasNetwork(nn.Module):
         return recovery, torch.stack([layer[each, :, hidden] for layer in logits], dim=1)
 
 
-_CPU_TOKENS_AT_ONCE = 2048  # enough for full-speed products
-
-
 @torch.no_grad()
 def document_evidence(
     model: StasNetwork, document: TokenDocument, mask_id: int, masked: bool
@@ -121,9 +121,6 @@ def _copies_at_once(document: TokenDocument, device_type: str) -> int:
     if device_type == "cpu" and document.vectors is None:
         return max(1, _CPU_TOKENS_AT_ONCE // sum(map(len, document.sentences)))
     return len(document.sentences)
-
-
-REMEDY = "Give a whole, unedited STAS checkpoint."
 
 
 def assemble(
