@@ -164,9 +164,20 @@ class _LogHistory(AfterUpdate):
 
     def __init__(self, logger: Logger) -> None:
         self._logger = logger
+        self._sent: set[str] = set()  # of this update's values
+
+    def on_before_optimizer_step(self, trainer: Trainer, module: Any, optimizer: Any) -> None:
+        if module.automatic_optimization:  # at once, as a later callback may fail
+            self._send(module.history)
 
     def after_update(self, trainer: Trainer, module: Any) -> None:
-        self._logger.log_metrics(module.history[-1], len(module.history))
+        self._send(module.history)  # what other callbacks have recorded since
+        self._sent.clear()
+
+    def _send(self, history: list[dict[str, float]]) -> None:
+        if new := {name: value for name, value in history[-1].items() if name not in self._sent}:
+            self._sent |= new.keys()
+            self._logger.log_metrics(new, len(history))
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
