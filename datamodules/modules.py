@@ -41,6 +41,7 @@ class SummarizationDataModule(LightningDataModule):
     """Samples a corpus, caches it, and serves it in the form that `task` asks for."""
 
     dataset: str  # as the commands' dataset= names it
+    predicted: Split = "test"  # the split that `predict` reads
 
     def __init__(
         self,
@@ -110,7 +111,11 @@ class SummarizationDataModule(LightningDataModule):
 
     def prepare_data(self) -> None:
         device = self.trainer.strategy.root_device.type if self.trainer else "cpu"
-        splits = _splits_read(self.trainer) if self.trainer else filter(self._has, SPLITS)
+        splits = (
+            _splits_read(self.trainer, self.predicted)
+            if self.trainer
+            else filter(self._has, SPLITS)
+        )
         for split in splits:
             if split != "train":
                 self.sample.documents(split)
@@ -127,7 +132,7 @@ class SummarizationDataModule(LightningDataModule):
         return _Documents(self, "test", *self._place(), in_step=True)
 
     def predict_dataloader(self) -> Iterable[DocumentBatch]:
-        return _Documents(self, "test", *self._place(), in_step=False)
+        return _Documents(self, self.predicted, *self._place(), in_step=False)
 
     def transfer_batch_to_device(
         self, batch: Any, device: torch.device, dataloader_idx: int
@@ -233,9 +238,11 @@ def _take_options(options: dict[str, Any]) -> Options:
     return Options(**{name: options.pop(name) for name in vars(Options()) if name in options})
 
 
-def _splits_read(trainer: Trainer) -> list[Split]:
+def _splits_read(trainer: Trainer, predicted: Split) -> list[Split]:
     if trainer.state.fn == "fit":
         return ["train", "validation"] if trainer.limit_val_batches else ["train"]
+    if trainer.state.fn == "predict":
+        return [predicted]
     return ["validation" if trainer.state.fn == "validate" else "test"]
 
 

@@ -23,13 +23,13 @@ settings, besides data.*, model.*, trainer.accelerator and the others in docs/se
 import sys
 from collections.abc import Sequence
 
-from experiments._command import Parser, exit_status
+from experiments.command import Parser, exit_status
 
 
 def _main(argv: Sequence[str] | None = None) -> None:
     args = Parser("benchmark", __doc__, "[NAME ...]").split(argv)
 
-    from experiments._benchmarks import run_benchmarks
+    from experiments.benchmarks.suite import run_benchmarks
 
     run_benchmarks(args.operands, args.settings)
 

@@ -11,15 +11,15 @@ them into summarizers/coverage in a checkout. Those shipped were made by:
 import sys
 from collections.abc import Sequence
 
-from experiments._command import Parser, exit_status
+from experiments.command import Parser, exit_status
 
 
 def _main(argv: Sequence[str] | None = None) -> None:
     args = Parser("calibrate", __doc__).split(argv)
 
-    from experiments._beyond.calibration import calibrate
-    from experiments._config.request import Request
-    from experiments._config.settings import Settings
+    from experiments.config.request import Request
+    from experiments.config.settings import Settings
+    from experiments.runner.calibration import calibrate
 
     calibrate(Request.parse(Settings, args.settings))
 

@@ -16,7 +16,7 @@ settings (docs/wandb.md explains them):
 import sys
 from collections.abc import Sequence
 
-from experiments._command import Parser, exit_status
+from experiments.command import Parser, exit_status
 
 _FILTERS = ("profile", "dataset")
 _SETTINGS = (*_FILTERS, "wandb.project", "wandb.entity", "wandb.timeout")
@@ -27,10 +27,10 @@ def _main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--dry-run", action="store_true", help="list the panels and send nothing")
     args = parser.split(argv)
 
-    from experiments._config.overrides import suggestion
-    from experiments._config.request import Request
-    from experiments._config.settings import Settings
-    from experiments._tables import table_names
+    from experiments.config.request import Request
+    from experiments.config.settings import Settings
+    from experiments.config.tables import table_names
+    from experiments.config.values import suggestion
     from reports.wandb.dashboard import outline, save
 
     request = Request.parse(Settings, args.settings)
@@ -45,7 +45,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
             parser.error(f"there is no experiment '{name}'.{hint}".removesuffix("."))
         only["experiment"] = name
     only |= {key: request.typed[key] for key in _FILTERS if key in request.typed}
-    wandb = request.settings().wandb
+    wandb = request.settings.wandb
     if args.dry_run:
         print(outline(only, wandb.timeout))
     else:

@@ -16,7 +16,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from experiments._command import Parser, exit_status
+from experiments.command import Parser, exit_status
 
 
 @dataclass
@@ -30,12 +30,13 @@ def _main(argv: Sequence[str] | None = None) -> None:
     if not args.operands:
         parser.error("give a folder: a run's output, or one experiment's inside it")
 
-    from experiments._config.overrides import apply, parse_pairs
+    from experiments.config.values import build
+    from experiments.config.words import parse_pairs
     from reports.comparison import compare_runs
     from reports.output import checked_page, report
     from stas_core.files import user_path
 
-    settings = apply(_ReportSettings, parse_pairs(_ReportSettings, args.settings))
+    settings = build(_ReportSettings, parse_pairs(_ReportSettings, args.settings))
     folders = list(map(user_path, args.operands))
     page = checked_page(settings.page) if settings.page else None
     if len(folders) == 1:

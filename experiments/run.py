@@ -7,6 +7,8 @@ examples:
   python -m experiments.run beyond profile=laptop data.cnndm=PATH data.fiction=PATH
   python -m experiments.run table2 data.own=news.csv data.text_column=body data.summary_column=gist
   python -m experiments.run table1 systems=my_outputs.jsonl
+  python -m experiments.run table2 rows=msp_ss,coverage
+  python -m experiments.run mine.yaml       (your own table, which may run your code)
   python -m experiments.run table3 profile=paper checkpoint=FILE --dry-run
 
 common settings (docs/settings.md has them all):
@@ -19,52 +21,65 @@ It ends by writing <output>/index.html, a report of all the experiments there.
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from experiments._command import Parser, exit_status
+from experiments.command import Parser, exit_status
+
+if TYPE_CHECKING:
+    from reports import Results
+
+__all__ = ["run"]
+
+
+def run(*words: str) -> "Results | dict[str, Results] | None":
+    """Run tables, given the same words as on the command line, and print them as it does.
+
+    Returns the results, by name if there are several, and None for --list or --dry-run. Bad input
+    raises `stas_core.UserError`.
+    """
+    from reports import load
+
+    folders = _run([str(word) for word in words])
+    results = {folder.name: load(folder) for folder in folders}
+    return results if len(results) > 1 else next(iter(results.values()), None)
 
 
 def _main(argv: Sequence[str] | None = None) -> None:
-    parser = Parser("run", __doc__, "NAME ... [--list] [--dry-run]")
+    _run(argv)
+
+
+def _run(argv: Sequence[str] | None) -> list[Path]:
+    parser = Parser("run", __doc__, "NAME|FILE.yaml ... [--list] [--dry-run]")
     parser.add_argument("--list", action="store_true", help="list the experiments")
     parser.add_argument("--dry-run", action="store_true", help="list the stages and their cost")
     args = parser.split(argv)
 
-    from experiments._tables import GROUPS, load_tables, only_rows, table_names
+    from experiments.config.request import Request
+    from experiments.config.settings import Settings
+    from experiments.config.tables import GROUPS, load_tables, table_names
 
     if args.list:
         for table in load_tables(table_names()):
             print(f"{table.name:<10}{table.title}")
         for name, members in GROUPS.items():
             print(f"{name:<10}{', '.join(members)}")
-        return
+        return []
     if not args.operands:
         parser.error(f"name an experiment: {', '.join([*table_names(), *GROUPS])}")
 
-    from experiments._config.request import Request
-    from experiments._config.settings import Settings
-    from experiments._news_run import run_news
-    from experiments._tracking.session import tracking
-    from experiments._user_rows import with_user_rows
+    from experiments.runner.rows import tables_of
+    from experiments.runner.tables import run_tables
+    from experiments.tracking.session import tracking
     from reports.pages import verdicts_page
 
     request = Request.parse(Settings, args.settings)
-    settings = request.settings()
-    tables = with_user_rows(load_tables(args.operands), settings.systems, settings.dataset)
-    tables = only_rows(tables, settings.rows)
-    news = [table for table in tables if table.kind not in ("fiction", "beyond")]
-    fiction, beyond = ([t for t in tables if t.kind == kind] for kind in ("fiction", "beyond"))
-    with tracking([table.name for table in [*news, *fiction, *beyond]]):
-        results = run_news(request, news, args.dry_run) if news else []
-        for table in fiction:
-            from experiments._fiction.run import run_fiction
-
-            results += run_fiction(request, table, args.dry_run)
-        for table in beyond:
-            from experiments._beyond.run import run_beyond
-
-            results += run_beyond(request, table, args.dry_run)
-    if sum(bool(each["claims"]) for each in results) > 1:
-        print(verdicts_page(results).as_text())
+    tables = tables_of(args.operands, request)
+    with tracking([table.name for table in tables]) as session:
+        done = run_tables(request, tables, dry_run=args.dry_run, published=session.record_table)
+    if sum(bool(each.results["claims"]) for each in done) > 1:
+        print(verdicts_page([each.results for each in done]).as_text())
+    return [each.folder for each in done]
 
 
 if __name__ == "__main__":

@@ -24,9 +24,10 @@ from typing import Any, Literal
 
 from evaluation.scoring import METRICS, Backend, by_metric, check_backend, rouge, signature
 from evaluation.significance import bootstrap_interval
-from experiments._command import Parser, exit_status
-from experiments._config.overrides import apply, bounded, parse_pairs
-from experiments._pairs import read_pairs
+from experiments.command import Parser, exit_status
+from experiments.config.values import bounded, build
+from experiments.config.words import parse_pairs
+from experiments.scored_texts import read_pairs
 
 
 @dataclass
@@ -44,7 +45,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
     args = parser.split(argv)
     if len(args.operands) != 1:
         parser.error("give one FILE, or - for standard input")
-    settings = apply(_Settings, parse_pairs(_Settings, args.settings))
+    settings = build(_Settings, parse_pairs(_Settings, args.settings))
     check_backend(settings.rouge)
 
     columns = settings.candidate_column, settings.reference_column

@@ -29,8 +29,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from experiments._command import Parser, exit_status
-from experiments._config.overrides import apply, bounded, parse_pairs, suggestion
+from experiments.command import Parser, exit_status
+from experiments.config.values import bounded, build, suggestion
+from experiments.config.words import parse_pairs
 from stas_core import RunError, UserError
 from stas_core.console import notice, printable
 from stas_core.files import user_path
@@ -66,7 +67,7 @@ def _main(argv: Sequence[str] | None = None, clock: "Clock | None" = None) -> No
     args = parser.split(argv)
     if len(args.operands) != 1:
         parser.error("give one MANIFEST: a YAML file, or classics")
-    settings = apply(_Settings, parse_pairs(_Settings, args.settings))
+    settings = build(_Settings, parse_pairs(_Settings, args.settings))
     _build(_manifest_path(args.operands[0]), settings, clock)
 
 

@@ -25,7 +25,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from experiments._command import Parser, exit_status
+from experiments.command import Parser, exit_status
 from stas_core.summary import Summary
 
 __all__ = ["Summary", "summarize"]
@@ -49,8 +49,8 @@ def summarize(
     >>> print(summarize("The ferry stops. A bridge opens.", sentences=1, method="lead3"))
     The ferry stops.
     """
-    from experiments._summarize.function import summarize_one
-    from experiments._summarize.settings import Length
+    from experiments.methods.text import Length
+    from experiments.summarizing.summarizer import summarize_one
 
     return summarize_one(text, Length(sentences, words), genre, {"method": method, **settings})
 
@@ -61,7 +61,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
     if not args.operands:
         parser.error("name a file or a folder, or - for standard input")
 
-    from experiments._summarize.command import summarize_files
+    from experiments.summarizing.command import summarize_files
 
     for block in summarize_files(args.operands, args.settings):
         print(block, flush=True)

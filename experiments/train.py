@@ -13,7 +13,7 @@ docs/settings.md lists the settings.
 import sys
 from collections.abc import Sequence
 
-from experiments._command import Parser, exit_status
+from experiments.command import Parser, exit_status
 
 
 def _main(argv: Sequence[str] | None = None) -> None:
@@ -21,28 +21,28 @@ def _main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--dry-run", action="store_true", help="list the stages and their cost")
     args = parser.split(argv)
 
-    from experiments._config.request import Request
-    from experiments._config.settings import Settings
-    from experiments._costs.plan import Plan
-    from experiments._data import SAMPLE_WARNING, open_data
-    from experiments._networks.models import TrainedModel, training_splits
-    from experiments._tracking.session import tracking
-    from experiments._tracking.trainings import Training
+    from experiments.config.request import Request
+    from experiments.config.settings import Settings
+    from experiments.runner.plan import Plan
+    from experiments.tracking.runs import training_runs
+    from experiments.tracking.session import tracking
+    from experiments.training.data import SAMPLE_WARNING, open_articles
+    from experiments.training.stas import TrainedModel, training_splits
     from stas_core.console import notice
     from stas_core.store import Store
 
     request = Request.parse(Settings, args.settings)
-    settings = request.settings()
+    settings = request.settings
     if settings.checkpoint:
         parser.error("train takes no checkpoint: it resumes its own work by itself")
-    _, data = open_data(request, training_splits(settings), Store(settings.cache_folder))
-    model = TrainedModel(data.settings, data)
-    if Plan.of_model(data, model).announce(args.dry_run):
+    if settings.options:
+        parser.error("options are for a table's rows, and STAS has settings. Leave them out")
+    _, data = open_articles(request, training_splits(settings), Store(settings.cache_folder))
+    model = TrainedModel(data)
+    if Plan(data, model.splits, model.stages()).announce(args.dry_run):
         with tracking(["train"]) as session:
             print(model.path.resolve(), flush=True)
-            session.record(
-                model.settings, lambda: Training.of_model(model, data, model.card).runs("train")
-            )
+            session.record(model.settings, lambda: training_runs(model, "train"))
         if data.corpus.is_sample:
             notice(SAMPLE_WARNING)
 

@@ -32,9 +32,10 @@ from lightning_modules.recipes import (
     hyperparameters,
     own_recipes,
 )
-from lightning_modules.summaries import Outcome, Summaries, Tally, read_output
-from stas_core import Document, RunError, UserError
-from stas_core.summary import Summary
+from lightning_modules.summaries import Outcome, Summaries, Tally
+from stas_core import Document, UserError
+from stas_core.errors import Diverged
+from stas_core.summary import Summary, read_output
 from summarizers.fiction.constants import Constants
 from summarizers.fiction.selectors import select
 from summarizers.selection import Selection, Selector
@@ -52,6 +53,7 @@ class SummarizerModule(LightningModule):
 
     supervised: ClassVar[bool] = False  # whether its batches hold the training summaries
     recipes: ClassVar[Mapping[str, Mapping[str, Any]] | str | Path | None] = None
+    prediction_only: ClassVar[tuple[str, ...]] = ("blocking",)  # changing these trains nothing anew
     lower_rates = "a lower learning rate"  # the remedy for a training that diverges
     loss_is_share = False  # whether a micro-batch's loss is already its part of the update's
 
@@ -160,7 +162,7 @@ class SummarizerModule(LightningModule):
     def check_finite(self, loss: float, gradient_norm: float) -> None:
         if not math.isfinite(loss) or not (math.isfinite(gradient_norm) or self.scales_loss):
             when = "before that update" if self.automatic_optimization else "there"
-            raise RunError(
+            raise Diverged(
                 f"the {'gradient' if math.isfinite(loss) else 'loss'} is not finite at step "
                 f"{self.updates_done + 1}. Training stopped {when}, and its last "
                 f"checkpoint is intact. If it happens again, train anew with {self.lower_rates} "
@@ -213,7 +215,7 @@ class SummarizerModule(LightningModule):
             self._in_step = None
 
     def validation_step(self, batch: DocumentBatch, *_: Any) -> None:
-        outcomes = self._outcomes(batch)
+        outcomes = self.outcomes(batch)
         loss = None if batch.held_out is None else self.validation_loss(batch.held_out)
         if not batch.is_filler:
             more = {} if loss is None else {"loss": float(loss)}
@@ -221,15 +223,15 @@ class SummarizerModule(LightningModule):
 
     def test_step(self, batch: DocumentBatch, *_: Any) -> None:
         if not getattr(batch, "is_filler", False):
-            outcomes = self._outcomes(batch)
+            outcomes = self.outcomes(batch)
             self._tally.add(batch.rows, batch, outcomes)
 
     def predict_step(self, batch: DocumentBatch, *_: Any) -> list[Summary]:
-        pairs = zip(self._outcomes(batch), batch, strict=True)
+        pairs = zip(self.outcomes(batch), batch, strict=True)
         genre = "fiction" if batch.stories else "news"
         return Summaries(outcome.summary(document, genre) for outcome, document in pairs)
 
-    def _outcomes(self, batch: DocumentBatch) -> list[Outcome]:
+    def outcomes(self, batch: DocumentBatch) -> list[Outcome]:
         data = data_of(self.trainer)
         if data is None or not isinstance(batch, DocumentBatch):
             raise UserError(

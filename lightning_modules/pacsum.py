@@ -53,6 +53,7 @@ class PacSum(NeighbourModule):
     """
 
     kind, structure = "pacsum", ("encoder", "encoder_layers", "frozen")
+    prediction_only = ("beta", "lambda1", "candidates", "encode_all")
     lower_rates = "a lower pacsum.lr"
 
     def __init__(

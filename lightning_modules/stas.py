@@ -85,6 +85,10 @@ class Stas(BuiltIn):
     """
 
     kind, structure = "stas", _STRUCTURE
+    prediction_only = (
+        *(*_TUNED, "attention", "direction", "prior", "blocking", "long"),
+        *("rank_layers", "rank_copy", "rank_precision"),
+    )
     lower_rates = "lower optim.*_lr rates"
     model: StasNetwork
 

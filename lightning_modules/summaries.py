@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from evaluation.scoring import METRICS, rouge
-from stas_core import Document, UserError
+from stas_core import Document
 from stas_core.summary import Summary
 
 
@@ -44,29 +44,6 @@ class Summaries(list[Summary]):
     def to(self, *_: Any, **__: Any) -> "Summaries":
         """Lightning moves predictions to the CPU, and would refuse to walk a frozen dataclass."""
         return self
-
-
-def read_output(output: Any, document: Document, name: str) -> list[str] | np.ndarray:
-    """What `forward` returned, as a text's sentences or as one score for each sentence."""
-    if isinstance(output, str):
-        output = output.split("\n")
-    if isinstance(output, list | tuple) and all(isinstance(each, str) for each in output):
-        return [line for each in output for line in each.split("\n") if line.strip()]
-    try:
-        if isinstance(output, torch.Tensor):
-            output = output.tolist()
-        elif isinstance(output, list | tuple):
-            output = [each.tolist() if torch.is_tensor(each) else each for each in output]
-        scores = np.asarray(output, np.float64)
-        found = f"scores of shape {list(scores.shape)}" if scores.ndim else repr(output)
-    except (TypeError, ValueError):
-        scores, found = np.zeros(()), f"a {type(output).__name__}"
-    if scores.shape != (len(document.sentences),):
-        raise UserError(
-            f"{name} returned {found} for document '{document.id}'. Return one score for each of "
-            f"its {len(document.sentences)} sentences, or the summary as text."
-        )
-    return scores
 
 
 class Tally:

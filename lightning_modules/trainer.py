@@ -36,6 +36,7 @@ from lightning_modules.nn.stas import StasNetwork
 from lightning_modules.resume_files import resume_path, resume_points
 from stas_core import RunError, UserError
 from stas_core.console import progress
+from stas_core.errors import Diverged
 from stas_core.files import atomic_file
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
@@ -193,14 +194,16 @@ class AtomicCheckpointIO(TorchCheckpointIO):
 
 
 class ResumePoints(AfterUpdate, Checkpoint):
-    def __init__(self, folder: Path, every: int) -> None:
-        self.folder, self.every = folder, every
+    def __init__(self, folder: Path, every: int, length: int | None = None) -> None:
+        """A Trainer that stops short of the training's `length` leaves a point where it stops."""
+        self.folder, self.every, self.length = folder, every, length
 
     def after_update(self, trainer: Trainer, module: Any) -> None:
         step = trainer.global_step
-        if step == trainer.max_steps or step % self.every == 0:
-            check_weights(module, step)
-        if step < trainer.max_steps and step % self.every == 0:
+        if step != trainer.max_steps and step % self.every:
+            return
+        check_weights(module, step)
+        if step < (self.length or trainer.max_steps):
             trainer.save_checkpoint(resume_path(self.folder, step), weights_only=False)
             if trainer.is_global_zero:
                 for old in list(resume_points(self.folder).values())[_KEPT:]:
@@ -209,7 +212,7 @@ class ResumePoints(AfterUpdate, Checkpoint):
 
 def check_weights(module: Any, step: int) -> None:
     if not all(parameter.isfinite().all() for parameter in module.parameters()):
-        raise RunError(
+        raise Diverged(
             f"the weights are not finite after step {step}. They were not saved, and the last "
             f"checkpoint is intact. If it happens again, train anew with {module.lower_rates}."
         )

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Iterable, Sequence
 
 from reports.stored import SUPERVISED, Record
+from stas_core.nested import INCIDENTAL
 
 DATASETS = {
     "cnndm": "CNN/DailyMail",
@@ -16,12 +17,6 @@ PAPER_ARTICLES = {
     "nyt": {"train": 36_745, "validation": 5_531, "test": 4_375},
 }
 PAPER_PARAMETERS = range(280_000_000, 350_000_000)  # without the pointer decoder, and with it
-# These choose what is shown or where it runs, and not what a row is.
-_INCIDENTAL = (
-    *("rows=", "splits=", "systems=", "examples=", "data.bundled=", "trainer.checkpoint_every="),
-    *("trainer.accelerator=", "trainer.devices=", "trainer.num_nodes=", "trainer.launcher="),
-    "trainer.workers=",
-)
 _MOST_NAMED = 3
 _TRAINING = {
     "steps": " for {:,} steps",
@@ -133,7 +128,7 @@ def seed_counts(counts: Iterable[int]) -> str:
 
 
 def settings_changed(results: Record) -> list[str]:
-    return [pair for pair in results["changed"] if not pair.startswith(_INCIDENTAL)]
+    return [pair for pair in results["changed"] if not pair.startswith(INCIDENTAL)]
 
 
 def is_small(model: Record) -> bool:

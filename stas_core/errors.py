@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class RunError(Exception):
     """Work that was asked for correctly and could not finish, such as a diverged training."""
+
+
+class Diverged(RunError):
+    """A training whose loss or weights are no longer finite. A sweep goes on without it."""

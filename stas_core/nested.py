@@ -1,7 +1,21 @@
-"""Nested settings, by dotted keys."""
+"""Settings by their dotted keys, as both runs and reports know them."""
 
 from collections.abc import Mapping
 from typing import Any
+
+# How the keys begin that say where things lie and go. Results describe the data and the model.
+LOCATIONS = (
+    *("output", "cache", "figures", "wandb.", "checkpoint"),
+    *("data.cnndm", "data.nyt", "data.fiction", "data.brown", "data.own"),
+    *("data.text_column", "data.summary_column", "data.id_column", "data.split_column"),
+)
+# And those that choose what is shown or where the work runs, and not what a row is.
+INCIDENTAL = (
+    *LOCATIONS,
+    *("rows", "splits", "systems", "examples", "data.bundled", "trainer.checkpoint_every"),
+    *("trainer.accelerator", "trainer.devices", "trainer.num_nodes", "trainer.launcher"),
+    "trainer.workers",
+)
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

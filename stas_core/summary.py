@@ -1,6 +1,13 @@
 """What `summarize` and `Trainer.predict` return for a document."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from stas_core.document import Document
+from stas_core.errors import UserError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 _SHOWN = 400  # characters of the summary in a repr
 
@@ -32,3 +39,28 @@ class Summary:
             f"<Summary of {len(self.sentences):,} sentences, "
             f"{len(self.generated or self.selected):,} {made}{notes}: {shown}>"
         )
+
+
+def read_output(output: Any, document: Document, name: str) -> "list[str] | np.ndarray":
+    """What a method returned, as a text's sentences or as one score for each sentence."""
+    import numpy as np
+
+    if isinstance(output, str):
+        output = output.split("\n")
+    if isinstance(output, list | tuple) and all(isinstance(each, str) for each in output):
+        return [line for each in output for line in each.split("\n") if line.strip()]
+    try:
+        if hasattr(output, "tolist"):
+            output = output.tolist()
+        elif isinstance(output, list | tuple):
+            output = [each.tolist() if hasattr(each, "tolist") else each for each in output]
+        scores = np.asarray(output, np.float64)
+        found = f"scores of shape {list(scores.shape)}" if scores.ndim else repr(output)
+    except (TypeError, ValueError):
+        scores, found = np.zeros(()), f"a {type(output).__name__}"
+    if scores.shape != (len(document.sentences),):
+        raise UserError(
+            f"{name} returned {found} for document '{document.id}'. Return one score for each of "
+            f"its {len(document.sentences)} sentences, or the summary as text."
+        )
+    return scores

@@ -9,7 +9,7 @@ import yaml
 from datamodules.corpora.layouts import bundled_sample
 from datamodules.fiction.layouts import bundled_stories
 from experiments import calibrate
-from experiments._beyond import calibration
+from experiments.runner import calibration
 from summarizers.coverage import shipped as shipped
 
 ROOT = Path(__file__).parents[1]

@@ -1,15 +1,21 @@
 """The rules on who imports whom."""
 
 import ast
+import re
 import subprocess
 import sys
 import tomllib
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from importlib import import_module
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+from experiments.__main__ import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
@@ -23,7 +29,14 @@ MAY_IMPORT = {
 }
 MAY_IMPORT["experiments"] = set(MAY_IMPORT)
 NETWORKS = {"torch", "pytorch_lightning", "transformers"}
-COMMANDS = sorted(path.stem for path in (ROOT / "experiments").glob("[!_]*.py"))
+# Inside experiments, each part may import only from itself and the lines above it.
+LAYERS = [
+    {"command", "config", "scored_texts"},
+    {"training"},
+    {"methods"},
+    {"runner", "tracking", "summarizing", "benchmarks"},
+    {*COMMANDS, "worker", "__main__"},
+]
 
 
 def imports_of(package):
@@ -38,6 +51,74 @@ def imports_of(package):
                 )
                 found.add(node.module.partition(".")[0])
     return found
+
+
+@cache
+def import_graph(root=ROOT):
+    """Each module's imports, wherever in the file they stand."""
+    paths = [path for package in MAY_IMPORT for path in (root / package).rglob("*.py")]
+    names = {path: ".".join(path.relative_to(root).with_suffix("").parts) for path in paths}
+    modules = {name.removesuffix(".__init__"): path for path, name in names.items()}
+    graph = {name: set() for name in modules}
+    for name, path in modules.items():
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                graph[name] |= {alias.name for alias in node.names} & modules.keys()
+            elif isinstance(node, ast.ImportFrom) and node.module in modules:
+                whole = [f"{node.module}.{alias.name}" for alias in node.names]
+                graph[name] |= {each if each in modules else node.module for each in whole}
+    return graph
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    assert len(list(TopologicalSorter(import_graph()).static_order())) == len(import_graph()) > 150
+
+
+def test_a_cycle_through_a_function_would_be_found(tmp_path):
+    (tmp_path / "sweeps").mkdir()
+    (tmp_path / "sweeps" / "a.py").write_text("from sweeps.b import f")
+    (tmp_path / "sweeps" / "b.py").write_text("def f():\n    import sweeps.a")
+    with pytest.raises(CycleError):
+        TopologicalSorter(import_graph(tmp_path)).prepare()
+
+
+def test_imports_inside_experiments_run_one_way():
+    level = {f"experiments.{name}": i for i, names in enumerate(LAYERS) for name in names}
+    for module, imports in import_graph().items():
+        if module.startswith("experiments."):
+            own = level[".".join(module.split(".")[:2])]
+            above = [i for i in imports if level.get(".".join(i.split(".")[:2]), 0) > own]
+            assert not above, module
+
+
+def test_modules_have_plain_names_and_hold_no_markup():
+    for name in import_graph():
+        assert not re.search(r"\._[^_]", name)
+    for path in (path for package in MAY_IMPORT for path in (ROOT / package).rglob("*.py")):
+        assert not re.search(
+            r"<(!doctype html>|style>|script>|div class|table>)", path.read_text()
+        ), path
+
+
+@pytest.mark.parametrize("package", [*MAY_IMPORT, "experiments.run", "experiments.summarize"])
+def test_every_public_name_is_there_and_documented(package):
+    docs = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    module = import_module(package)
+    for name in getattr(module, "__all__", []):
+        assert getattr(module, name) is not None
+        assert re.search(rf"`([\w.]+\.)?{name}\b", docs), name
+
+
+def test_the_package_lists_its_commands():
+    done = subprocess.run(
+        [sys.executable, "-m", "experiments"], capture_output=True, text=True, cwd=ROOT
+    )
+    listed = dict(re.findall(r"^  (\w+) +(.*)", done.stdout, re.MULTILINE))
+    scripts = (
+        path for path in (ROOT / "experiments").glob("*.py") if 'Parser("' in path.read_text()
+    )
+    assert (done.returncode, listed.keys()) == (0, {path.stem for path in scripts})
+    assert listed["run"] == "Reproduce a table, measured beside published"
 
 
 def loaded_by(code):

@@ -41,6 +41,12 @@ lead3:
     cnndm: {test: [40.50, 17.70, 36.70]}
     nyt: {test: [35.50, 17.20, 32.00]}
 random: {label: random, method: random}
+paragraph_first: {label: Paragraph openings, method: paragraph_first}
+coverage: {label: Expected coverage, method: coverage}
+stas_one_pass:
+  label: one-pass approx.
+  method: stas
+  settings: {model.shuffling: true, rank.attention: unmasked, rank.prior: uniform}
 stas_plus:
   label: STAS+
   method: stas

@@ -15,7 +15,7 @@ notes:
     "Lead, as long" is each article's opening, cut to the words that expected coverage picked from
     it. A human summary is scored against the story's others and has no word limit.
 rows:
-  - {id: coverage, label: Expected coverage, method: coverage}
+  - coverage
   - {id: stas_plus, genre: news}
   - {id: stas, genre: news}
   - {id: pacsum_tfidf, genre: news, label: "PacSum, tf-idf", method: pacsum}
@@ -24,7 +24,7 @@ rows:
   - {id: sumy_textrank, label: sumy TextRank, method: sumy, options: {name: text_rank}}
   - {id: lead_matched, genre: news, label: "Lead, as long", method: matched_lead}
   - {id: lead3, genre: news}
-  - {id: paragraph_first, genre: fiction, label: Paragraph openings, method: paragraph_first}
+  - {id: paragraph_first, genre: fiction}
   - random
   - {id: human, genre: fiction, label: Human summaries, method: human}
 

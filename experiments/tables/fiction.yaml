@@ -24,7 +24,7 @@ rows:
   - {id: svr, label: SVR, method: scorer, options: {scorer: svr}}
   - {id: multinomial_nb, label: Multinomial naive Bayes, method: scorer, options: {scorer: multinomial_nb}, published_score: 0.034535}
   - {id: ensemble, label: Ensemble, method: scorer, options: {scorer: ensemble}, published_score: 0.044451}
-  - {id: stas, label: STAS over windows, method: scorer, options: {scorer: stas}}
+  - {id: stas, label: STAS over windows, method: stas}
   - {id: paragraph_first, label: Paragraph openings, method: paragraph_first, published_score: 0.019}
   - {id: random, label: random, method: random}
   - {id: human, label: Human summaries, method: human, published_score: 0.185}
@@ -38,7 +38,7 @@ rows:
   - {id: svr_tuned, label: SVR, group: tuned, method: scorer, options: {scorer: svr, tuned: true}}
   - {id: multinomial_nb_tuned, label: Multinomial naive Bayes, group: tuned, method: scorer, options: {scorer: multinomial_nb, tuned: true}}
   - {id: ensemble_tuned, label: Ensemble, group: tuned, method: scorer, options: {scorer: ensemble, tuned: true}}
-  - {id: stas_tuned, label: STAS over windows, group: tuned, method: scorer, options: {scorer: stas, tuned: true}}
+  - {id: stas_tuned, label: STAS over windows, group: tuned, method: stas, options: {tuned: true}}
 
   - {id: greedy, label: Greedy, group: selectors, method: scorer, options: {selector: greedy}}
   - {id: backtracking, label: Backtracking, group: selectors, method: scorer, options: {selector: backtracking}}

@@ -2,29 +2,33 @@ title: "Table 1: main results"
 source: Xu et al. (2020), Tables 1 and 5
 datasets: [cnndm, nyt]
 notes:
-  - REFRESH, PTR-GEN, BertSumExt and BertSumAbs are supervised. ORACLE reads the gold summary.
+  - ORACLE reads the gold summary.
 rows:
   - oracle
   - id: refresh
     label: REFRESH
     method: quoted
+    supervised: true
     published:
       cnndm: {test: [41.30, 18.40, 37.50]}
       nyt: {test: [41.30, 22.00, 37.80]}
   - id: ptr_gen
     label: PTR-GEN
     method: quoted
+    supervised: true
     published:
       cnndm: {test: [39.50, 17.30, 36.40]}
       nyt: {test: [42.70, 22.10, 38.00]}
   - id: bertsum_ext
     label: BertSumExt
     method: quoted
+    supervised: true
     published:
       cnndm: {test: [43.25, 20.24, 39.63]}
   - id: bertsum_abs
     label: BertSumAbs
     method: quoted
+    supervised: true
     published:
       cnndm: {test: [41.72, 19.39, 38.76]}
   - id: textrank_tfidf

@@ -14,9 +14,9 @@ from huggingface_hub import constants
 from datamodules.corpora import hub
 from datamodules.corpora.corpus import CorpusUnavailable
 from datamodules.corpora.hub import download_cnndm
-from experiments._config.request import Request
-from experiments._config.settings import Settings
-from experiments._data import find_corpus
+from experiments.config.request import Request
+from experiments.config.settings import Settings
+from experiments.training.data import find_corpus
 from stas_core import UserError
 
 REVISION = "96df5e686bee6baa90b8bee7c28b81fa3fa6223d"
@@ -109,7 +109,7 @@ def test_only_the_needed_files_are_requested_at_the_pinned_revision(server):
 def test_a_profile_takes_the_training_shards_it_needs_and_nothing_twice(server, profile, shards):
     download_cnndm(["test"])
     server.requests.clear()
-    settings = Request.parse(Settings, [f"profile={profile}"]).settings()
+    settings = Request.parse(Settings, [f"profile={profile}"]).settings
     corpus = find_corpus(settings, ["train", "test"])
     assert requested(server) == {FOLDER + name for name in TRAIN[-shards:]}
     assert [article.id for article in corpus.articles("train")] == TRAIN[-shards:]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
-from experiments._command import exit_status
+from experiments.command import exit_status
 
 ROOT = Path(__file__).parents[2]
 TINY = {

@@ -8,7 +8,7 @@ import threading
 import torch
 from tqdm import tqdm
 
-from experiments._command import exit_status
+from experiments.command import exit_status
 from experiments.train import _main
 
 

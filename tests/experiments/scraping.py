@@ -12,7 +12,7 @@ import yaml
 
 from datamodules.scraping.web import Clock
 from experiments import scrape
-from experiments._command import exit_status
+from experiments.command import exit_status
 from tests.experiments.conftest import Done
 
 PLOT = "A miller loses his wheel in a flood and builds a better one by spring."

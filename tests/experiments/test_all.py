@@ -7,7 +7,7 @@ from safetensors.numpy import load_file
 from scipy.stats import entropy
 
 from datamodules.corpora.layouts import bundled_sample
-from experiments._tables import GROUPS, load_tables
+from experiments.config.tables import GROUPS, load_tables
 from tests import nyt_files
 
 QUOTED = {"refresh", "ptr_gen", "bertsum_ext", "bertsum_abs", "pacsum_original", "adv_rf", "ted"}

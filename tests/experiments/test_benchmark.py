@@ -9,7 +9,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from experiments._benchmarks import _contest, _ranking
+from experiments.benchmarks import contest, networks
 from lightning_modules.checkpoint import load_checkpoint
 from lightning_modules.nn import layers
 from lightning_modules.nn.stas import document_evidence
@@ -37,7 +37,7 @@ def measured(workspace, *words):
 def test_contenders_get_processes_of_their_own(workspace):
     [comparison] = measured(workspace, "prepare")
     assert [each["name"] for each in comparison["timings"]] == ["3 articles", "30 articles"]
-    assert all(1e7 < each["peak_bytes"] < _contest._peak_bytes() for each in comparison["timings"])
+    assert all(1e7 < each["peak_bytes"] < contest._peak_bytes() for each in comparison["timings"])
 
 
 def test_every_benchmark_runs(workspace, tiny_bert, monkeypatch):
@@ -45,7 +45,7 @@ def test_every_benchmark_runs(workspace, tiny_bert, monkeypatch):
 
     monkeypatch.setattr(layers, "PREFERS_ONEDNN", layers.PREFERS_ONEDNN)
     monkeypatch.setenv("RAYON_NUM_THREADS", "1")  # both so that they are restored
-    monkeypatch.setattr(_contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    monkeypatch.setattr(contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
     small = [f"model.encoder={tiny_bert}", "model.decoder_width=16", "model.decoder_layers=1"]
     rouge, _, sweep, exact, one_pass, training = measured(
         workspace, "rouge", "sweep", "ranking", "training", *small
@@ -78,13 +78,13 @@ def test_the_count_of_operations_is_pytorchs(
         document_evidence(model, document, MASK, masked=True)
     assert any(op in taught for op in counter.get_flop_counts()["Global"]) == onednn
     expected = pytest.approx(counter.get_total_flops(), rel=0.01)
-    assert _ranking._flops(model.architecture, document) == expected
+    assert networks._flops(model.architecture, document) == expected
 
 
 def test_the_fiction_benchmarks_run(workspace, monkeypatch):
     from concurrent.futures import ThreadPoolExecutor
 
-    monkeypatch.setattr(_contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    monkeypatch.setattr(contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
     textrank, long_story = measured(workspace, "textrank", "long_story")
     assert [each["name"] for each in textrank["timings"] if each["seconds"]] == ["Ours", "sumy"]
     assert len([each for each in long_story["timings"] if each["peak_bytes"]]) == 8
@@ -93,7 +93,7 @@ def test_the_fiction_benchmarks_run(workspace, monkeypatch):
 def test_summarize_is_measured_on_an_article_a_batch_and_a_book(workspace, monkeypatch):
     from concurrent.futures import ThreadPoolExecutor
 
-    monkeypatch.setattr(_contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    monkeypatch.setattr(contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
     [comparison] = measured(workspace, "summarize", "size.articles=12", "size.book=3000")
     _, batch, book = comparison["timings"]
     assert batch["name"] == "12 articles" and "articles a second" in batch["note"]

@@ -1,12 +1,12 @@
 import pytest
 
 from datamodules.corpora.layouts import bundled_sample
-from experiments._beyond import peers
-from experiments._beyond.coverage import NewsCoverage
-from experiments._config.request import Request
-from experiments._config.settings import Settings
-from experiments._pipeline import Pipeline
-from experiments._tables import claims_made, load_tables
+from experiments.config.request import Request
+from experiments.config.settings import Settings
+from experiments.config.tables import claims_made, load_tables
+from experiments.methods import sumy
+from experiments.methods.coverage import NewsCoverage
+from experiments.runner.pipeline import Pipeline
 from summarizers.coverage import shipped as shipped
 
 ROWS = [row for row in load_tables(["beyond"])[0].rows if row.method not in ("stas", "scorer")]
@@ -56,7 +56,7 @@ def test_it_picks_what_the_shipped_function_does(workspace):
 
 
 def test_a_half_alone_and_without_sumy(workspace, monkeypatch):
-    monkeypatch.setattr(peers, "find_spec", lambda name: None)
+    monkeypatch.setattr(sumy, "find_spec", lambda name: None)
     workspace.ok("run", "beyond", "dataset=cnndm", "rows=lead3,sumy_lexrank,human")
     rows = rows_of(workspace)
     assert set(rows) == {("cnndm", "lead3"), ("cnndm", "sumy_lexrank")}
@@ -70,10 +70,10 @@ def test_the_samples_cannot_replace_the_shipped_files(workspace):
 
 def test_tuning_keeps_the_penalty_and_cannot_lose_to_where_it_starts(workspace):
     request = Request.parse(Settings, workspace.words("sweep.trials=4", "splits=validation"))
-    pipeline, start = Pipeline(request, []), shipped.constants("news")
-    tuned = NewsCoverage(pipeline.settings, pipeline.data, start)
+    pipeline, start = Pipeline(request, []).open(), shipped.constants("news")
+    tuned = NewsCoverage(pipeline.data, start)
     first, *others = tuned.study()["trials"]
-    untuned = NewsCoverage(pipeline.settings, pipeline.data).scored("validation").rouge[:, 0].mean()
+    untuned = NewsCoverage(pipeline.data).scored("validation").rouge[:, 0].mean()
     assert first["value"] == pytest.approx(untuned) and len(others) == 3
     assert tuned.scored("validation").rouge[:, 0].mean() >= untuned
     assert tuned.constants()["fault_cost"] == start["fault_cost"]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import bootstrap
 
-from experiments._publishing.selections import _contents
+from experiments.runner.publish import _contents
 from stas_core import Document
 
 ROWS = ("table2", "rows=lead3,random", "splits=test")

@@ -8,12 +8,12 @@ from dataclasses import asdict
 import pytest
 
 from datamodules.scraping.manifest import read_manifest
-from experiments._config.overrides import parse_pairs
-from experiments._config.request import Request, implied_by_fiction
-from experiments._config.settings import Settings
-from experiments._config.spelling import without_passwords
-from experiments._measuring.commit import commit
-from experiments._sweeping import SweepCommandSettings
+from experiments.config.request import Request, implied_by_fiction
+from experiments.config.settings import Settings
+from experiments.config.values import without_passwords
+from experiments.config.words import parse_pairs
+from experiments.runner.provenance import commit
+from experiments.runner.study import SweepCommandSettings
 from experiments.summarize import summarize
 from stas_core import UserError
 
@@ -98,7 +98,7 @@ def test_a_file_as_people_save_it_is_the_typed_settings(saved, content):
 )
 def test_a_value_means_the_same_typed_and_in_a_file(saved, key, text, value):
     for word in f"{key}={text}", f"config={saved(f'{key}: {text}')}":
-        assert Request.parse(Settings, [word]).settings().flat()[key] == value
+        assert Request.parse(Settings, [word]).settings.flat()[key] == value
 
 
 def test_a_typed_octal_number_gets_a_notice(capsys):
@@ -110,7 +110,7 @@ def test_typed_pairs_beat_files_and_a_rows_command_needs_no_file(saved):
     first = saved("seed: 2\nexamples: 2\nprofile: laptop\nsystems: ['a, b.csv']\nrows: []")
     second = saved("examples: 3", "second.yaml")
     request = Request.parse(Settings, ["seed=5", f"config={first}", f"config={second}"])
-    settings = request.settings()
+    settings = request.settings
     assert (settings.seed, settings.examples, settings.seeds) == (5, 3, 3)
     words = shlex.split(request.command("run"))[3:]
     assert "config" not in "".join(words) and Request.parse(Settings, words) == request
@@ -167,13 +167,13 @@ def test_a_mistake_is_named_with_its_file_and_line(saved, content, message):
 )
 def test_the_config_of_a_result_gives_back_what_was_typed(saved, words):
     request = Request.parse(Settings, words)
-    path = saved(json.dumps(asdict(request.settings())))
+    path = saved(json.dumps(asdict(request.settings)))
     assert Request.parse(Settings, [f"config={path}"]).typed == request.typed
 
 
 def test_what_fiction_implied_is_not_taken_for_typed(saved):
     ran = Request.parse(Settings, ["seed=2"]).implying(implied_by_fiction(2))
-    path = saved(json.dumps(asdict(ran.settings())))
+    path = saved(json.dumps(asdict(ran.settings)))
     assert Request.parse(Settings, [f"config={path}"]).typed == {"dataset": "fiction", "seed": 2}
 
 
@@ -231,7 +231,7 @@ def test_a_manifest_as_people_save_it(saved, content):
 )
 def test_no_password_is_stored_or_shown(url, shown):
     request = Request.parse(SweepCommandSettings, [f"sweep.storage={url}"])
-    assert without_passwords(asdict(request.settings()))["sweep"]["storage"] == shown
+    assert without_passwords(asdict(request.settings))["sweep"]["storage"] == shown
     assert shlex.split(request.command("sweep"))[3:] == [f"sweep.storage={shown}"]
 
 

@@ -6,7 +6,7 @@ import pytest
 from datamodules.fiction.layouts import bundled_stories
 from datamodules.fiction.tagging import make_story
 from evaluation import rouge
-from experiments._tables import load_tables
+from experiments.config.tables import load_tables
 from reports.figures import draw, fiction_plots
 from reports.stored import read_experiment
 from summarizers.fiction.scorers import SCORERS
@@ -88,6 +88,7 @@ def test_each_figure_is_the_rouge_of_the_stored_picks(workspace):
     assert "to do" not in workspace.ok("run", *words, "--dry-run").out
     workspace.ok("run", *words, "rows=beam,ensemble_tuned")
     assert workspace.entries() == before
+    workspace.ok("run", *words, "rows=beam,lead3")
     assert not (workspace.folder / "fiction" / "keywords.png").exists()
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from experiments._measuring.grading import grade
+from experiments.runner.grading import grade
 from reports.scale import PAPER_ARTICLES
 
 PUBLISHED = [40.90, 18.02, 37.21]

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from datamodules.corpora.corpus import CorpusUnavailable
-from experiments._config.request import Request
-from experiments._config.settings import Settings
-from experiments._data import open_data
+from experiments.config.request import Request
+from experiments.config.settings import Settings
+from experiments.training.data import open_articles
 from reports.scale import PAPER_ARTICLES
 from stas_core import UserError
 from stas_core.store import Store
@@ -15,7 +15,7 @@ NYT = ["data.bundled=false", "dataset=nyt", "model.encoder=hashing"]
 
 
 def data_of(tmp_path, *words):
-    return open_data(Request.parse(Settings, words), ["test"], Store(tmp_path / "cache"))[1]
+    return open_articles(Request.parse(Settings, words), ["test"], Store(tmp_path / "cache"))[1]
 
 
 def test_from_the_archives_to_the_table_and_then_from_hdf5_with_that_model(workspace, tmp_path):

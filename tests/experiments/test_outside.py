@@ -3,12 +3,6 @@ import json
 import pytest
 
 from datamodules.corpora.layouts import bundled_sample
-from experiments._config.request import Request
-from experiments._config.settings import Settings
-from experiments._pipeline import Pipeline
-from experiments._tables import Row, Table
-from experiments._user_rows import with_user_rows
-from stas_core import UserError
 
 ARTICLES = list(bundled_sample().articles("test"))
 LEAD = [{"id": article.id, "selected": [0, 1, 2]} for article in ARTICLES]
@@ -73,12 +67,3 @@ def test_figure4_takes_a_users_picks_but_gives_no_divergence_to_none(workspace, 
     rows = {row["id"]: row for row in workspace.results("figure4")["rows"]}
     assert rows["mine"]["kl"] == rows["lead3"]["kl"] > 0
     assert rows["empty"]["status"] == "unavailable"
-
-
-def test_a_new_table_may_lack_stas_and_a_wrong_method_is_named(workspace, tmp_path):
-    rows = [Row("odd", "odd", "laed"), Row("lead3", "LEAD-3", "lead"), Row("r", "r", "random")]
-    (path := tmp_path / "mine.jsonl").write_text('{"id": "a", "candidate": "A."}')
-    [table] = with_user_rows([Table("new", "New", "", rows, [])], [str(path)], "cnndm")
-    assert [claim.id for claim in table.claims] == ["mine_beats_lead3"]
-    with pytest.raises(UserError, match=r"row 'odd' has the method 'laed'.* one of lead, "):
-        Pipeline(Request.parse(Settings, workspace.words()), rows).systems(rows[0])

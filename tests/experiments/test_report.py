@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 
 from datamodules.corpora.layouts import bundled_sample
 from experiments import report, run
-from experiments._measuring.details import _thinned
+from experiments.runner.record import _thinned
 from reports.comparison import Comparison, Side
 from reports.figures import plots_of
 from reports.index import index_page
@@ -279,6 +279,6 @@ def test_a_table_is_written_under_the_outputs_lock(workspace, monkeypatch):
             output_lock(workspace.folder).acquire(timeout=0)
         held.append(True)
 
-    monkeypatch.setattr("experiments._publishing.publish.write_reports", write_reports)
+    monkeypatch.setattr("experiments.runner.publish.write_reports", write_reports)
     workspace.ok("run", "table2", "rows=lead3")
     assert held

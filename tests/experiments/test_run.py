@@ -181,14 +181,14 @@ def test_a_dry_run_estimates_and_builds_nothing(workspace):
 
 @pytest.mark.parametrize("long_part", ["training", "ranking"])
 def test_a_long_run_shows_its_estimate_first(workspace, tiny_bert, monkeypatch, long_part):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     words = {
         "training": ["trainer.max_steps=1000000000"],
         "ranking": ["profile=paper", "text=builtin", f"model.encoder={tiny_bert}", "data.test=999"],
     }
-    monkeypatch.setattr("experiments._networks.training.train", interrupt)
+    monkeypatch.setattr("experiments.training.base.train", interrupt)
     done = workspace.call("run", "table3", *words[long_part])
     total = next(line for line in done.err.splitlines() if line.startswith("Total"))
     assert (done.status, "days" in total) == (130, long_part == "training")

@@ -9,8 +9,8 @@ import pytest
 
 from datamodules.records.formats import read_records
 from datamodules.records.source import read_text
-from experiments._command import exit_status
-from experiments._outputs import read_outputs
+from experiments.command import exit_status
+from experiments.methods.outside import read_outputs
 from experiments.score import _main
 from stas_core import UserError
 
@@ -124,8 +124,7 @@ def test_a_mistake_gets_one_line(score, records, settings, message):
 
 @pytest.mark.parametrize("files", [[], ["a.jsonl", "b.jsonl"]])
 def test_takes_one_file(capsys, files):
-    with pytest.raises(SystemExit, match="2"):
-        _main(files)
+    assert exit_status(lambda: _main(files)) == 2
     assert "one FILE" in capsys.readouterr().err
 
 

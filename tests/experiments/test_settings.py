@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from experiments._config.overrides import keys
-from experiments._config.request import Request
-from experiments._config.settings import Settings
-from experiments._tables import load_tables, table_names
+from experiments.config.request import Request
+from experiments.config.settings import Settings
+from experiments.config.tables import load_tables, table_names
+from experiments.config.values import keys
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
 def settings(*pairs):
-    return Request.parse(Settings, pairs).settings()
+    return Request.parse(Settings, pairs).settings
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_the_paper_profile_is_the_authors_recipe():
 
 def test_what_is_typed_beats_the_profile_and_a_row_beats_both():
     request = Request.parse(Settings, ["profile=paper", "dataset=nyt", "optim.warmup=7", "seed=3"])
-    assert (request.settings().optim.warmup, request.settings({"seed": 4}).seed) == (7, 4)
+    assert (request.settings.optim.warmup, request.overriding({"seed": 4}).settings.seed) == (7, 4)
 
 
 @pytest.mark.parametrize("profile", ["quick", "laptop", "paper"])
@@ -90,7 +90,7 @@ def test_every_shipped_row_resolves_in_every_profile(profile, dataset):
     for table in (table for table in tables if table.kind != "beyond"):
         assert [row.id for row in table.rows][-2:] == ["lead3", "random"]
     for own in {tuple(row.settings.items()) for table in tables for row in table.rows}:
-        assert request.settings(dict(own)).flat().items() >= set(own)
+        assert request.overriding(dict(own)).settings.flat().items() >= set(own)
 
 
 def test_published_figures_are_lines_of_the_paper(shared_data):
@@ -103,8 +103,8 @@ def test_published_figures_are_lines_of_the_paper(shared_data):
 def test_a_printed_command_gives_back_the_same_settings():
     pairs = ["output=a b/${c}", "rows=msp,lead3", "model.width=null", "data.ptb=true", "cache=007"]
     request = Request.parse(Settings, pairs)
-    again = Request.parse(Settings, shlex.split(request.command("run"))[3:]).settings()
-    assert again == request.settings()
+    again = Request.parse(Settings, shlex.split(request.command("run"))[3:]).settings
+    assert again == request.settings
     assert (again.output, again.cache) == ("a b/${c}", "007")
 
 

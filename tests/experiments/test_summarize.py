@@ -20,12 +20,11 @@ from datamodules.fiction.layouts import bundled_stories
 from datamodules.records.source import read_text
 from datamodules.subwords import Limits
 from datamodules.text.markup import parse_html
-from experiments._summarize.choice import best
-from experiments._summarize.sentences import Passage
-from experiments._summarize.settings import Length, usual_length
-from experiments._summarize.texts import MOST_CHARACTERS
-from experiments._summarize.windows import overlapping_windows
+from experiments.methods.stas_text import overlapping_windows
+from experiments.methods.text import Length, Passage, best
 from experiments.summarize import summarize
+from experiments.summarizing.summarizer import usual_length
+from experiments.summarizing.texts import MOST_CHARACTERS
 from stas_core import Document, UserError
 from summarizers.selection import Selector
 from tests.test_structure import NETWORKS, loaded_by
@@ -426,7 +425,7 @@ def test_the_default_loads_nothing_slow():
     modules = loaded_by(
         "from experiments.summarize import summarize\n"
         "assert 'numpy' not in sys.modules\n"
-        "import experiments._summarize.command\n"
+        "import experiments.summarizing.command\n"
         "summarize('The ferry stops. A bridge opens.')"
     )
     assert not modules & {*NETWORKS, "sklearn", "scipy", "pyarrow", "bs4", "optuna", "HanTa"}

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from experiments._measuring.verdicts import Measured, comparisons, judge
-from experiments._systems.base import Scored
-from experiments._tables import Claim, claims_made, load_tables, table_names
+from experiments.config.tables import Claim, claims_made, load_tables, table_names
+from experiments.methods.base import Scored
+from experiments.runner.verdicts import Measured, comparisons, judge
 
 
 def row(level, trainings="", seeds=1, documents=50, picks=(0, 1, 2)):
@@ -16,7 +16,7 @@ def row(level, trainings="", seeds=1, documents=50, picks=(0, 1, 2)):
 
 
 def judged(first, second, is_sample=False):
-    claim = Claim("c", "A beats B", "a", "b")
+    claim = Claim("c", "A beats B", "a", ["b"])
     record = judge(
         claim,
         comparisons(claim, {"a": first} | ({"b": second} if second else {})),
@@ -68,7 +68,7 @@ def test_a_claim_to_be_best_fares_as_its_worst_comparison(rivals, verdict, worst
 
 def test_a_claim_on_positions_compares_the_two_divergences():
     rows = {"a": row(0, picks=[0, 1]), "b": row(0, picks=[0]), "oracle": row(0, picks=range(12))}
-    claim = Claim("c", "A is nearer", "a", "b", "lower", measure="kl")
+    claim = Claim("c", "A is nearer", "a", ["b"], "lower", measure="kl")
     record = judge(claim, comparisons(claim, rows), family=1, seed=0, is_sample=False)
     even = np.ones(12)
     expected = entropy(np.arange(12) < 2, even) - entropy(np.arange(12) < 1, even)
@@ -79,7 +79,7 @@ def test_every_claim_names_rows_of_its_table_and_is_counted_once():
     tables = load_tables(table_names())
     for table in tables:
         for claim in table.claims:
-            assert {claim.first, *claim.rivals} <= {each.id for each in table.rows}
+            assert {claim.first, *claim.second} <= {each.id for each in table.rows}
             assert set(claim.datasets) <= set(table.datasets)
     ids = [claim.id for table in tables for claim in table.claims]
     assert len(set(ids)) == len(ids)

@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from experiments._config.overrides import keys
-from experiments._config.settings import Settings
+from experiments.config.settings import Settings
+from experiments.config.values import keys
 from reports.scale import scale_notes
 from reports.wandb import client
 from reports.wandb.dashboard import workspace as dashboard
@@ -254,19 +254,22 @@ def test_the_last_stretch_of_a_resumed_training_holds_its_whole_curve(workspace,
 
 
 def test_a_worker_learns_the_experiment_and_reports_a_failure(workspace, tmp_path):
-    from experiments._config.request import Request
-    from experiments._networks.launch import FALLBACK, run_on_devices
-    from experiments._tracking.session import tracking
+    from types import SimpleNamespace
 
-    script = f'cp "$4" {tmp_path}/seen.json; echo \'"offline"\' > {tmp_path / FALLBACK}'
-    launcher = shlex.join(["sh", "-c", script, "sh"])
-    asked = Request.parse(Settings, workspace.words(f"trainer.launcher={launcher}")).settings()
-    with tracking(["table3", "table2"]) as session:
-        session.finish("table3")
-        run_on_devices("train", asked, None, tmp_path)
+    from experiments.config.request import Request
+    from experiments.tracking.session import tracking
+    from experiments.training.launch import HANDED_BACK, run_on_devices
+
+    left, failure = tmp_path / HANDED_BACK, shlex.quote('{"fallback": "offline"}')
+    launcher = shlex.join(
+        ["sh", "-c", f'cp "$4" {tmp_path}/seen.json; echo {failure} > {left}', "sh"]
+    )
+    asked = Request.parse(Settings, workspace.words(f"trainer.launcher={launcher}")).settings
+    with tracking(["table2", "table3"]) as session:
+        run_on_devices(print, SimpleNamespace(settings=asked, supervised=False), [], tmp_path)
     job = json.loads((tmp_path / "seen.json").read_bytes())
-    assert job["wandb"] == {"experiment": "table2", "fallback": None}
-    assert session.health.fallback == "offline" and not (tmp_path / FALLBACK).exists()
+    assert job["watcher"] == {"experiment": "table2", "fallback": None}
+    assert session.health.fallback == "offline" and not left.exists()
 
 
 def test_a_failure_in_a_training_costs_one_notice_and_is_made_good(workspace, monkeypatch):

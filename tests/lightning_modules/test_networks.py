@@ -9,9 +9,9 @@ from datamodules.batches import pack_documents
 from datamodules.inputs import TokenDocument, TokenFile, write_tokens
 from datamodules.masking import masked_copies
 from datamodules.subwords import Reader, load_tokenizer
-from experiments._config.request import Request
-from experiments._config.settings import Settings
-from experiments._networks.models import reader_of
+from experiments.config.request import Request
+from experiments.config.settings import Settings
+from experiments.training.stas import reader_of
 from lightning_modules.nn import layers
 from lightning_modules.nn.decoders import AdaptiveSoftmax
 from lightning_modules.nn.initial import Design, initial_model
@@ -24,7 +24,7 @@ TEXTS = [("the council met on monday .", "it voted .", "the bridge will close ."
 
 
 def build(folder, *pairs, **changes):
-    settings = Request.parse(Settings, pairs).settings()
+    settings = Request.parse(Settings, pairs).settings
     reader: Reader = reader_of(settings)
     documents = [Document(str(i), text) for i, text in enumerate(TEXTS)]
     write_tokens(folder, documents, load_tokenizer(reader.encoder), reader.limits, whole=False)

@@ -10,7 +10,7 @@ from datamodules.batches import pack_documents, pack_recovery, pack_shuffled
 from datamodules.inputs import TokenDocument
 from datamodules.masking import hide
 from datamodules.subwords import document_windows, load_tokenizer
-from experiments._benchmarks import _plain
+from experiments.benchmarks import plain as _plain
 from lightning_modules.checkpoint import load_checkpoint
 from lightning_modules.nn.stas import document_evidence
 from lightning_modules.stas import Stas

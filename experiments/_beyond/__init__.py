@@ -1,1 +1,0 @@
-"""The experiment that goes beyond the two papers."""

@@ -1,1 +1,0 @@
-"""What a command must still compute, and what that will cost here."""

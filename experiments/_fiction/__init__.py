@@ -1,1 +1,0 @@
-"""The fiction paper's experiment."""

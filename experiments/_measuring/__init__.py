@@ -1,1 +1,0 @@
-"""From systems' scores to the record of a table: figures, verdicts and provenance."""

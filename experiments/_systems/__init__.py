@@ -1,1 +1,0 @@
-"""What stands behind a table's row for one seed: it tunes, selects and is scored, all cached."""

@@ -1,0 +1,273 @@
+"""Every setting and its type. docs/settings.md explains them; a profile fills in each MISSING."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from omegaconf import MISSING
+
+from datamodules.subwords import HASHING
+from experiments.config.values import Written, bounded, input_path, keys
+from stas_core import UserError
+from stas_core.files import user_path
+from stas_core.nested import flatten
+from summarizers.fiction.constants import Constants
+
+Profile = Literal["quick", "laptop", "paper"]
+Precision = Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
+Genre = Literal["news", "fiction"]
+SelectorName = Literal["greedy", "backtracking", "beam"]
+ScorerName = Literal[
+    "textrank",
+    "noun_adjective",
+    "verb",
+    "kmeans",
+    "kmeans_angular",
+    "svr",
+    "multinomial_nb",
+    "ensemble",
+]
+_LARGEST_SEED = 2**31 - 1
+_ARTIFACTS = ("results", "checkpoints")
+
+
+@dataclass
+class DataSettings:
+    cnndm: str | None = input_path()
+    nyt: str | None = input_path()
+    fiction: str | None = input_path()
+    brown: str | None = input_path()
+    own: str | None = input_path()
+    text_column: str | None = None
+    summary_column: str | None = None
+    id_column: str | None = None
+    split_column: str | None = None
+    summary_list: Literal["auto", "sentences", "references"] = "auto"
+    validation_share: float | None = bounded(None, 0.001, 0.99)
+    test_share: float | None = bounded(None, 0.001, 0.99)
+    bundled: bool = False
+    train: int | Literal["all"] = bounded(MISSING, 1)
+    validation: int | Literal["all"] = bounded(MISSING, 1)
+    test: int | Literal["all"] = bounded(MISSING, 1)
+    seed: int = bounded(0, 0, _LARGEST_SEED)
+    ptb: bool = MISSING
+    skip_bylines: bool = MISSING
+
+
+@dataclass
+class ModelSettings:
+    encoder: str = MISSING
+    encoder_layers: int | None = bounded(None, 1)
+    frozen: bool = MISSING
+    width: int | None = bounded(MISSING, 4)
+    layers: int = bounded(MISSING, 1)
+    heads: int | None = bounded(None, 1)
+    feed_forward_ratio: int = bounded(MISSING, 1)
+    decoder_width: int | None = bounded(MISSING, 4)
+    decoder_layers: int = bounded(MISSING, 1)
+    adaptive_softmax: bool = MISSING
+    dropout: float = bounded(MISSING, 0, 0.9)
+    shuffling: bool = True
+    sentence_positions: bool = True
+    restart_positions: bool = False
+    sentence_tokens: int = bounded(55, 2)
+    sentences: int = bounded(30, 1)
+    document_tokens: int = bounded(512, 4)
+
+
+@dataclass
+class LossSettings:
+    msp: float = bounded(MISSING, 0)
+    shuffling: float = bounded(MISSING, 0)
+    vector: float = bounded(MISSING, 0)
+
+
+@dataclass
+class OptimSettings:
+    token_lr: float = bounded(MISSING, 0)
+    sentence_lr: float = bounded(MISSING, 0)
+    decoder_lr: float = bounded(MISSING, 0)
+    warmup: int = bounded(MISSING, 1)
+    weight_decay: float = bounded(0.01, 0)
+    clip: float = bounded(25.0, 0)
+
+
+@dataclass
+class TrainerSettings:
+    max_steps: int = bounded(MISSING, 1)
+    batch_size: int = bounded(MISSING, 1)
+    micro_batch_size: int = bounded(MISSING, 1)
+    precision: Precision = "auto"
+    accelerator: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    devices: int | Literal["auto"] = bounded("auto", 1)
+    num_nodes: int = bounded(1, 1)
+    launcher: str | None = None
+    workers: int = bounded(0, 0)
+    compile: bool = False
+    deterministic: bool = False
+    checkpoint_every: int = bounded(MISSING, 1)
+
+
+@dataclass
+class ValidateSettings:
+    every: int = bounded(MISSING, 0)
+    documents: int | Literal["all"] = bounded("all", 1)
+    attention: Literal["masked", "unmasked"] = "masked"
+    blocking: bool = True
+
+
+@dataclass
+class RankSettings:
+    gamma1: float | None = bounded(None, 0)
+    gamma2: float | None = bounded(None, 0)
+    iterations: int | Literal["converged"] | None = bounded(None, 1)
+    temperature: float | None = None
+    attention: Literal["masked", "unmasked"] = "masked"
+    direction: Literal["ji", "ij"] = "ji"
+    prior: Literal["recovery", "uniform"] = "recovery"
+    layers: Literal["all", "last"] = "all"
+    copy: bool = False
+    blocking: bool = True
+    precision: Precision = "auto"
+
+
+@dataclass
+class SweepSettings:
+    trials: int = bounded(MISSING, 0)
+    metric: Literal["rouge1", "rouge2", "rougeL", "mean"] = "rouge1"
+    temperatures: list[float] = field(default_factory=lambda: [1.0])
+    max_tied: float = bounded(MISSING, 0, 1)
+
+
+@dataclass
+class PacSumSettings:
+    bert: str = MISSING
+    roberta: str = MISSING
+    roberta_layers: int | None = bounded(None, 1)
+    roberta_articles: int | Literal["all"] = bounded("all", 1)
+    frozen: bool = MISSING
+    steps: int = bounded(MISSING, 1)
+    batch_size: int = bounded(MISSING, 1)
+    micro_batch_size: int = bounded(MISSING, 1)
+    lr: float = bounded(MISSING, 0)
+
+
+@dataclass
+class SkipThoughtSettings:
+    width: int = bounded(MISSING, 4)
+    word_width: int = bounded(MISSING, 1)
+    steps: int = bounded(MISSING, 1)
+    batch_size: int = bounded(MISSING, 1)
+    micro_batch_size: int = bounded(MISSING, 1)
+    lr: float = bounded(MISSING, 0)
+
+
+@dataclass(frozen=True)
+class FictionSettings(Constants):
+    selector: SelectorName = "greedy"  # for every scorer's row
+    scorer: ScorerName = "ensemble"  # for every selector's row
+    stas: bool = True
+
+
+@dataclass
+class WandbSettings:
+    mode: Literal["offline", "online", "disabled"] = "offline"
+    project: str = "stas-suite"
+    entity: str | None = None
+    artifacts: list[str] = field(default_factory=list)
+    text: bool = False
+    timeout: int = bounded(30, 1)
+
+    def __post_init__(self) -> None:
+        for name in self.artifacts:
+            if name not in _ARTIFACTS:
+                raise UserError(
+                    f"wandb.artifacts cannot hold '{name}'. Give results, checkpoints or "
+                    "results,checkpoints."
+                )
+
+
+@dataclass
+class Settings:
+    profile: Profile = "quick"
+    dataset: Literal["cnndm", "nyt", "fiction", "own"] = "cnndm"
+    seed: int = bounded(1, 0, _LARGEST_SEED)
+    seeds: int = bounded(MISSING, 1)
+    rows: list[str] | None = None
+    splits: list[str] = field(default_factory=lambda: ["validation", "test"])
+    output: str = "runs"
+    cache: str | None = None
+    checkpoint: str | None = input_path()
+    systems: list[str] = field(default_factory=list)
+    examples: int = bounded(4, 1)
+    figures: bool = True
+    text: Literal["builtin", "stanza"] = MISSING
+    long: Literal["truncate", "windows"] = "truncate"
+    rouge: Literal["exact", "rouge-score", "perl"] = "exact"
+    data: DataSettings = field(default_factory=DataSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+    loss: LossSettings = field(default_factory=LossSettings)
+    optim: OptimSettings = field(default_factory=OptimSettings)
+    trainer: TrainerSettings = field(default_factory=TrainerSettings)
+    validate: ValidateSettings = field(default_factory=ValidateSettings)
+    rank: RankSettings = field(default_factory=RankSettings)
+    sweep: SweepSettings = field(default_factory=SweepSettings)
+    pacsum: PacSumSettings = field(default_factory=PacSumSettings)
+    skipthought: SkipThoughtSettings = field(default_factory=SkipThoughtSettings)
+    fiction: FictionSettings = field(default_factory=FictionSettings)
+    wandb: WandbSettings = field(default_factory=WandbSettings)
+    options: dict[str, Written] = field(default_factory=dict)  # by row, a method's own
+
+    def flat(self) -> dict[str, Any]:
+        """By dotted key, without what one command adds, such as a database's password."""
+        values = flatten(asdict(self))
+        return {key: values[key] for key in keys(Settings)}
+
+    @property
+    def corpus_genre(self) -> Genre:
+        return "fiction" if self.dataset == "fiction" else "news"
+
+    @property
+    def output_folder(self) -> Path:
+        return user_path(self.output)
+
+    @property
+    def cache_folder(self) -> Path:
+        return user_path(self.cache) if self.cache else self.output_folder / "cache"
+
+
+def check_together(settings: Settings) -> None:
+    """Refuse settings that are each valid, and cannot go together."""
+    model, pacsum = settings.model, settings.pacsum
+    refusals = {
+        "splits must name validation, test or both, as in splits=validation,test.": (
+            not settings.splits or not set(settings.splits) <= {"validation", "test"}
+        ),
+        "loss.vector needs a frozen encoder's vectors. Set loss.vector=0 or model.frozen=true.": (
+            settings.loss.vector > 0 and not model.frozen
+        ),
+        "model.encoder=hashing has no weights to fine-tune. Set model.frozen=true.": (
+            model.encoder == HASHING and not model.frozen
+        ),
+        "hashing has no weights for PacSum to fine-tune. Set pacsum.frozen=true.": (
+            HASHING in (pacsum.bert, pacsum.roberta) and not pacsum.frozen
+        ),
+        "a sentence and its two markers must fit in model.document_tokens. Raise that, or lower "
+        "model.sentence_tokens.": model.sentence_tokens + 2 > model.document_tokens,
+        "several nodes need a launcher. Set trainer.launcher=srun, or trainer.num_nodes=1.": (
+            settings.trainer.num_nodes > 1 and not settings.trainer.launcher
+        ),
+        "data.bundled=true takes the place of a corpus. Leave out its path, and dataset=nyt.": (
+            settings.data.bundled
+            and (settings.dataset == "nyt" or getattr(settings.data, settings.dataset))
+        ),
+    }
+    for message, is_wrong in refusals.items():
+        if is_wrong:
+            raise UserError(message)
+
+
+def passes(rank: RankSettings) -> list[bool]:
+    """Whether each pass needed is masked. The first gives the attention, and the last r̂."""
+    masked = rank.attention == "masked"
+    return [masked] if masked or rank.prior == "uniform" else [False, True]

@@ -1,0 +1,1 @@
+"""What stands behind a row: each method, for a table and for a user's text."""

@@ -1,0 +1,276 @@
+"""Choosing on validation: a system's own constants, or any setting that a row asks to tune."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evaluation.scoring import METRICS, SelectionScorer, signature
+from experiments.methods.base import (
+    Extractive,
+    Method,
+    Record,
+    Scored,
+    Setup,
+    Summaries,
+    System,
+    at_row,
+    is_among,
+)
+from stas_core.errors import Diverged
+from stas_core.files import read_json, write_json
+from stas_core.nested import INCIDENTAL
+from stas_core.store import Entry
+from summarizers.selection import Selection, Selector
+from sweeps.objective import Objective, Outcome, TrialFailed, selection_objective
+from sweeps.space import Choices, Params, Search, search_around
+from sweeps.study import run_study
+
+if TYPE_CHECKING:
+    from datamodules.corpora.corpus import Split
+    from experiments.training.costs import Probe, Stage
+
+Scorer = Callable[[Mapping[str, Any]], np.ndarray]  # constants to [documents, max n]
+_OF_A_TRIAL = ("Train ", "Masked ", "Unmasked ", "Compare ", "Summarize ")  # how such stages begin
+
+
+class Tuning(System):
+    """Its constants are chosen on validation, and then kept for every split."""
+
+    search: Search
+
+    @abstractmethod
+    def basis(self, split: Split) -> Record:
+        """All that decides the selection, besides the constants. Asking may train a network."""
+
+    @abstractmethod
+    def knows_basis(self) -> bool:
+        """Whether `basis` can be told without training or tuning anything."""
+
+    @abstractmethod
+    def objective(self, search: Search) -> Objective:
+        """Validation ROUGE as a function of a trial's params."""
+
+    def constants_of(self, search: Search, params: Mapping[str, Any]) -> Params:
+        return {**search.fixed, **params}
+
+    def constants(self) -> Params:
+        study = self.study()
+        return self.constants_of(self.search, study["best"]["params"] if study else {})
+
+    def recipe(self, split: Split) -> Record:
+        return self.basis(split) | {"constants": self.constants()}
+
+    def facts(self, split: Split) -> Record:
+        return {"ranking": self.constants(), "tuned": list(self.search.space)}
+
+    def is_tuned(self) -> bool:
+        return self.knows_basis() and (not self.search.space or self._study_entry().is_ready())
+
+    def is_scored(self, split: Split) -> bool:
+        return self.is_tuned() and super().is_scored(split)
+
+    def splits_read(self, reported: Sequence[Split]) -> list[Split]:
+        tuning: list[Split] = ["validation"] if self.search.space else []
+        return list(dict.fromkeys([*tuning, *reported]))
+
+    def objective_identity(self) -> Record:
+        measure = {"metric": self.settings.sweep.metric, "rouge": signature("exact")}
+        return self.basis("validation") | measure
+
+    def study(self) -> Record | None:
+        """The best trial and all the trials, or None if nothing is left to tune."""
+        if not self.search.space:
+            return None
+        return read_json(self._study_entry().ensure(self._tune, resumable=True) / "study.json")
+
+    def _study_entry(self) -> Entry:
+        return self.data.store.entry(
+            "study",
+            version=1,
+            objective=self.objective_identity(),
+            search=self.search.identity(),
+            trials=self.settings.sweep.trials,
+            max_tied=self.settings.sweep.max_tied,
+            seed=self.settings.seed,
+        )
+
+    def _tune(self, folder: Path) -> None:
+        result = run_study(
+            self.objective(self.search),
+            self.search,
+            trials=self.settings.sweep.trials,
+            seed=self.settings.seed,
+            storage=folder / "journal.log",
+            name="constants",
+            max_tied=self.settings.sweep.max_tied,
+        )
+        write_json(folder / "study.json", asdict(result))
+
+
+class Ranker(Tuning, Extractive):
+    """Scores an article's sentences from cached evidence, and takes the best three."""
+
+    @abstractmethod
+    def scorer(self, split: Split) -> tuple[Scorer, list[int]]:
+        """The scorer, and each document's number of candidates."""
+
+    @abstractmethod
+    def selector(self, split: Split, candidates: Sequence[int]) -> Selector: ...
+
+    def scores(self, split: Split) -> np.ndarray:
+        return self.scorer(split)[0](self.constants())
+
+    def select(self, split: Split) -> Selection:
+        score, candidates = self.scorer(split)
+        return self.selector(split, candidates).select(score(self.constants()))
+
+    def objective(self, search: Search) -> Objective:
+        score, candidates = self.scorer("validation")
+        return selection_objective(
+            lambda params: score(self.constants_of(search, params)),
+            self.selector("validation", candidates),
+            SelectionScorer(self.data.documents("validation"), candidates),
+            self.settings.sweep.metric,
+        )
+
+
+class Swept(Tuning):
+    """A row with `tune`. Each trial is a whole system, trained and tuned as any row's would be.
+
+    Where the search reaches a training, a trial is scored early too, and a poor one is pruned.
+    """
+
+    def __init__(self, method: Method, setup: Setup) -> None:
+        super().__init__(setup.data)
+        self._method, self._setup = method, setup
+        defaults = {key: method.default(key) for key in method.space}
+        unset = [k for k, v in defaults.items() if not _may_be_tried(v, method.space[k])]
+        self.search = (
+            Search({}, method.space, []) if unset else search_around(defaults, method.space)
+        )
+        self._first = {key: _some_value(each) for key, each in method.space.items()}
+        self._retrains = any(is_among(key, method.trained_by()) for key in method.space)
+
+    @cached_property
+    def best(self) -> System:
+        return self._system(self.constants())
+
+    def settle(self, params: Mapping[str, Any]) -> None:
+        """Take the best trial of a study that was run elsewhere."""
+        self.best = self._system(params)
+
+    @property
+    def encoder(self) -> str | None:
+        return self.best.encoder
+
+    def basis(self, split: Split) -> Record:
+        method, checkpoint = self._method, self._setup.checkpoint
+        is_open = {*method.space, "seeds"}
+        settings = {
+            key: value
+            for key, value in self.settings.flat().items()
+            if method.is_read(key) and key not in is_open and not key.startswith(INCIDENTAL)
+        }
+        documents = [self.data.entry(each).fingerprint for each in (split, *method.splits())]
+        if method.supervised:
+            documents.append(self.data.articles.sample.supervised_entry().fingerprint)
+        return method.identity() | {
+            "swept": 1,
+            "options": method.options,
+            "tune": method.row.tune,
+            "settings": settings,
+            "documents": documents,
+            "checkpoint": checkpoint and checkpoint.identity,
+        }
+
+    def knows_basis(self) -> bool:
+        return True
+
+    def objective(self, search: Search) -> Objective:
+        return self._rungs
+
+    def recipe(self, split: Split) -> Record:
+        return self.best.recipe(split)
+
+    def networks(self) -> list[Any]:
+        return self.best.networks()
+
+    def facts(self, split: Split) -> Record:
+        inner = self.best.facts(split)
+        return inner | {
+            "ranking": inner.get("ranking", {}) | self.constants(),
+            "tuned": [*self.search.space, *inner.get("tuned", [])],
+        }
+
+    def lack(self, split: Split) -> str | None:
+        return self._system(self._first).lack(split)
+
+    def is_scored(self, split: Split) -> bool:
+        return self.is_tuned() and self.best.is_scored(split)
+
+    def scored(self, split: Split) -> Scored:
+        return self.best.scored(split)
+
+    def stages(self, reported: Sequence[Split]) -> list[Stage]:
+        from experiments.training.costs import Cost, Stage
+
+        if self.is_tuned():
+            return self.best.stages(reported)
+        stages = self._system(self._first).stages(self.splits_read(reported))
+        trials = max(self.settings.sweep.trials, 1)
+        if not self._retrains or trials == 1:
+            return stages
+        repeated = [each for each in stages if each.label.startswith(_OF_A_TRIAL)]
+
+        def cost(probe: Probe) -> Cost:
+            costs = [each.cost(probe) for each in repeated]
+            seconds, size = sum(each.seconds for each in costs), sum(each.size for each in costs)
+            return Cost((trials - 1) * seconds, (trials - 1) * size)
+
+        label = (
+            f"Sweep {self._method.row.id}, seed {self.seed}: at most {trials - 1:,} more trainings"
+        )
+        return [*stages, Stage(label, label, False, cost, is_long=not self.data.corpus.is_sample)]
+
+    def _summarize(self, split: Split) -> Summaries:
+        return self.best._summarize(split)
+
+    def _system(self, params: Mapping[str, Any], share: float | None = None) -> System:
+        with at_row(self._method.row):
+            method = self._method.with_values(params)
+        settings = replace(method.settings, seed=self.settings.seed)
+        data = self.data.for_row(settings, supervised=self._method.supervised)
+        return method.system(replace(self._setup, data=data, share=share))
+
+    def _rungs(self, params: Mapping[str, Any]) -> Generator[Outcome, None, None]:
+        from experiments.training.base import RUNGS, Training
+
+        metric, early = self.settings.sweep.metric, []
+        try:
+            for share in [*(RUNGS if self._retrains else ()), None]:
+                system = self._system(params, share)
+                scores, tied = system.on_validation()
+                early += [each for each in system.networks() if isinstance(each, Training)]
+                value = scores.mean() if metric == "mean" else scores[METRICS.index(metric)]
+                yield Outcome(float(value), tied, is_final=share is None)
+        except Diverged as error:
+            raise TrialFailed(str(error)) from None
+        finally:
+            for training in early:
+                training.abandon()
+
+
+def _may_be_tried(default: Any, dimension: Any) -> bool:
+    is_number = isinstance(default, int | float) and not isinstance(default, bool)
+    return is_number or isinstance(dimension, Choices)
+
+
+def _some_value(dimension: Any) -> Any:
+    return dimension.values[0] if isinstance(dimension, Choices) else dimension.low

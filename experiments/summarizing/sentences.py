@@ -1,0 +1,135 @@
+"""A user's text to sentences: where each lies, and which may stand in a summary."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from datamodules.fiction.clean import clean_story
+from datamodules.fiction.tagging import split_paragraphs
+from datamodules.text.genre import Genre
+from datamodules.text.paragraphs import unwrap
+from datamodules.text.processor import TextRecipe, text_processor
+from experiments.methods.text import Passage
+from experiments.summarizing.texts import UserText
+from stas_core import RunError
+
+Span = tuple[int, int]
+
+_STRAIGHT = str.maketrans("“”„‟‘’‚‛", "\"\"\"\"''''")
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
+_IS_SPACE = np.array([chr(c).isspace() for c in range(0x3002)])  # the last stands for the rest
+_WORD = re.compile(r"[^\W_]")
+_STOP = re.compile(r"""[.!?…:;,—-]["')\]_*]*$|"$""")
+_APPARATUS = re.compile(
+    r"#{1,6} .*|\[(?:Illustration|Footnote)\b.*\]"
+    r"|(?:CHAPTER|Chapter|PART|Part|BOOK|Book) (?:[IVXLC]+|\d+)\b(?:\W+[^a-z ].{0,80})?\.?"
+)
+_SURE_APPARATUS = re.compile(r"\[|##|[A-Z]{4}|\w+ [IVXLC]+\b")  # no sentence opens like these
+_FULL_STOP = re.compile(r"""[.!]["')]*$""")
+_MINOR_WORDS = {"a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"}
+_HEADING_WORDS = 20
+_EDGE = 40  # paragraphs at each end of a story, among which credits and notes are looked for
+
+
+@dataclass(frozen=True)
+class Split:
+    sentences: list[str]
+    spans: list[Span]
+    paragraph_starts: list[int]
+    candidates: list[int]  # which of the sentences the passage holds
+    passage: Passage
+
+
+def split_text(source: UserText, genre: Genre, splitter: Any) -> Split:
+    if source.sentences is not None:
+        return _as_given(source.sentences, genre)
+    paragraphs = unwrap(source.text[source.body])
+    plain = [paragraph.translate(_STRAIGHT) for paragraph in paragraphs]
+    recipe, written = TextRecipe(splitter, ptb=False), "\n".join(paragraphs)
+    if genre == "fiction":
+        drafts = [each for paragraph in split_paragraphs(plain, recipe) for each in paragraph]
+    else:
+        [drafts] = text_processor(recipe).split(["\n".join(plain)])
+    inks = [len(draft) - draft.count(" ") for draft in drafts]
+    within = _spans(written, inks)
+    ends = list(accumulate(len(paragraph) + 1 for paragraph in paragraphs))
+    owners = np.searchsorted(ends, [start for start, _ in within], side="right").tolist()
+    is_prose = _prose(plain, {each.translate(_STRAIGHT) for each in source.headings}, genre)
+    worded = [i for i, draft in enumerate(drafts) if _WORD.search(draft)]
+    candidates = [i for i in worded if is_prose[owners[i]]] or worded
+    read = [_normal(drafts[i]) for i in candidates]
+    return Split(
+        [written[start:end] for start, end in within],
+        _spans(source.text[source.body], inks, source.body.start),
+        _starts(owners),
+        candidates,
+        Passage(read, _starts([owners[i] for i in candidates]), genre, is_ready_split=False),
+    )
+
+
+def _as_given(sentences: list[str], genre: Genre) -> Split:
+    edges = accumulate((len(sentence) + 1 for sentence in sentences), initial=0)
+    spans = [(start, end - 1) for start, end in pairwise(edges)]
+    candidates = [i for i, sentence in enumerate(sentences) if sentence.strip()]
+    read = [sentences[i] for i in candidates]
+    passage = Passage(read, list(range(len(read))), genre, is_ready_split=True)
+    return Split(sentences, spans, [0], candidates, passage)
+
+
+def _spans(text: str, inks: Sequence[int], offset: int = 0) -> list[Span]:
+    """Of consecutive pieces, each with this many characters that are not white space."""
+    codes = np.frombuffer(text.encode("utf-32-le"), "<u4")
+    places = np.flatnonzero(~_IS_SPACE.take(codes, mode="clip")) + offset
+    ends = np.cumsum(inks)
+    if ends[-1] != len(places):
+        raise RunError("the sentence splitter changed the text. Use text=builtin.")
+    return list(zip(places[ends - inks].tolist(), (places[ends - 1] + 1).tolist(), strict=True))
+
+
+def _starts(owners: Sequence[int]) -> list[int]:
+    return [i for i, owner in enumerate(owners) if i == 0 or owner != owners[i - 1]]
+
+
+def _normal(sentence: str) -> str:
+    """The same words however they were typed. Their number must stay, as the budget counts it."""
+    if sentence.isascii():
+        return sentence
+    normal = unicodedata.normalize("NFKC", sentence.translate(_INVISIBLE))
+    return normal if len(normal.split()) == len(sentence.split()) else sentence
+
+
+def _prose(paragraphs: list[str], headings: set[str], genre: Genre) -> list[bool]:
+    """False for a title, a heading, and what editors put around a story."""
+    has_stop = [_STOP.search(paragraph[-8:]) is not None for paragraph in paragraphs]
+    # Where little is punctuated, as in a list or a transcript, a missing stop shows nothing.
+    stopped = sum(len(each) for each, stops in zip(paragraphs, has_stop, strict=True) if stops)
+    is_punctuated = 2 * stopped > sum(map(len, paragraphs))
+    flags = []
+    for index, paragraph in enumerate(paragraphs):
+        is_bare = is_punctuated and not has_stop[index] and paragraph.count(" ") < _HEADING_WORDS
+        is_title = is_bare and (index == 0 or _is_capitalised(paragraph))
+        flags.append(not (is_title or paragraph in headings or _is_apparatus(paragraph)))
+    if genre == "fiction":
+        story = "".join("".join(clean_story("\n\n".join(paragraphs))).split())
+        for index in {*range(len(flags))[:_EDGE], *range(len(flags))[-_EDGE:]}:
+            ink = paragraphs[index].replace(" ", "")
+            flags[index] &= ink[:30] in story or ink[-30:] in story
+    return flags
+
+
+def _is_apparatus(paragraph: str) -> bool:
+    """As against a sentence that opens like a heading: "Chapter 11. That is what it faces."."""
+    if not _APPARATUS.fullmatch(paragraph):
+        return False
+    if _SURE_APPARATUS.match(paragraph) or not _FULL_STOP.search(paragraph):
+        return True
+    return not any(word.islower() and word not in _MINOR_WORDS for word in paragraph.split())
+
+
+def _is_capitalised(line: str) -> bool:
+    return not any(word.islower() and len(word) > 4 for word in line.split())

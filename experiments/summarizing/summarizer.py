@@ -1,0 +1,165 @@
+"""One text to its summary, by any method. Nothing of the text is written to disk."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Literal
+
+from datamodules.text.genre import Genre, guess_genre, is_english, word_counts
+from experiments.config.request import Request
+from experiments.config.settings import Settings
+from experiments.config.values import as_typed, bounded
+from experiments.methods.registry import method_of, named_row
+from experiments.methods.text import Attention, Choice, Length, Notes
+from experiments.summarizing.sentences import Split, split_text
+from experiments.summarizing.texts import UserText, user_text
+from stas_core import UserError
+from stas_core.console import notice
+from stas_core.summary import Summary
+
+InputKind = Literal["auto", "text", "markdown", "html", "jsonl", "csv", "parquet"]
+
+_ARTICLE_WORDS, _BOOK_WORDS = 3_000, 30_000  # the longest article, and the shortest book
+_OF_ROWS = ("jsonl", "csv", "parquet")
+
+
+@dataclass
+class SummarizeSettings(Settings):
+    method: str | None = None
+    sentences: int | None = bounded(None, 1)
+    words: int | None = bounded(None, 1)
+    genre: Literal["auto", "news", "fiction"] = "auto"
+    input: InputKind = "auto"
+    column: str | None = None
+    format: Literal["text", "json", "html"] = "text"
+    long: Literal["truncate", "windows"] = "windows"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A summary, and what only the command shows of it."""
+
+    source: UserText
+    summary: Summary
+    paragraph_starts: list[int]
+    attention: Attention | None
+    notes: Notes
+    supervised: bool  # whether the method learned from summaries
+
+
+class Summarizer:
+    def __init__(self, request: Request[SummarizeSettings]) -> None:
+        settings = request.settings
+        self.name, self.kind = (
+            settings.method or ("stas" if settings.checkpoint else "coverage"),
+            settings.input,
+        )
+        row = named_row(self.name, "news", "method")
+        if row.method == "quoted":
+            raise UserError(f"method={self.name} is only quoted from a paper. Choose another.")
+        options = {key.removeprefix(f"{row.id}."): value for key, value in settings.options.items()}
+        method = method_of(replace(row, options=row.options | options), request, None)
+        if settings.checkpoint and not method.takes_checkpoint:
+            notice(f"method={self.name} does not use the checkpoint.")
+        self._method, self.is_stale = method.for_text(self.name), method.is_stale
+        self._splitter = request.typed.get("text", self._method.splitter)
+
+    def summarize(self, source: UserText, length: Length, genre: Genre | None) -> Outcome:
+        counts, notes = word_counts(source.text[source.body]), dict(source.notes)
+        if not is_english(counts):
+            notes["language"] = (
+                "Warning: this does not look like English, and every method is made for English."
+            )
+        split = split_text(source, genre or guess_genre(counts), self._splitter)
+        passage, candidates = split.passage, split.candidates
+        if length == Length():
+            length = self._method.length or usual_length(passage.genre, passage.sizes)
+        choice = self._method.choose(passage, length)
+        notes |= choice.notes | _shortfalls(split, choice, length)
+        scores: list[float | None] = [None] * len(split.sentences)
+        for index, score in zip(candidates, choice.scores.tolist(), strict=False):
+            scores[index] = score
+        selected = [candidates[pick] for pick in choice.picks]
+        summary = Summary(
+            source.text,
+            split.sentences,
+            split.spans,
+            scores,
+            selected,
+            passage.genre,
+            list(notes.values()),
+            choice.generated,
+        )
+        attention = _renumbered(choice.attention, split) if choice.attention else None
+        return Outcome(
+            source,
+            summary,
+            split.paragraph_starts,
+            attention,
+            notes,
+            passage.genre in self._method.supervised,
+        )
+
+
+def _shortfalls(split: Split, choice: Choice, length: Length) -> Notes:
+    notes, candidates, read = {}, len(split.candidates), len(choice.scores)
+    if others := len(split.sentences) - candidates:
+        notes["headings"] = f"Headings, credits and ornaments are not candidates: {others:,}."
+    if choice.generated:
+        return notes
+    if read < candidates:
+        notes["truncated"] = (
+            f"Only the first {read:,} of the {candidates:,} sentences were read. long=windows "
+            "reads them all."
+        )
+    if length.sentences and read < length.sentences:
+        notes["few"] = f"Only {read:,} of the {length.sentences:,} sentences wanted are there."
+    if length.words and not choice.picks:
+        notes["none"] = f"The summary is empty: no sentence fits in {length.words:,} words."
+    return notes
+
+
+def _renumbered(attention: Attention, split: Split) -> Attention:
+    rows: Attention = [{} for _ in split.sentences]
+    for index, row in zip(split.candidates, attention, strict=False):
+        rows[index] = {split.candidates[j]: value for j, value in row.items()}
+    return rows
+
+
+def usual_length(genre: Genre, sizes: list[int]) -> Length:
+    """For a text whose sentences have these numbers of words."""
+    total = sum(sizes)
+    if genre == "news" and total <= _ARTICLE_WORDS:
+        return Length(sentences=3)
+    words = 1000 if total >= _BOOK_WORDS else min(max(total // 10, 80), 500)
+    return Length(words=words) if min(sizes) <= words else Length(sentences=1)
+
+
+def summarize_one(text: Any, length: Length, genre: Any, settings: dict[str, Any]) -> Summary:
+    """For the Python function, whose arguments nothing has checked."""
+    is_split = isinstance(text, list | tuple) and all(isinstance(each, str) for each in text)
+    if not (is_split or isinstance(text, str)):
+        raise UserError(f"cannot summarize a {type(text).__name__}. Give a str, or a list of them.")
+    if genre not in (None, "auto", "news", "fiction"):
+        raise UserError(f"genre={genre!r} is not valid. Give news or fiction.")
+    if settings.keys() & {"format", "column"} or settings.get("input") in _OF_ROWS:
+        raise UserError("format, column, and an input of rows are for the command. Leave it out.")
+    given = {key: value for key, value in settings.items() if value is not None}
+    if "config" in given:  # read on each call, as it may have been edited
+        given = Request.parse(SummarizeSettings, _pairs(given)).typed
+        if length == Length():
+            length = Length(given.get("sentences"), given.get("words"))
+        genre = genre or given.get("genre")
+    if _loaded(_pairs(given)).is_stale():
+        _loaded.cache_clear()
+    summarizer = _loaded(_pairs(given))
+    source = user_text(text, "the text", summarizer.kind)
+    return summarizer.summarize(source, length, None if genre == "auto" else genre).summary
+
+
+def _pairs(values: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(f"{key}={as_typed(value)}" for key, value in values.items())
+
+
+@lru_cache(maxsize=2)
+def _loaded(pairs: tuple[str, ...]) -> Summarizer:
+    return Summarizer(Request.parse(SummarizeSettings, pairs))

@@ -1,0 +1,1 @@
+"""Corpora as a run samples them, and the cached work on devices: trainings and their outputs."""

@@ -1,0 +1,140 @@
+"""A STAS model's cached evidence on one split, and the work on devices that writes it."""
+
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from datamodules.corpora.corpus import Split
+from datamodules.inputs import ShuffledTokens
+from datamodules.subwords import Reader, load_tokenizer
+from experiments.config.settings import passes
+from experiments.training.base import Training
+from experiments.training.costs import Stage, input_stages
+from experiments.training.data import Articles
+from experiments.training.launch import resolve_devices, run_on_devices
+from experiments.training.stas import Model, evidence_cost, is_long_to_rank
+from stas_core.evidence import EvidenceFile, check_complete, documents_written, missing_shards
+from stas_core.files import read_json, write_json
+from stas_core.store import Entry
+from summarizers.stas import StasScorer
+
+_PRECISION = "precision.json"
+
+
+class SplitEvidence:
+    def __init__(self, data: Articles, model: Model, split: Split, shuffled: bool = False) -> None:
+        settings = data.settings
+        self._settings, self._data, self.model, self.split = settings, data, model, split
+        self.shuffled, self.passes = shuffled, passes(settings.rank)
+        self.inputs = data.inputs(split, model.reader, whole=settings.long == "windows")
+
+    def entry(self, masked: bool) -> Entry:
+        """Named by the weights themselves, so asking for it trains the model if need be."""
+        return self._data.store.entry(
+            "evidence",
+            version=1,
+            model=self.model.identity,
+            inputs=self.inputs.fingerprint,
+            masked=masked,
+            precision=self._settings.rank.precision,
+            **({"shuffled": self._settings.data.seed} if self.shuffled else {}),
+        )
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [self.entry(masked).fingerprint for masked in self.passes]
+
+    @property
+    def precision(self) -> str | None:
+        """What `auto` meant where the evidence was made. None if it has left the cache."""
+        entry = self.entry(self.passes[0])
+        return read_json(entry.path / _PRECISION) if entry.is_ready() else None
+
+    def open(self) -> EvidenceFile:
+        folders = [self._ensure(masked) for masked in self.passes]
+        return EvidenceFile(folders[0], len(self.inputs.open_tokens()), folders[-1])
+
+    def scorer(self) -> StasScorer:
+        if not self._settings.rank.copy:
+            return StasScorer(self.open())
+        tokens = self.inputs.open_tokens()
+        if self.shuffled:
+            tokens = ShuffledTokens(tokens, self._settings.data.seed)
+        return StasScorer(self.open(), lambda window: tokens[window].sentences)
+
+    def stages(self) -> list[Stage]:
+        return [stage for masked in self.passes for stage in self._pass_stages(masked)]
+
+    def _pass_stages(self, masked: bool) -> list[Stage]:
+        model, split = self.model, self.split
+        is_cached = model.is_ready() and self.entry(masked).is_ready()
+        inputs = [] if is_cached else input_stages(self.inputs, split, model.reader)
+        articles = f"shuffled {split}" if self.shuffled else split
+        label = f"{'Masked' if masked else 'Unmasked'} evidence on {articles}: {model.name}"
+        done = documents_written(self.entry(masked).partial_path) if model.is_ready() else 0
+        key = (label, model.entry if isinstance(model, Training) else None, self.inputs.fingerprint)
+        cost = partial(evidence_cost, model=model, split=split, masked=masked, done=done)
+        return [
+            *inputs,
+            Stage(key, label, is_cached, cost, is_long_to_rank(self._data, model, split)),
+        ]
+
+    def _ensure(self, masked: bool) -> Path:
+        return self.entry(masked).ensure(lambda folder: self._write(folder, masked), resumable=True)
+
+    def _write(self, folder: Path, masked: bool) -> None:
+        precision = resolve_devices(self._settings).precision(self._settings.rank.precision)
+        if (folder / _PRECISION).exists() and read_json(folder / _PRECISION) != precision:
+            for shard in folder.glob("*.npz"):  # begun on another kind of device
+                shard.unlink()
+        write_json(folder / _PRECISION, precision)
+        windows = len(self.inputs.open())
+        run_on_devices(
+            write_evidence,
+            self._data,
+            [self.split],
+            folder,
+            checkpoint=str(self.model.path.resolve()),
+            heads=self.model.heads,
+            reader=asdict(self.model.reader),
+            split=self.split,
+            masked=masked,
+            shuffled=self.shuffled,
+            shards=missing_shards(folder, windows),
+        )
+        check_complete(folder, windows, "evidence")
+
+
+def write_evidence(
+    data: Articles,
+    folder: Path,
+    *,
+    checkpoint: str,
+    heads: int | None,
+    reader: dict[str, Any],
+    split: Split,
+    masked: bool,
+    shards: list[int],
+    shuffled: bool,
+) -> None:
+    """Every device's process runs this."""
+    from lightning_modules.checkpoint import check_reader, load_checkpoint
+    from lightning_modules.trainer import compile_layers, running_trainer
+    from lightning_modules.writers import EvidenceWriter
+
+    settings = data.settings
+    network, card = load_checkpoint(Path(checkpoint), heads)
+    if settings.trainer.compile:
+        compile_layers(network)
+    own_reader, devices = Reader.from_json(reader), resolve_devices(settings)
+    devices.prepare_for(network)
+    check_reader(card, own_reader, devices.accelerator)
+    mask_id = load_tokenizer(own_reader.encoder).vocabulary.mask
+    tokens = data.inputs(split, own_reader, whole=settings.long == "windows").open()
+    if shuffled:
+        tokens = ShuffledTokens(tokens, settings.data.seed)
+    writer = EvidenceWriter(network, tokens, mask_id, masked, folder, shards, f"Reading {split}")
+    with running_trainer(devices, settings.rank.precision) as trainer:
+        trainer.predict(writer, return_predictions=False)
+        trainer.strategy.barrier()  # the first process's end is taken for the end of all

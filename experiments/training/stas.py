@@ -1,0 +1,372 @@
+"""The STAS models that rows rank with: one that the settings describe, or one from a file."""
+
+import math
+import shutil
+from dataclasses import asdict, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from datamodules.corpora.corpus import Split
+from datamodules.inputs import TokenDocument
+from datamodules.subwords import Limits, Reader, TextForm, load_tokenizer
+from experiments.config.request import Request
+from experiments.config.settings import Settings
+from experiments.training.base import CARD, WEIGHTS, Training
+from experiments.training.costs import (
+    PROBE_SECONDS,
+    RESUME_COPIES,
+    Cost,
+    Probe,
+    Stage,
+    documents_stage,
+    input_stages,
+    most_articles,
+    timed,
+)
+from experiments.training.data import Articles
+from experiments.training.launch import resolve_devices
+from lightning_modules.card import HEAD_WIDTH, Card, TrainingText
+from stas_core import UserError
+from stas_core.console import notice
+from stas_core.files import file_digest, read_json, user_path, write_json
+from stas_core.store import Entry, Store
+
+FIXED_BY_CHECKPOINT = ("model.", "optim.", "loss.", "validate.", "trainer.max_steps", "data.train")
+PAPERS_SWITCHES = {
+    "model.shuffling": True,
+    "model.sentence_positions": True,
+    "model.restart_positions": False,
+}
+# Work above these sizes may take hours on some device, so it is never started without an estimate.
+_LONG_TRAINING = {False: 200, True: 500_000}  # articles seen, by whether the encoder is frozen
+_PAPER_PARAMETERS = 345_000_000
+_LONG_EVIDENCE = 100 * _PAPER_PARAMETERS  # articles × parameters
+
+
+def encoder_place(name: str) -> str:
+    """A folder's full path, or else the name as it is."""
+    folder = user_path(name)
+    return str(folder.resolve()) if folder.is_dir() else name
+
+
+def reader_of(settings: Settings) -> Reader:
+    model = settings.model
+    limits = Limits(model.sentence_tokens, model.sentences, model.document_tokens)
+    return Reader(encoder_place(model.encoder), model.encoder_layers, model.frozen, limits)
+
+
+def training_splits(settings: Settings) -> list[Split]:
+    return ["train", "validation"] if settings.validate.every else ["train"]
+
+
+class TrainedModel(Training):
+    kind, heads = "stas", None
+
+    def __init__(self, data: Articles, share: float | None = None) -> None:
+        super().__init__(data, share)
+        self.reader, validate = reader_of(self.settings), self.settings.validate
+        self.inputs = data.inputs("train", self.reader)
+        self.validation_inputs = None
+        if validate.every:
+            at_most = validate.documents
+            self.validation_inputs = data.inputs("validation", self.reader, at_most=at_most)
+
+    @property
+    def variant(self) -> str:
+        model = self.settings.model
+        variant = "MSP+SS" if model.shuffling else "MSP"
+        if not model.sentence_positions:
+            variant += " (a)"
+        return f"{variant} (b)" if model.restart_positions else variant
+
+    @property
+    def length(self) -> int:
+        return self.settings.trainer.max_steps
+
+    @property
+    def splits(self) -> list[Split]:
+        return training_splits(self.settings)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {"weights": self.weights}
+
+    @property
+    def card(self) -> Card:
+        return Card.from_json(self.stored_card())
+
+    def whole_entry(self) -> Entry:
+        settings, validation = self.settings, None
+        trainer, loss = settings.trainer, settings.loss
+        if self.validation_inputs:
+            documents = self.validation_inputs.fingerprint
+            validation = asdict(settings.validate) | {"documents": documents}
+        return self.data.store.entry(
+            "model",
+            version=1,
+            inputs=self.inputs.fingerprint,
+            model=asdict(settings.model) | {"encoder": None},  # the inputs stand for the encoder
+            loss=asdict(loss if settings.model.shuffling else replace(loss, shuffling=0.0)),
+            optim=asdict(settings.optim),
+            batches=[trainer.max_steps, trainer.batch_size, trainer.micro_batch_size],
+            precision=trainer.precision,
+            validation=validation,
+            seed=settings.seed,
+        )
+
+    def facts(self) -> dict[str, Any]:
+        return {"kind": "stas", "name": self.name, **self.card.to_json()}
+
+    def caveats(self, module: Any) -> dict[str, Any]:
+        return {"kind": "stas", **self._new_card(module).to_json()}
+
+    def open_inputs(self) -> None:
+        resolve_devices(self.settings).precision(self.settings.rank.precision)  # refused up front
+        for inputs in filter(None, [self.inputs, self.validation_inputs]):
+            inputs.open()
+
+    def set_up(self) -> tuple[Any, Any]:
+        from lightning_modules.stas import Stas
+
+        module = Stas.from_settings(self.settings.flat())
+        self.inputs.open()
+        module.initialise(self.data.sample)
+        resolve_devices(self.settings).prepare_for(module.model)
+        return module, self.data.module(module.task)
+
+    def callbacks(self, module: Any, folder: Path) -> list[Any]:
+        if self.validation_inputs is None:
+            return []
+        from experiments.training.validation import KeepBest
+
+        documents = self.data.documents("validation", self.settings.validate.documents)
+        tokens, card = self.validation_inputs.open(), self._new_card(module)
+        return [KeepBest(self.settings, documents, tokens, card, folder / WEIGHTS)]
+
+    def save(self, module: Any, folder: Path) -> None:
+        from lightning_modules.checkpoint import read_card, save_checkpoint
+
+        if not (
+            self.settings.validate.every and (folder / WEIGHTS).exists()
+        ):  # as KeepBest left it
+            save_checkpoint(folder / WEIGHTS, module.model, self._new_card(module))
+        write_json(folder / CARD, read_card(folder / WEIGHTS).to_json())
+
+    def hand_on(self, earlier: Path, folder: Path) -> None:
+        super().hand_on(earlier, folder)
+        if any(folder.glob("*.ckpt")) and "best" in read_json(earlier / CARD)["training"]:
+            shutil.copyfile(earlier / WEIGHTS, folder / WEIGHTS)
+
+    def stages(self) -> list[Stage]:
+        settings, left = self.settings, self.steps - self.steps_done()
+        is_long = self.steps * settings.trainer.batch_size > _LONG_TRAINING[settings.model.frozen]
+        if settings.validate.every:
+            is_long |= is_long_to_rank(self.data, self, "validation", settings.validate.documents)
+        label = self.stage_label(self.name)
+        own = Stage(self.entry, label, self.is_ready(), lambda p: self._cost(p, left), is_long)
+        return [*self._input_stages(), own]
+
+    def network_like(self, probe: Probe) -> Any:
+        """One of the same size, to time."""
+        few = probe.few_of(self.data)
+        few.settings.validate.every = 0
+        return TrainedModel(few).set_up()[0].model
+
+    def _input_stages(self) -> list[Stage]:
+        stages = [documents_stage(self.data, split) for split in self.splits]
+        return stages + ([] if self.is_ready() else input_stages(self.inputs, "train", self.reader))
+
+    def _new_card(self, module: Any) -> Card:
+        from lightning_modules.nn.pretrained import encoder_probe
+
+        settings, data, network = self.settings, self.data, module.model
+        facts = {
+            "source": "stas-suite",
+            "profile": settings.profile,
+            "dataset": settings.dataset,
+            "sample": data.corpus.is_sample,
+            "articles": len(data.documents("train")),
+            "steps": self.length,
+            "batch_size": settings.trainer.batch_size,
+            **self.conditions(),
+        }
+        splitter = "builtin" if data.corpus.is_presplit else data.recipe.splitter
+        text = TrainingText(splitter, data.recipe.ptb, TextForm.of(data.documents("train")))
+        probe = encoder_probe(self.reader, resolve_devices(settings).accelerator)
+        return Card(network.architecture, self.reader, text, network.parameter_count, facts, probe)
+
+    def _cost(self, probe: Probe, steps: int) -> Cost:
+        trainer, validate = self.settings.trainer, self.settings.validate
+        rates = probe.rate(repr(self.settings.model), lambda: self._time(probe))
+        per_article, per_update, parameters = rates
+        articles = probe.share_of_batch(trainer.batch_size, trainer.micro_batch_size)
+        seconds = steps * (articles * per_article + per_update)
+        if validate.every:
+            whole = evidence_cost(probe, self, "validation", validate.attention == "masked").seconds
+            share = probe.count("validation", validate.documents) / probe.count("validation")
+            seconds += math.ceil(steps / validate.every) * whole * share
+        size = 4 * parameters  # in fp32
+        return Cost(seconds, size, RESUME_COPIES * size)
+
+    def _time(self, probe: Probe) -> tuple[float, float, int]:
+        """Seconds for an article, and for an update's own work, and the number of parameters."""
+        few = probe.few_of(self.data)
+        settings, trainer = few.settings, few.settings.trainer
+        articles = min(trainer.micro_batch_size, trainer.batch_size)
+        if probe.devices.accelerator == "cpu" and not settings.model.frozen:
+            articles = 1  # a CPU gains nothing from more, and takes seconds for each
+        updates = 2 if articles == 1 else 6
+        trainer.micro_batch_size, trainer.batch_size = articles, 2 * articles
+        trainer.max_steps, settings.validate.every = updates, 0
+        module, datamodule = TrainedModel(few).set_up()
+        per_batch, per_update = probe.time_updates(module, datamodule, updates)
+        return per_batch / articles, per_update, module.model.parameter_count
+
+
+class UntrainedModel(TrainedModel):
+    """The weights that the same training would start from."""
+
+    @property
+    def variant(self) -> str:
+        return f"untrained {super().variant}"
+
+    @property
+    def length(self) -> int:
+        return 0
+
+    def whole_entry(self) -> Entry:
+        trained = super().whole_entry().recipe
+        recipe = {key: trained[key] for key in ("version", "inputs", "model", "seed")}
+        has_vector_head = self.settings.loss.vector > 0
+        return self.data.store.entry("untrained", vector_head=has_vector_head, **recipe)
+
+    def stages(self) -> list[Stage]:
+        return self._input_stages()
+
+    def _train(self, folder: Path) -> None:
+        self.save(self.set_up()[0], folder)
+
+
+class GivenModel:
+    """`checkpoint=FILE`: ours or the authors'."""
+
+    name = "the checkpoint"
+
+    def __init__(self, request: Request[Any], store: Store) -> None:
+        settings = request.settings
+        self.path, self.heads, self._store = checkpoint_path(settings), settings.model.heads, store
+        self.identity = {"weights": file_digest(self.path), "heads": self.heads}
+        self.reader = checkpoint_reader(request, self.card)
+
+    @property
+    def weights(self) -> str:
+        return str(self.identity["weights"])
+
+    def is_ready(self) -> bool:
+        return True
+
+    def facts(self) -> dict[str, Any]:
+        return {"kind": "stas", "name": self.name, **self.card.to_json()}
+
+    def stages(self) -> list[Stage]:
+        return []
+
+    @cached_property
+    def card(self) -> Card:
+        def read() -> dict[str, Any]:
+            from lightning_modules.checkpoint import load_checkpoint
+
+            return load_checkpoint(self.path, self.heads)[1].to_json()
+
+        return Card.from_json(self._store.entry("card", version=1, **self.identity).value(read))
+
+
+Model = TrainedModel | GivenModel
+
+
+def checkpoint_path(settings: Settings) -> Path:
+    path = user_path(settings.checkpoint or "")
+    if not path.is_file():
+        raise UserError(
+            f"checkpoint={settings.checkpoint} is {'a folder' if path.is_dir() else 'not there'}. "
+            "Give the file that `python -m experiments.train` printed, or one of the authors'."
+        )
+    return path
+
+
+def checkpoint_reader(request: Request[Any], card: Card) -> Reader:
+    """A checkpoint decides how it reads. A user may only say where a copy of its encoder is."""
+    stack = card.architecture.sentence_encoder
+    is_theirs = card.training.get("source") == "fairseq"
+    if is_theirs and stack.width % HEAD_WIDTH and request.typed.get("model.heads") is None:
+        notice(
+            f"The checkpoint does not record its encoders' heads. Taking {stack.heads}, as its "
+            "decoders have; model.heads overrides that."
+        )
+    fixed = [key for key in request.typed if key.startswith(FIXED_BY_CHECKPOINT)]
+    if ignored := sorted(set(fixed) - {"model.heads", "model.encoder"}):
+        notice(f"The checkpoint is used as it is, whatever {', '.join(ignored)} may say.")
+    if request.typed.get("model.encoder", card.reader.encoder) == card.reader.encoder:
+        return card.reader
+    encoder = encoder_place(request.settings.model.encoder)
+    if not Path(encoder).is_dir():
+        raise UserError(
+            f"the checkpoint's encoder is '{card.reader.encoder}', not '{encoder}'. "
+            "Leave model.encoder out, or give a folder that holds a copy of that encoder."
+        )
+    return replace(card.reader, encoder=encoder)
+
+
+def is_long_to_rank(data: Articles, model: Model, split: Split, at_most: int | str = "all") -> bool:
+    if model.reader.frozen:
+        return False
+    parameters = model.card.parameters if model.is_ready() else _PAPER_PARAMETERS
+    return most_articles(data, split, at_most) * parameters > _LONG_EVIDENCE
+
+
+def evidence_cost(probe: Probe, model: Model, split: Split, masked: bool, done: int = 0) -> Cost:
+    """`done` counts the windows that an interrupted run wrote."""
+    tokens = probe.few.inputs(
+        split, model.reader, whole=probe.few.settings.long == "windows"
+    ).open()
+    windows = [tokens[i] for i in range(len(tokens))]
+    key = (model.reader, masked)  # the variants of one request rank at one speed
+    per_row, per_pair = probe.rate(key, lambda: _time_evidence(probe, model, windows, masked))
+    scale = max(0.0, probe.scale(split) - done / len(windows))
+    seconds = per_row * sum(_rows(window, masked) for window in windows) * scale
+    size = per_pair * sum(len(window.sentences) ** 2 for window in windows) * scale
+    return Cost(seconds / probe.devices.count, size)
+
+
+def _time_evidence(
+    probe: Probe, model: Model, windows: list[TokenDocument], masked: bool
+) -> tuple[float, float]:
+    """Seconds for a row through the encoder, and bytes for a pair of sentences."""
+    from lightning_modules.checkpoint import load_checkpoint
+    from lightning_modules.nn.stas import document_evidence
+    from lightning_modules.trainer import autocast
+
+    if isinstance(model, GivenModel) or model.is_ready():
+        network = load_checkpoint(model.path, model.heads)[0]
+    else:
+        network = model.network_like(probe)
+    network.to(probe.devices.accelerator).eval()
+    probe.devices.prepare_for(network)
+    mask_id = load_tokenizer(model.reader.encoder).vocabulary.mask
+    rows, seconds = 0, 0.0
+    with autocast(probe.devices, probe.few.settings.rank.precision):
+        first = document_evidence(network, windows[0], mask_id, masked=False)  # warms up
+        for window in windows:
+            seconds += timed(partial(document_evidence, network, window, mask_id, masked))
+            rows += _rows(window, masked)
+            if seconds > PROBE_SECONDS:
+                break
+    return seconds / rows, first.attention_logits.nbytes / first.candidates**2
+
+
+def _rows(window: TokenDocument, masked: bool) -> int:
+    """Rows through the encoder: tokens, or a frozen encoder's sentences, for each pass."""
+    n = len(window.sentences)
+    rows = n if window.vectors is not None else sum(map(len, window.sentences))
+    return rows * (n if masked else 1)
