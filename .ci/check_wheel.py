@@ -38,6 +38,7 @@ def main(scratch: Path) -> None:
     before = state(site)  # as root may write there all the same
     (folder := scratch / "empty").mkdir()
     check_origins(python, folder, site, packages)
+    follow_the_manual(python, folder)
     use(python, folder)
     changed = {path for path, _ in before.items() ^ state(site).items()}
     require(not changed, f"the commands changed the installed files {sorted(changed)}")
@@ -105,6 +106,22 @@ def check_origins(python: Path, folder: Path, site: Path, packages: set[str]) ->
     origins = run(folder, python, "-c", code, *sorted(packages), "pytest").splitlines()
     expected = [str(site / package / "__init__.py") for package in sorted(packages)]
     require(origins == [*expected, "None"], f"the environment sees past the wheel: {origins}")
+
+
+def follow_the_manual(python: Path, folder: Path) -> None:
+    """Its first example of Lightning, of results in Python, and of a user's own table."""
+
+    def example(page: str, language: str) -> str:
+        text = (ROOT / "docs" / page).read_text("utf-8")
+        return text.partition(f"```{language}\n")[2].partition("```")[0]
+
+    program = example("lightning.md", "python") + example("python.md", "python")
+    out = run(folder, python, "-c", program)
+    require("test/rouge1" in out and "difference=" in out, f"the programs printed:\n{out}")
+    (folder / "mine.yaml").write_text(example("own-tables.md", "yaml"))
+    (folder / "mine.py").write_text(example("own-tables.md", "python"))
+    out = run(folder, python, "-m", "experiments.run", "mine.yaml", *SMALL.split(), "figures=false")
+    require("decay=0.5" in out, f"the table of a user printed:\n{out}")
 
 
 def use(python: Path, folder: Path) -> None:

@@ -18,6 +18,7 @@ settings (docs/summarize.md has them all):
     with the last model trained:
          stas|stas_one_pass|stas_plus|stas_pacsum|textrank_bert|textrank_skipthought
          |pacsum_bert|pacsum_roberta|verb|svr|multinomial_nb|ensemble
+    or any other row of a table, or your own FILE.py:NAME
   checkpoint=FILE          STAS with this model, ours or the authors'
 """
 

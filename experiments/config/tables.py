@@ -19,6 +19,7 @@ from experiments.config.words import as_written, dotted_entries
 from stas_core import UserError
 from stas_core.files import user_path
 
+FORMAT = 1
 MARGIN = 0.3  # ROUGE points that still count as the same
 GROUPS = {
     "all": ["table1", "table2", "table3", "table4", "table5", "figure4", "controls", "examples"]
@@ -87,6 +88,7 @@ class Table:
     ours: str = "stas"  # the row that stands for the paper's system
     notes: list[str] = field(default_factory=list)
     published: Any = None  # what belongs to no row
+    format: int = FORMAT
     path: str | None = None  # of a user's table, as it was typed
     user_claims: int = 0  # before `rows=` left any out
 
@@ -197,8 +199,13 @@ class _File:
         self.root = root
 
     def table(self, dataset: str | None = None) -> Table:
-        given = self.values(self.root, Table, "a table")
         nodes = {key.value: node for key, node in pairs(self.root)}
+        if "format" in nodes and (version := self._value("format", nodes["format"], int)) > FORMAT:
+            raise UserError(
+                f"{self._path} has table format {version}, and this release reads up to {FORMAT}. "
+                "Upgrade stas-suite."
+            )
+        given = self.values(self.root, Table, "a table")
         if not given.get("rows"):
             raise UserError(f"{self._path} has no rows. List some under `rows:`.")
         if "datasets" not in given and (dataset == "fiction" or given.get("kind") == "fiction"):
@@ -299,6 +306,8 @@ class _File:
         row = replace(row, place=self._place(node) if self._typed else "")
         if row.group not in (groups := _GROUPS_OF_ROWS.get(table.kind, ["paper"])):
             raise self._fault(node, f"this table has no group '{row.group}'. Give {groups[-1]}.")
+        if any(key.startswith("published") and given[key] for key in given) and not table.source:
+            raise self._fault(node, "published figures need a source. Give the table `source:`.")
         if row.genre and table.kind != "beyond":
             raise self._fault(node, "genre is for a table of both news and fiction. Leave it out.")
         if row.supervised and row.method != "quoted":

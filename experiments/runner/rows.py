@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from experiments.config.request import Request
 from experiments.config.settings import Genre
-from experiments.config.tables import Claim, Row, Table, genres_of, load_tables
+from experiments.config.tables import Claim, Row, Table, genres_of, load_tables, table_names
 from experiments.config.values import remedy_among, suggestion
 from experiments.methods.outside import system_name
 from experiments.methods.registry import method_of, named_row
@@ -146,13 +146,17 @@ def _with_options(tables: Sequence[Table], options: dict[str, Any], ids: set[str
 
 
 def _with_source(table: Table) -> Table:
-    """A built-in row brings its published figures to a user's table, and they need a source."""
-    if table.source:
+    """A built-in row brings its published figures to a user's table, and they keep their source."""
+    if table.path is None:
         return table
-    quoting = [row for row in table.rows if row.published or row.published_score]
-    genres = [g for row in quoting for g in genres_of(table, row) if _is_published(row, g)]
-    return replace(table, source="; ".join(_PAPERS[genre] for genre in dict.fromkeys(genres)))
-
-
-def _is_published(row: Row, genre: Genre) -> bool:
-    return bool(row.published_score if genre == "fiction" else row.published)
+    ours = [row for each in load_tables(table_names()) for row in each.rows]
+    sources = [table.source]
+    for row in table.rows:
+        genres = genres_of(table, row)
+        if "news" in genres and row.published and any(row.published == r.published for r in ours):
+            sources.append(_PAPERS["news"])
+        if "fiction" in genres and row.published_score:
+            sources += [_PAPERS["fiction"]] * any(
+                row.published_score == r.published_score for r in ours
+            )
+    return replace(table, source="; ".join(dict.fromkeys(filter(None, sources))))

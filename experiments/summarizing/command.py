@@ -8,7 +8,6 @@ from experiments.config.request import Request
 from experiments.methods.text import Length
 from experiments.summarizing.inputs import read_user_texts
 from experiments.summarizing.summarizer import Outcome, Summarizer, SummarizeSettings
-from reports.html import ShadedText, shaded_page
 from stas_core import UserError
 from stas_core.console import notice, printable, progress
 
@@ -33,7 +32,7 @@ def summarize_files(sources: Sequence[str], pairs: Sequence[str]) -> Iterator[st
             yield outcome
 
     if settings.format == "html":
-        yield from shaded_page(_shaded(each, name) for each in outcomes())
+        yield from _as_html(outcomes(), name)
     elif settings.format == "json":
         yield from (_as_json(each, name) for each in outcomes())
     else:
@@ -84,15 +83,20 @@ def _as_json(outcome: Outcome, method: str) -> str:
     return json.dumps(named | how | vars(outcome.summary))
 
 
-def _shaded(outcome: Outcome, method: str) -> ShadedText:
-    summary, mark = outcome.summary, " (supervised)" if outcome.supervised else ""
-    return ShadedText(
-        outcome.source.place,
-        [f"Method: {method}{mark}. Genre: {summary.genre}.", *summary.notes],
-        summary.sentences,
-        outcome.paragraph_starts,
-        summary.scores,
-        summary.selected,
-        outcome.attention,
-        generated=summary.generated,
-    )
+def _as_html(outcomes: Iterator[Outcome], method: str) -> Iterator[str]:
+    from reports.html import ShadedText, shaded_page
+
+    def shaded(outcome: Outcome) -> ShadedText:
+        summary, mark = outcome.summary, " (supervised)" if outcome.supervised else ""
+        return ShadedText(
+            outcome.source.place,
+            [f"Method: {method}{mark}. Genre: {summary.genre}.", *summary.notes],
+            summary.sentences,
+            outcome.paragraph_starts,
+            summary.scores,
+            summary.selected,
+            outcome.attention,
+            generated=summary.generated,
+        )
+
+    return shaded_page(map(shaded, outcomes))

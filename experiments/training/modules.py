@@ -19,7 +19,7 @@ from experiments.training.data import Articles
 from experiments.training.launch import resolve_devices, run_on_devices
 from lightning_modules.base import SummarizerModule
 from lightning_modules.builtin import BuiltIn
-from lightning_modules.hooks import seed_all
+from lightning_modules.hooks import RESUME_FORMAT, seed_all
 from lightning_modules.recipes import (
     check_hyperparameters,
     check_name,
@@ -182,6 +182,7 @@ class TrainedModule(Training):
 
     def save(self, module: Any, folder: Path) -> None:
         checkpoint = {
+            "format": RESUME_FORMAT,
             "pytorch-lightning_version": pytorch_lightning.__version__,
             "hyper_parameters": dict(module.hparams),
             "state_dict": {key: value.cpu() for key, value in module.state_dict().items()},

@@ -63,6 +63,7 @@ def table(tmp_path):
         ("rows:\n- {id: a, method: lead, supervised: true}", 2, "A method declares it"),
         ("rows:\n- {id: a, method: quoted, published: {cnndm: {test: [1, 2]}}}", 2, "R-L]"),
         ("rows:\n- {id: a, method: quoted, published: {cnn: {test: [1, 2, 3]}}}", 2, "cnndm or"),
+        ("rows:\n- {id: a, method: quoted, published: {nyt: {test: [1, 2, 3]}}}", 2, "`source:`"),
         ("rows: [coverage]\nbaseline: lead", 2, "no row 'lead'. Did you mean lead3?"),
         ("rows: [coverage]\ndataset: nyt", 2, "Did you mean datasets?"),
         ("rows: [coverage]\nkind: fiction\ndatasets: [cnndm]", 3, "is for fiction"),

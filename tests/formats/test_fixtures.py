@@ -6,11 +6,12 @@ import re
 import pytest
 
 from datamodules.fiction.corpus import _SCRAPED_FORMAT
-from datamodules.scraping import manifest as _manifest
+from datamodules.scraping import manifest
 from datamodules.scraping.scraper import _HEAD
+from experiments.config import tables
 from lightning_modules import checkpoint, hooks
 from reports import stored
-from stas_core import store as _store
+from stas_core import store
 from summarizers.coverage import terms
 from sweeps import storage
 from tests.formats.stored import HERE, content, require_fixture
@@ -24,12 +25,15 @@ VERSIONS = [
     ("results/*/examples.json*", stored.FORMAT),
     ("model.safetensors.xz", checkpoint.FORMAT),
     ("interrupted.tar.xz", hooks.RESUME_FORMAT),
-    ("cache.tar.xz", _store._FORMAT),
+    ("stas.ckpt.xz", checkpoint.FORMAT),
+    ("own/model.ckpt", hooks.RESUME_FORMAT),
+    ("own/mine.yaml", tables.FORMAT),
+    ("cache.tar.xz", store._FORMAT),
     ("journal.log", storage.FORMAT),
     ("study.db.xz", storage.FORMAT),
     ("tales/corpus.json", _HEAD["format"]),
     ("tales/corpus.json", _SCRAPED_FORMAT),
-    ("tales.yaml", _manifest._FORMAT),
+    ("tales.yaml", manifest._FORMAT),
     ("coverage/*", terms.FORMAT),
 ]
 FOLDERS = sorted(HERE.glob("v[0-9]*"))

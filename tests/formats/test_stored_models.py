@@ -6,6 +6,7 @@ import safetensors.torch
 import torch
 from safetensors import safe_open
 
+from lightning_modules import Stas
 from tests.formats.stored import ON_ARTICLES, TRAINING, read, require_fixture, shape, unpack
 
 RANKED = ["checkpoint=model.safetensors", "rank.gamma1=0.5", "rank.iterations=2", "format=json"]
@@ -55,3 +56,54 @@ def test_a_newer_resume_point_is_refused_and_kept(user):
     stored = point.read_bytes()
     assert f"{point.name} has resume format 99" in user.refusal("train", *ON_ARTICLES, *TRAINING)
     assert point.read_bytes() == stored
+
+
+def test_a_lightning_checkpoint_of_that_model_gives_them_too(user):
+    unpack("stas.ckpt.xz", "summary.json")
+    old = read("summary.json")
+    Path("article.jsonl").write_text(json.dumps({"sentences": old["sentences"]}))
+    printed = user.ok("summarize", "article.jsonl", "checkpoint=stas.ckpt", *RANKED[1:]).out
+    assert json.loads(printed)["scores"] == pytest.approx(old["scores"], rel=1e-5)
+    assert Stas.load_from_checkpoint("stas.ckpt").hparams["width"] == 4
+
+
+FALLING = """
+import torch, pytorch_lightning as pl
+
+class Falling(pl.LightningModule):
+    def __init__(self, target=-1.0):
+        super().__init__()
+        self.slope = torch.nn.Parameter(torch.tensor(1.0))
+        self.target = target
+
+    def forward(self, document):
+        return self.slope * torch.arange(len(document.sentences))
+
+    def training_step(self, batch):
+        return (self.slope - self.target) ** 2
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), 0.5)
+"""
+
+
+def test_a_users_table_and_its_trained_module_open(user):
+    unpack("own", "articles")
+    Path("own/mine.py").write_text(FALLING)
+    Path("article.txt").write_text("The ferry stops. A bridge opens. It is long.")
+    words = [
+        "article.txt",
+        "method=own/mine.py:Falling",
+        "checkpoint=own/model.ckpt",
+        "format=json",
+    ]
+    assert json.loads(user.ok("summarize", *words).out)["scores"] == [0, -2, -4]
+    user.ok("run", "own/mine.yaml", *ON_ARTICLES, "model.encoder=hashing", "figures=false")
+    results = read("mine/results.json")
+    figures = {row["id"]: row.get("rouge1") for row in results["rows"]}
+    assert figures["falling"] == figures["lead3"] and figures["theirs"] is None
+    assert results["source"] == "An invented paper; Xu et al. (2020)"  # the second is LEAD-3's
+    assert [claim["difference"] for claim in results["claims"]] == [0]
+
+    Path("own/mine.yaml").write_text("format: 99\nnew_key: 1")
+    assert "table format 99" in user.refusal("run", "own/mine.yaml")

@@ -121,10 +121,9 @@ def test_each_lack_of_scores_is_explained():
 
 
 @pytest.mark.filterwarnings("ignore:With only")
-def test_the_documented_examples_of_loading_and_comparing_run(capfd):
-    Workspace(Path("runs"), capfd).ok("run", "table2", "rows=lead3,random")
+def test_the_documented_examples_run():
     page, names = (ROOT / "docs/python.md").read_text(), {}
-    for code in re.findall(r"```python\n(.*?)```", page.partition("## Loading results")[2], re.S):
+    for code in re.findall(r"```python\n(.*?)```", page, re.S):
         exec(code, names)
     assert names["low"] < names["lead"].rouge1 < names["high"]
     gap = names["lead"].rouge1 - names["results"].row("random").rouge1
