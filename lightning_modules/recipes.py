@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 import yaml
 
 from stas_core import UserError
-from stas_core.nested import flatten
+from stas_core.settings import flatten
 
 MODELS = ("stas", "pacsum", "skipthought")
 PROFILES = ("quick", "laptop", "paper")

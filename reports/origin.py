@@ -5,7 +5,7 @@ import shlex
 
 from reports.scale import corpus_name, table_word
 from reports.stored import Record
-from stas_core.nested import flatten
+from stas_core.settings import flatten
 
 
 def table_command(results: Record, name: str | None = None) -> str:

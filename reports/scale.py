@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterable, Sequence
 
 from reports.stored import SUPERVISED, Record
-from stas_core.nested import INCIDENTAL
+from stas_core.settings import INCIDENTAL
 
 DATASETS = {
     "cnndm": "CNN/DailyMail",

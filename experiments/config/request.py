@@ -15,7 +15,7 @@ from experiments.config.values import as_typed, build, keys, suggestion, without
 from experiments.config.words import parse_pairs
 from lightning_modules.recipes import recipe_parts
 from stas_core import UserError
-from stas_core.nested import flatten
+from stas_core.settings import flatten
 
 _PROFILES = Path(__file__).parents[1] / "profiles"
 _CHOOSE_LAYERS = ("profile", "data.own", "dataset", "data.bundled", "model.encoder")

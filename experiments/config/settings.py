@@ -10,7 +10,7 @@ from datamodules.subwords import HASHING
 from experiments.config.values import Written, bounded, input_path, keys
 from stas_core import UserError
 from stas_core.files import user_path
-from stas_core.nested import flatten
+from stas_core.settings import flatten
 from summarizers.fiction.constants import Constants
 
 Profile = Literal["quick", "laptop", "paper"]

@@ -17,7 +17,7 @@ from experiments.config.tables import Row
 from experiments.config.values import Setting, keys, remedy_among, setting_of
 from experiments.methods.text import TextMethod
 from stas_core import UserError
-from stas_core.nested import INCIDENTAL
+from stas_core.settings import INCIDENTAL
 from stas_core.store import Entry
 
 if TYPE_CHECKING:  # `summarize` starts without these

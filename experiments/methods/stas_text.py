@@ -32,7 +32,7 @@ from experiments.training.stas import PAPERS_SWITCHES, checkpoint_path, checkpoi
 from stas_core import Evidence, UserError
 from stas_core.console import notice, progress
 from stas_core.files import file_digest, read_json
-from stas_core.nested import flatten
+from stas_core.settings import flatten
 from summarizers.baselines import position_scores
 from summarizers.stas import PlusRanking, Ranking, StasScorer, departures, ranked_attention
 from sweeps.searches import StasSearch, stas_search

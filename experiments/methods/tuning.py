@@ -25,7 +25,7 @@ from experiments.methods.base import (
 )
 from stas_core.errors import Diverged
 from stas_core.files import read_json, write_json
-from stas_core.nested import INCIDENTAL
+from stas_core.settings import INCIDENTAL
 from stas_core.store import Entry
 from summarizers.selection import Selection, Selector
 from sweeps.objective import Objective, Outcome, TrialFailed, selection_objective

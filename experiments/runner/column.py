@@ -16,6 +16,11 @@ from experiments.methods.stas import StasRanker
 from experiments.methods.stories import ScoreAndSelect
 from experiments.runner.exhibits import Exhibits, error_and_variance, explained, stas_view
 from experiments.runner.figures import (
+    Comparison,
+    Comparisons,
+    Measured,
+    comparisons,
+    judge,
     paired_difference,
     position_figures,
     rouge_figures,
@@ -23,7 +28,6 @@ from experiments.runner.figures import (
 )
 from experiments.runner.grading import grade, why_ungraded
 from experiments.runner.pipeline import Pipeline, Unavailable
-from experiments.runner.verdicts import Comparison, Comparisons, Measured, comparisons, judge
 from experiments.training.data import Stories
 from reports.stored import SUPERVISED
 from stas_core.files import fingerprint

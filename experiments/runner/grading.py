@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from experiments.runner.pipeline import Pipeline
 from reports.scale import PAPER_PARAMETERS, is_papers_count
-from stas_core.nested import INCIDENTAL
+from stas_core.settings import INCIDENTAL
 
 TOLERANCE = 0.3  # ROUGE points, either way
 # With these changed, a run is another draw of the same recipe, or has no bearing on the news.

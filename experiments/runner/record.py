@@ -14,17 +14,16 @@ from experiments.config.values import as_typed, without_passwords
 from experiments.methods.base import Record, System, is_among
 from experiments.methods.tuning import Tuning
 from experiments.runner.column import Column, FictionColumn
-from experiments.runner.figures import interval_method
+from experiments.runner.figures import METHOD, interval_method
 from experiments.runner.grading import TOLERANCE, why_ungraded
 from experiments.runner.pipeline import Pipeline
 from experiments.runner.provenance import environment
-from experiments.runner.verdicts import METHOD
 from experiments.training.base import HISTORY, Training
 from experiments.training.data import SAMPLE_WARNING, STORIES_WARNING, Stories
 from experiments.training.stas import FIXED_BY_CHECKPOINT
 from reports.stored import FORMAT
 from stas_core.files import read_json
-from stas_core.nested import LOCATIONS
+from stas_core.settings import LOCATIONS
 
 _NO_SAY = (*LOCATIONS, "profile", "dataset")
 _MOST_POINTS = 100  # of a curve

@@ -15,7 +15,7 @@ from datamodules.text.genre import Genre
 from datamodules.text.paragraphs import unwrap
 from datamodules.text.processor import TextRecipe, text_processor
 from experiments.methods.text import Passage
-from experiments.summarizing.texts import UserText
+from experiments.summarizing.inputs import UserText
 from stas_core import RunError
 
 Span = tuple[int, int]

@@ -10,8 +10,8 @@ from experiments.config.settings import Settings
 from experiments.config.values import as_typed, bounded
 from experiments.methods.registry import method_of, named_row
 from experiments.methods.text import Attention, Choice, Length, Notes
+from experiments.summarizing.inputs import UserText, user_text
 from experiments.summarizing.sentences import Split, split_text
-from experiments.summarizing.texts import UserText, user_text
 from stas_core import UserError
 from stas_core.console import notice
 from stas_core.summary import Summary

@@ -23,8 +23,8 @@ from datamodules.text.markup import parse_html
 from experiments.methods.stas_text import overlapping_windows
 from experiments.methods.text import Length, Passage, best
 from experiments.summarize import summarize
+from experiments.summarizing.inputs import MOST_CHARACTERS
 from experiments.summarizing.summarizer import usual_length
-from experiments.summarizing.texts import MOST_CHARACTERS
 from stas_core import Document, UserError
 from summarizers.selection import Selector
 from tests.test_structure import NETWORKS, loaded_by

@@ -4,7 +4,7 @@ from scipy.stats import entropy
 
 from experiments.config.tables import Claim, claims_made, load_tables, table_names
 from experiments.methods.base import Scored
-from experiments.runner.verdicts import Measured, comparisons, judge
+from experiments.runner.figures import Measured, comparisons, judge
 
 
 def row(level, trainings="", seeds=1, documents=50, picks=(0, 1, 2)):
