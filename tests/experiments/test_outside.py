@@ -67,3 +67,19 @@ def test_figure4_takes_a_users_picks_but_gives_no_divergence_to_none(workspace, 
     rows = {row["id"]: row for row in workspace.results("figure4")["rows"]}
     assert rows["mine"]["kl"] == rows["lead3"]["kl"] > 0
     assert rows["empty"]["status"] == "unavailable"
+
+
+def test_see_et_als_outputs_get_their_published_scores(workspace, shared_data, tmp_path):
+    """See, Liu and Manning (2017), Table 1: the pointer-generator with coverage."""
+    (outputs := tmp_path / "ptr_gen.jsonl.gz").symlink_to(
+        shared_data / "pointer-generator" / "outputs.jsonl.gz"
+    )
+    corpus = [
+        "data.bundled=false",
+        f"data.cnndm={shared_data / 'cnndm-full-test'}",
+        "data.test=all",
+    ]
+    workspace.ok("run", "table1", "rows=ptr_gen", f"systems={outputs}", "splits=test", *corpus)
+    row = workspace.results("table1")["rows"][0]
+    assert (row["label"], row["documents"]) == ("PTR-GEN, your outputs (supervised)", 11_490)
+    assert [round(row[name], 2) for name in ("rouge1", "rouge2", "rougeL")] == [39.53, 17.28, 36.38]
