@@ -22,7 +22,7 @@ from stas_core.store import Entry, Store
 class Sample:
     """Nothing is read until it is asked for, and then it is cached in `store`."""
 
-    _hides_summaries = False
+    _hides_summaries = _hides_held_out = False
 
     def __init__(
         self,
@@ -50,6 +50,11 @@ class Sample:
 
     def documents(self, split: Split, at_most: int | str | None = "all") -> DocumentFile:
         """Those of the training split have no references."""
+        if self._hides_held_out and split != "train":
+            raise UserError(
+                f"a model is built from the training split alone, and this asked for {split}. "
+                'Read sample.documents("train").'
+            )
         size = self.size(split, at_most)
         if (split, size) not in self._loaded:
             self._loaded[split, size] = load_documents(
@@ -90,6 +95,12 @@ class Sample:
                 self.store, self.corpus, size, self.seed, self.recipe
             )
         return self._loaded["supervised", size]
+
+    def training_only(self) -> Self:
+        """The same sample, but it refuses to give the validation and test documents."""
+        view = copy(self)
+        view._hides_held_out = True
+        return view
 
     def unsupervised(self) -> Self:
         """The same sample, but it refuses to give the training summaries."""

@@ -112,7 +112,7 @@ class SummarizerModule(LightningModule):
     def begin_stage(self, data: SummarizationDataModule, is_fitting: bool) -> None:
         self.check_task(data.task, is_fitting)
         seed_all(data.task.seed)
-        self.initialise(data.sample)
+        self.initialise(data.sample.training_only())
 
     @property
     def _class_name(self) -> str:

@@ -1,5 +1,6 @@
 """What STAS and the sentence encoders share: recipes from settings, and a network built late."""
 
+import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
@@ -16,7 +17,7 @@ from lightning_modules.base import SummarizerModule
 from lightning_modules.checkpoint import FORMAT, KEY
 from lightning_modules.hooks import data_of
 from lightning_modules.nn.pretrained import load_frozen_encoder
-from lightning_modules.recipes import check_hyperparameters, profile_settings
+from lightning_modules.recipes import check_hyperparameters, own_recipes, profile_settings
 from stas_core import Document, UserError
 from stas_core.files import user_path
 
@@ -67,7 +68,17 @@ class BuiltIn(SummarizerModule):
     ) -> Self:
         """The recipe that the commands use with profile=, dataset= and data.bundled=."""
         settings = profile_settings(profile, dataset, bundled) | {"profile": profile}
-        return cls.from_settings(settings, **overrides)
+        return cls.from_settings(settings, **cls.own_hyperparameters(profile) | overrides)
+
+    @classmethod
+    def own_hyperparameters(cls, profile: str) -> dict[str, Any]:
+        """What a user's subclass lays over our recipe: its own defaults, then its `recipes`."""
+        values: dict[str, Any] = {}
+        for each in reversed(cls.__mro__[: cls.__mro__.index(BuiltIn)]):
+            if "__init__" in vars(each) and not each.__module__.startswith(f"{__package__}."):
+                named = inspect.signature(vars(each)["__init__"]).parameters.values()
+                values |= {p.name: p.default for p in named if p.default is not p.empty}
+        return values | dict(own_recipes(cls).get(profile, {}))
 
     @property
     def reader(self) -> Reader:

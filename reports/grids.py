@@ -14,6 +14,7 @@ METRIC_NAMES = {"rouge1": "R-1", "rouge2": "R-2", "rougeL": "R-L"}
 MEASURED = [f"Measured {name}" for name in METRIC_NAMES.values()]
 _PUBLISHED = "Published R-1/2/L"
 _KL_HEADER = ["System", "Measured", "Each seed", "Published"]
+_FEW_TIES = 0.001
 _SYMBOLS = {
     "gamma1": "γ1",
     "gamma2": "γ2",
@@ -181,8 +182,10 @@ def tuned_names(row: Record) -> list[str]:
 def constants_grid(results: Record, dataset: str, *, only_tuned: bool) -> Grid:
     runs: dict[tuple[str, str, int | None], dict[str, Record]] = {}
     for row in (row for row in results["rows"] if row["dataset"] == dataset):
-        for run in (run for run in row.get("seeds", []) if run.get("ranking")):
-            if run.get("tuned") or not only_tuned:
+        for run in row.get("seeds", []):
+            # A flat scorer passes for LEAD-3, so its ties are shown though it has no constants.
+            is_bare_and_tied = not run.get("ranking") and run["tied"] > _FEW_TIES
+            if is_bare_and_tied or (run.get("ranking") and (run.get("tuned") or not only_tuned)):
                 runs.setdefault((row["id"], row["label"], run["seed"]), {})[row["split"]] = run
     splits = list(dict.fromkeys(split for by_split in runs.values() for split in by_split))
     symbols = {} if is_users_table(results) else _SYMBOLS
@@ -213,6 +216,8 @@ def short_value(value: Any) -> str:
 
 def _constants(run: Record, symbols: Mapping[str, str]) -> str:
     """Those that the papers write with a symbol and all that were tuned, or else the fixed ones."""
+    if not run.get("ranking"):
+        return "none"
     values = run["ranking"]
     names = [name for name in dict.fromkeys([*_SYMBOLS, *run.get("tuned", [])]) if name in values]
     if not names and len(values) > _MOST_FIXED:

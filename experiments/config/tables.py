@@ -208,8 +208,8 @@ class _File:
         given = self.values(self.root, Table, "a table")
         if not given.get("rows"):
             raise UserError(f"{self._path} has no rows. List some under `rows:`.")
-        if "datasets" not in given and (dataset == "fiction" or given.get("kind") == "fiction"):
-            given["datasets"] = ["fiction"]
+        if given.get("kind") == "fiction" or dataset in ("fiction", "nyt"):
+            given.setdefault("datasets", ["fiction" if given.get("kind") == "fiction" else dataset])
         if "fiction" in given.get("datasets", []):
             given.setdefault("kind", "fiction" if len(given["datasets"]) == 1 else "beyond")
         if given.get("kind") == "fiction":
@@ -295,7 +295,9 @@ class _File:
         if like and base is None:
             remedy = remedy_among(like, known_ids() if self._typed else _shared_rows())
             raise self._fault(node, f"there is no row '{like}' to be like.{remedy}")
-        if base is None or given.get("method", base.method) != base.method:
+        if like and "method" in given:
+            raise self._fault(node, "`like` gives the method already. Leave out one of the two.")
+        if base is None:
             base = row_of_method(given["id"]) if is_name else Row("", given["id"], given["id"])
             given = {} if is_name else given
         merged = {key: getattr(base, key) | given.get(key, {}) for key in ("settings", "options")}
@@ -310,6 +312,10 @@ class _File:
             raise self._fault(node, "published figures need a source. Give the table `source:`.")
         if row.genre and table.kind != "beyond":
             raise self._fault(node, "genre is for a table of both news and fiction. Leave it out.")
+        if row.method == "quoted" and (row.settings or row.options or row.tune):
+            raise self._fault(
+                node, "a quoted row runs nothing. Leave out its settings and options."
+            )
         if row.supervised and row.method != "quoted":
             raise self._fault(node, "only a quoted row says `supervised`. A method declares it.")
         return row
@@ -323,7 +329,7 @@ class _File:
             raise self._fault(node, f"this claim has no `{key}`. Add it.")
         if self._typed and given.setdefault("by", "user") != "user":
             raise self._fault(node, "the claims of your own table are yours. Leave `by` out.")
-        given.setdefault("datasets", table.datasets[:1])
+        given.setdefault("datasets", table.datasets if self._typed else table.datasets[:1])
         claim = Claim(**given)
         self._check_rows([claim.first, *claim.second], table, node)
         methods = {row.id: row.method for row in table.rows}

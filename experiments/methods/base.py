@@ -108,6 +108,15 @@ class Method(ABC):
         """All that names its code."""
         return {"method": self.row.method}
 
+    def description(self) -> Record:
+        """All that decides its summaries besides the documents, told without training anything."""
+        read = {key: value for key, value in self.settings.flat().items() if self.is_read(key)}
+        settings = {k: v for k, v in read.items() if not k.startswith((*INCIDENTAL, "seeds"))}
+        return self.identity() | {"options": self.options, "settings": settings}
+
+    def label(self) -> str:
+        return self.row.label
+
     def default(self, key: str) -> Any:
         """The value of an option or setting if it were not tuned. None if there is none."""
         return self.settings.flat().get(key)
@@ -134,19 +143,6 @@ class Method(ABC):
 
     def remade(self, row: Row, request: Request[Any]) -> Self:
         return type(self)(row, request, self.genre)
-
-    def check_space(self) -> None:
-        """Try each choice, and each end of a range, so that no trial is refused hours later."""
-        from sweeps.space import Choices
-
-        ends = {
-            key: each.values if isinstance(each, Choices) else (each.low, each.high)
-            for key, each in self.space.items()
-        }
-        firsts = {key: values[0] for key, values in ends.items()}
-        for key, values in ends.items():
-            for value in values:
-                self.with_values(firsts | {key: value})
 
     def is_read(self, key: str) -> bool:
         if self.genre == "fiction" and key in _NOT_FOR_STORIES:

@@ -40,6 +40,10 @@ class Lead(Method):
     def reads(self) -> tuple[str, ...]:
         return ("fiction.word_limit",) if self.genre == "fiction" else ()
 
+    def label(self) -> str:
+        is_misnamed = self.genre == "fiction" and self.row.label == "LEAD-3"
+        return "Opening, to the word limit" if is_misnamed else self.row.label
+
     def system(self, setup: Setup) -> System:
         if self.genre == "news":
             return _Fixed(setup, {"method": "lead"}, lambda each: lead(each, SENTENCES))

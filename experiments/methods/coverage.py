@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from evaluation.scoring import SelectionScorer
 from experiments.config.settings import Genre
 from experiments.methods.base import Method, Record, Setup, Summaries, System, extracts, written
@@ -48,6 +50,10 @@ class Coverage(Method):
             }
             | {f"learning.{name}": bool for name in learning}
         )
+
+    def description(self) -> Record:
+        files = [file_digest(path) for path in (shipped.CONSTANTS, shipped.STATISTICS)]
+        return super().description() | {"version": shipped.VERSION, "shipped": files}
 
     def default(self, key: str) -> Any:
         part, _, name = key.partition(".")
@@ -101,6 +107,15 @@ def _choose(passage: Passage, length: Length) -> Choice:
         passage.sentences, passage.genre, count=length.sentences, words=length.words
     )
     return Choice([int(pick) for pick in picks], scores)
+
+
+def _checked(rates: np.ndarray, goal: Goal) -> np.ndarray:
+    if not (np.isfinite(rates).all() and (rates >= 0).all() and goal.summary_length >= 0):
+        raise UserError(
+            "with these options, expected coverage has a rate or a length that is negative or not "
+            "finite. Give values nearer to those in docs/coverage.md."
+        )
+    return rates
 
 
 def _opening(sentences: Any, room: int) -> list[str]:
@@ -169,7 +184,8 @@ class NewsCoverage(CoverageSystem):
     def picks(self, split: Split, values: Params, changes: Changes) -> Picks:
         constants = NewsConstants(**{**values, **changes.get("constants", {})})
         goal = replace(constants.goal(), **changes.get("goal", {}))
-        rates = self.model(split).rates(constants)
+        with np.errstate(all="ignore"):
+            rates = _checked(self.model(split).rates(constants), goal)
         return select(self.texts(split), rates, goal, count=SENTENCES)
 
 
@@ -189,6 +205,7 @@ class FictionCoverage(CoverageSystem):
         return super().basis(split) | {"learned from": learned_from, "words": self._words}
 
     def learned(self, **options: bool) -> Statistics:
+        self.data.check_supervised()  # even if the cache has them
         stories = self.data.entry("train").fingerprint
         recipe = {"version": shipped.VERSION, "stories": stories, "options": options}
         entry = self.data.store.entry("term-statistics", **recipe)
@@ -201,7 +218,7 @@ class FictionCoverage(CoverageSystem):
         constants = FictionConstants(**{**values, **changes.get("constants", {})})
         goal = replace(constants.goal(), **changes.get("goal", {}))
         rates, goal = shipped.stretched(model.rates(constants), goal, self._words / WORDS)
-        return select(self.texts(split), rates, goal, words=self._words)
+        return select(self.texts(split), _checked(rates, goal), goal, words=self._words)
 
     def _learn(self, options: Mapping[str, bool]) -> Statistics:
         return learn(self.data.documents("train"), **options)

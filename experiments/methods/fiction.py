@@ -9,7 +9,9 @@ import numpy as np
 from datamodules.corpora.corpus import Split
 from datamodules.fiction.english import load_english
 from datamodules.fiction.tagging import tag_sentences
-from experiments.config.settings import ScorerName
+from experiments.config.request import Request
+from experiments.config.settings import Genre, ScorerName
+from experiments.config.tables import Row
 from experiments.methods.base import Method, Record, Setup, System
 from experiments.methods.cached import Cached, Recipe, Tuned
 from experiments.methods.stories import (
@@ -20,6 +22,7 @@ from experiments.methods.stories import (
     story_settings,
 )
 from experiments.methods.text import Choice, Length, Passage, TextMethod, best
+from stas_core import UserError
 from stas_core.console import notice, progress
 from stas_core.document import English, Story
 from stas_core.files import read_json, user_path
@@ -36,6 +39,13 @@ _TAGGED_AT_ONCE = 200
 
 class FictionScorer(Method):
     genres = ("fiction",)  # they read tags and paragraphs, which only stories are given
+
+    def __init__(self, row: Row, request: Request[Any], genre: Genre | None) -> None:
+        if genre == "news" and row.id == "textrank":
+            raise UserError(
+                "this is the TextRank that is for fiction. For news, give textrank_tfidf."
+            )
+        super().__init__(row, request, genre)
 
     @property
     def scorer(self) -> str:
@@ -117,6 +127,7 @@ class PapersScorer(StoryScorer):
     def fitted(self, values: Mapping[str, Any], *, keep: bool = True) -> Fitted:
         if SCORERS[self._name].fit is None:
             return None
+        self._stories.check_supervised()  # even if the cache has the model
         stories, own = self._stories, {key: values[key] for key in self.defaults}
 
         def learn() -> Fitted:

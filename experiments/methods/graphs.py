@@ -12,7 +12,7 @@ from experiments.config.request import Request
 from experiments.config.settings import Genre
 from experiments.config.tables import Row
 from experiments.methods.base import CANDIDATES, SWEEP, TRAINING, Method, Record, Setup, System
-from experiments.methods.cached import Cached, Recipe
+from experiments.methods.cached import Cached, Recipe, Tuned
 from experiments.methods.candidates import Candidates
 from experiments.methods.graphs_text import CENTRALITIES, GraphOnText
 from experiments.methods.stas import Stas, StasRanker
@@ -154,9 +154,16 @@ class Combination(Stas):
         part = Row(row.id, row.label, "pacsum", options=own)
         self._pacsum = PacSum(part, request.overriding(row.settings) if genre else request, genre)
         super().__init__(row, request, genre)
+        self._fixed = {key: value for key, value in self.options.items() if key == "weight"}
+        if not 0 <= self._fixed.get("weight", 0) <= 1:
+            raise UserError(f"weight={self._fixed['weight']} is out of range. Give 0 to 1.")
 
     def declared(self) -> dict[str, Any]:
-        return super().declared() | {key: self._pacsum.declared()[key] for key in _OF_ITS_PACSUM}
+        return (
+            super().declared()
+            | {"weight": float}
+            | {key: self._pacsum.declared()[key] for key in _OF_ITS_PACSUM}
+        )
 
     def reads(self) -> tuple[str, ...]:
         return (*super().reads(), *self._pacsum.reads())
@@ -168,7 +175,8 @@ class Combination(Stas):
         return ["validation", *super().splits(), *self._pacsum.splits()]
 
     def system(self, setup: Setup) -> System:
-        return _Mixed(self.ranker(setup), self._pacsum.ranker(setup))
+        search = Search(self._fixed, {}, []) if self._fixed else combination_search()
+        return _Mixed(self.ranker(setup), self._pacsum.ranker(setup), search)
 
     def for_text(self, name: str) -> TextMethod:
         request = self.request
@@ -179,6 +187,7 @@ class Combination(Stas):
             return stas.is_behind(first) and pacsum.is_behind(second)
 
         tuned = Cached(request).tuned(is_theirs, {"weight": 0.9})
+        tuned = Tuned(self._fixed, "as given") if self._fixed else tuned
         notice(f"Mixing them with STAS's {tuned}.")
 
         def choose(passage: Passage, length: Length) -> Choice:
@@ -278,9 +287,9 @@ class _GraphRanker(Ranker):
 
 
 class _Mixed(Ranker):
-    def __init__(self, stas: StasRanker, pacsum: _GraphRanker) -> None:
+    def __init__(self, stas: StasRanker, pacsum: _GraphRanker, search: Search) -> None:
         super().__init__(stas.data)
-        self._stas, self._pacsum, self.search = stas, pacsum, combination_search()
+        self._stas, self._pacsum, self.search = stas, pacsum, search
 
     @property
     def seed(self) -> int | None:

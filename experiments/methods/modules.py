@@ -3,12 +3,14 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
 from datamodules.corpora.corpus import Split
+from datamodules.subwords import HASHING
 from experiments.config.request import Request
 from experiments.config.settings import Genre
 from experiments.config.tables import Row
@@ -32,6 +34,7 @@ from experiments.training.modules import (
     values_of,
 )
 from experiments.training.stas import checkpoint_path
+from lightning_modules.builtin import BuiltIn
 from lightning_modules.recipes import hyperparameters
 from stas_core import UserError
 from stas_core.console import notice
@@ -50,12 +53,17 @@ class Module(OwnMethod):
     def __init__(self, row: Row, request: Request[Any], genre: Genre | None, code: Code) -> None:
         self.kind = summarizer_class(code)
         super().__init__(row, request, genre, code)
+        chosen = {*self.options, *self.space}
+        for name in (
+            name for name in chosen & LENT.keys() if LENT[name] in {*row.settings, *self.space}
+        ):
+            raise UserError(f"{name} and {LENT[name]} are one value. Leave out one of the two.")
         if genre and not self.space:
             _ = self.values
 
     @cached_property
     def values(self) -> dict[str, Any]:
-        given = {key for key in LENT.values() if self.request.is_given(key)}
+        given = {key for key in self.settings.flat() if self.request.is_given(key)}
         return values_of(self.kind, self.settings, given, self.arguments)
 
     @property
@@ -77,8 +85,12 @@ class Module(OwnMethod):
         except UserError:  # a hyperparameter with no default, which is only tuned
             return None
 
+    def description(self) -> Record:
+        return super().description() | {"hyperparameters": self.values}
+
     def reads(self) -> tuple[str, ...]:
-        selection = story_settings(self) if self.genre == "fiction" else ()
+        blocking = () if issubclass(self.kind, BuiltIn) else ("rank.blocking",)  # STAS has its own
+        selection = story_settings(self) if self.genre == "fiction" else blocking
         return (*TRAINING, *_INHERITED.get(getattr(self.kind, "kind", ""), ()), *selection)
 
     def trained_by(self) -> tuple[str, ...]:
@@ -106,6 +118,8 @@ class Module(OwnMethod):
         )
         checkpoint = read_checkpoint(path)
         with self.code.blamed():
+            if self.request.is_given("rank.blocking"):
+                tuned["blocking"] = self.settings.rank.blocking
             module = built(
                 self.kind, {**checkpoint.get("hyper_parameters", {}), **tuned, **self.arguments}
             )
@@ -148,6 +162,8 @@ class _OfModule(Outputs):
     def __init__(self, trained: TrainedModule) -> None:
         super().__init__()
         self.trained = trained
+        if (name := trained.values.get("encoder")) and trained.values.get("frozen") is True:
+            self.encoder = "hashed words" if name == HASHING else f"frozen {Path(str(name)).name}"
 
     def basis(self, split: Split) -> Record:
         return {"outputs": self.trained.outputs_entry(split).fingerprint}
@@ -174,6 +190,10 @@ class _OnNews(System):
     def __init__(self, setup: Setup, outputs: _OfModule) -> None:
         super().__init__(setup.data)
         self._outputs = outputs
+
+    @property
+    def encoder(self) -> str | None:
+        return self._outputs.encoder
 
     def recipe(self, split: Split) -> Record:
         return self._outputs.basis(split)

@@ -37,7 +37,7 @@ from sweeps.searches import StasSearch
 from sweeps.space import Params, Search
 
 _CONSTANTS = ("gamma1", "gamma2", "iterations", "temperature")
-_TRAINED_ANEW = (*FIXED_BY_CHECKPOINT, "trainer.", "data.skip_bylines")
+_TRAINED_ANEW = (*FIXED_BY_CHECKPOINT, "trainer.", "data.skip_bylines", "seed")
 _OF_THE_MODEL = ("model.", "loss.", "optim.", "validate.", *TRAINING)
 
 

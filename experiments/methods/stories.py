@@ -40,6 +40,7 @@ class StoryScorer(ABC):
 
     defaults: Params
     space: dict[str, Dimension]  # what may be tuned
+    encoder: str | None = None  # for a row's label
 
     @abstractmethod
     def basis(self, split: Split) -> Record:
@@ -65,6 +66,7 @@ class FromArticles(StoryScorer):
     def __init__(self, ranker: Any, defaults: Params) -> None:
         self.ranker, self.defaults, self.space = ranker, defaults, ranker.search.space
         self._scorers: dict[Split, Any] = {}
+        self.encoder = ranker.encoder
 
     def basis(self, split: Split) -> Record:
         return self.ranker.story_basis(split)
@@ -101,13 +103,15 @@ class ScoreAndSelect(Tuning):
         self.scorer, self._selector = scorer, selector
         defaults = {key: getattr(settings.fiction, key) for key in USES[selector]} | scorer.defaults
         space = scorer.space | dimensions(selector, settings.fiction)
-        free = {k: each for k, each in space.items() if not method.request.is_given(f"fiction.{k}")}
-        free = free if method.options.get("tuned") else {}
+        given = {key for key in space if method.is_read(f"fiction.{key}")}
+        given = {key for key in given if method.request.is_given(f"fiction.{key}")}
+        is_tuned = method.options.get("tuned")
+        free = {key: each for key, each in space.items() if is_tuned and key not in given}
         self.search, self._defaults = search_around(defaults, free), defaults
 
     @property
     def encoder(self) -> str | None:
-        return self.scorer.ranker.encoder if isinstance(self.scorer, FromArticles) else None
+        return self.scorer.encoder
 
     def basis(self, split: Split) -> Record:
         stories = self.data.entry(split).fingerprint

@@ -13,6 +13,7 @@ import numpy as np
 
 from evaluation.scoring import METRICS, SelectionScorer, signature
 from experiments.methods.base import (
+    SWEEP,
     Extractive,
     Method,
     Record,
@@ -23,9 +24,9 @@ from experiments.methods.base import (
     at_row,
     is_among,
 )
+from experiments.methods.text import TextMethod
 from stas_core.errors import Diverged
 from stas_core.files import read_json, write_json
-from stas_core.settings import INCIDENTAL
 from stas_core.store import Entry
 from summarizers.selection import Selection, Selector
 from sweeps.objective import Objective, Outcome, TrialFailed, selection_objective
@@ -141,21 +142,66 @@ class Ranker(Tuning, Extractive):
         )
 
 
+class TunedMethod(Method):
+    """A row with `tune`. It reads, trains and is supervised by whatever any of its trials is."""
+
+    def __init__(self, method: Method) -> None:
+        """Each choice, and each end of a range, is checked now and not hours later."""
+        vars(self).update(vars(method))
+        self.untuned, self.uses_stas = method, method.uses_stas  # type: ignore[misc]
+        ends = {key: _ends(each) for key, each in method.space.items()}
+        self.first = {key: values[0] for key, values in ends.items()}
+        trials = (self.first | {key: value} for key, values in ends.items() for value in values)
+        self._trials = list(map(method.with_values, trials))
+
+    @property
+    def supervised(self) -> bool:
+        return any(each.supervised for each in self._trials)
+
+    def declared(self) -> dict[str, Any]:
+        return self.untuned.declared()
+
+    def reads(self) -> tuple[str, ...]:
+        return (*SWEEP, *(key for each in self._trials for key in each.reads()))
+
+    def trained_by(self) -> tuple[str, ...]:
+        return tuple(key for each in self._trials for key in each.trained_by())
+
+    def splits(self) -> list[Split]:
+        own = (split for each in self._trials for split in each.splits())
+        return list(dict.fromkeys(["validation", *own]))
+
+    def obstacle(self, checkpoint: Any) -> str | None:
+        return self.untuned.obstacle(checkpoint)
+
+    def description(self) -> Record:
+        return self.untuned.identity() | {"trials": [each.description() for each in self._trials]}
+
+    def label(self) -> str:
+        return self.untuned.label()
+
+    def system(self, setup: Setup) -> System:
+        return Swept(self, setup)
+
+    def for_text(self, name: str) -> TextMethod:
+        return self.untuned.for_text(name)
+
+
 class Swept(Tuning):
-    """A row with `tune`. Each trial is a whole system, trained and tuned as any row's would be.
+    """Each trial is a whole system, trained and tuned as any row's would be.
 
     Where the search reaches a training, a trial is scored early too, and a poor one is pruned.
     """
 
-    def __init__(self, method: Method, setup: Setup) -> None:
+    def __init__(self, method: TunedMethod, setup: Setup) -> None:
         super().__init__(setup.data)
         self._method, self._setup = method, setup
-        defaults = {key: method.default(key) for key in method.space}
+        defaults = {key: method.untuned.default(key) for key in method.space}
         unset = [k for k, v in defaults.items() if not _may_be_tried(v, method.space[k])]
         self.search = (
             Search({}, method.space, []) if unset else search_around(defaults, method.space)
         )
-        self._first = {key: _some_value(each) for key, each in method.space.items()}
+        self._first = method.first
         self._retrains = any(is_among(key, method.trained_by()) for key in method.space)
 
     @cached_property
@@ -172,23 +218,11 @@ class Swept(Tuning):
 
     def basis(self, split: Split) -> Record:
         method, checkpoint = self._method, self._setup.checkpoint
-        is_open = {*method.space, "seeds"}
-        settings = {
-            key: value
-            for key, value in self.settings.flat().items()
-            if method.is_read(key) and key not in is_open and not key.startswith(INCIDENTAL)
-        }
-        documents = [self.data.entry(each).fingerprint for each in (split, *method.splits())]
+        documents = [self.data.entry(each).fingerprint for each in method.splits()]
         if method.supervised:
             documents.append(self.data.articles.sample.supervised_entry().fingerprint)
-        return method.identity() | {
-            "swept": 1,
-            "options": method.options,
-            "tune": method.row.tune,
-            "settings": settings,
-            "documents": documents,
-            "checkpoint": checkpoint and checkpoint.identity,
-        }
+        own = {"swept": 1, "documents": documents, "checkpoint": checkpoint and checkpoint.identity}
+        return method.description() | own
 
     def knows_basis(self) -> bool:
         return True
@@ -244,9 +278,9 @@ class Swept(Tuning):
 
     def _system(self, params: Mapping[str, Any], share: float | None = None) -> System:
         with at_row(self._method.row):
-            method = self._method.with_values(params)
+            method = self._method.untuned.with_values(params)
         settings = replace(method.settings, seed=self.settings.seed)
-        data = self.data.for_row(settings, supervised=self._method.supervised)
+        data = self.data.for_row(settings, supervised=method.supervised)
         return method.system(replace(self._setup, data=data, share=share))
 
     def _rungs(self, params: Mapping[str, Any]) -> Generator[Outcome, None, None]:
@@ -272,5 +306,5 @@ def _may_be_tried(default: Any, dimension: Any) -> bool:
     return is_number or isinstance(dimension, Choices)
 
 
-def _some_value(dimension: Any) -> Any:
-    return dimension.values[0] if isinstance(dimension, Choices) else dimension.low
+def _ends(dimension: Any) -> tuple[Any, ...]:
+    return dimension.values if isinstance(dimension, Choices) else (dimension.low, dimension.high)

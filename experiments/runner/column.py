@@ -140,7 +140,8 @@ class Column:
 
     def _label(self, row: Row) -> str:
         encoder = self.systems[row.id][0].encoder if row.id in self.systems else None
-        label = row.label.removesuffix(SUPERVISED) if self._is_supervised(row) else row.label
+        label = row.label if row.method == "quoted" else self.pipeline.method(row).label()
+        label = label.removesuffix(SUPERVISED) if self._is_supervised(row) else label
         return label + (f" [{encoder}]" if encoder else "") + SUPERVISED * self._is_supervised(row)
 
     def _figures(self, row: Row) -> Record:

@@ -11,7 +11,7 @@ from experiments.config.settings import Settings
 from experiments.config.tables import Row, Table
 from experiments.methods.base import Method, Setup, System, at_row
 from experiments.methods.registry import method_of
-from experiments.methods.tuning import Swept
+from experiments.methods.tuning import TunedMethod
 from experiments.training.data import Data, find_corpus, open_articles, open_fiction_stories
 from experiments.training.stas import GivenModel
 from stas_core import UserError
@@ -74,9 +74,9 @@ class Pipeline:
 
     def method(self, row: Row) -> Method:
         if repr(row) not in self._methods:
-            method = self._methods[repr(row)] = method_of(row, self.request, self.genre)
+            method = method_of(row, self.request, self.genre)
             with at_row(row):
-                method.check_space()
+                self._methods[repr(row)] = TunedMethod(method) if method.space else method
         return self._methods[repr(row)]
 
     def open(self, *, is_optional: bool = False) -> "Pipeline":
@@ -94,7 +94,7 @@ class Pipeline:
         if self.genre == "news" and getattr(settings.data, settings.dataset):
             needs_training = self.checkpoint is None and settings.dataset == "cnndm"
             self._can_train = needs_training or find_corpus(settings, []).has("train")
-        needed = [split for row in self.rows for split in self._splits_for(row)]
+        needed = [split for row in self.rows for split in self.method(row).splits()]
         readable = (split for split in needed if split != "train" or self._can_train)
         self.splits = list(dict.fromkeys([*self.reported, *readable]))
         opener = open_fiction_stories if self.genre == "fiction" else open_articles
@@ -126,8 +126,7 @@ class Pipeline:
     def _seeds(self, row: Row) -> list[System]:
         method = self.method(row)
         first, count = method.settings.seed, method.settings.seeds if method.trained_by() else 1
-        setups = [self.setup(method, seed) for seed in range(first, first + count)]
-        return [Swept(method, each) if method.space else method.system(each) for each in setups]
+        return [method.system(self.setup(method, seed)) for seed in range(first, first + count)]
 
     def _is_on(self, row: Row) -> bool:
         """Two settings turn off rows of the built-in fiction table."""
@@ -137,12 +136,8 @@ class Pipeline:
         is_off = method.uses_stas and not settings.fiction.stas
         return not is_off and not (method.options.get("tuned") and settings.sweep.trials == 0)
 
-    def _splits_for(self, row: Row) -> list[Split]:
-        method = self.method(row)
-        return ["validation", *method.splits()] if method.space else method.splits()
-
     def _obstacle(self, row: Row) -> str | None:
-        if not self._can_train and "train" in self._splits_for(row):
+        if not self._can_train and "train" in self.method(row).splits():
             other_way = ", or a checkpoint=" if row.method == "stas" else ""
             return (
                 f"It needs training articles, and data.{self.settings.dataset} has none. Give a "

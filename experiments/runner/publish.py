@@ -33,7 +33,7 @@ def publish(
     output, new = settings.output_folder, _figures(results)
     with output_lock(output):
         stored = _stored_figures(output / name)
-        if stored is not None and new < stored:
+        if settings.rows and stored is not None and new < stored:
             notice(f"{output / name} has these rows and more, so it stays as it is.")
             output = output / "rows"
         experiment = Experiment(output / name, results, **details)

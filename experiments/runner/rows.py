@@ -7,7 +7,7 @@ from typing import Any, Literal
 from experiments.config.request import Request
 from experiments.config.settings import Genre
 from experiments.config.tables import Claim, Row, Table, genres_of, load_tables, table_names
-from experiments.config.values import remedy_among, suggestion
+from experiments.config.values import as_typed, remedy_among, suggestion
 from experiments.methods.outside import system_name
 from experiments.methods.registry import method_of, named_row
 from experiments.runner.pipeline import datasets_of, request_for
@@ -23,11 +23,11 @@ def tables_of(names: Sequence[str], request: Request[Any]) -> list[Table]:
     settings = request.settings
     tables = load_tables(names, request.typed.get("dataset"))
     tables = _with_systems(tables, settings.systems, settings.dataset)
-    every_id = {row.id for table in tables for row in table.rows}
+    whole = tables
     if settings.rows is not None:
         added = [system_name(source) for source in settings.systems]
         tables = _with_only(tables, settings.rows, added, request)
-    tables = _with_options(tables, settings.options, every_id)
+    tables = _with_options(tables, settings.options, whole)
     order = {"fiction": 1, "beyond": 2}
     return sorted(map(_with_source, tables), key=lambda table: order.get(table.kind, 0))
 
@@ -125,24 +125,44 @@ def _joined_by(name: str, tables: Sequence[Table], request: Request[Any]) -> lis
     return joined
 
 
-def _with_options(tables: Sequence[Table], options: dict[str, Any], ids: set[str]) -> list[Table]:
+def _with_options(
+    tables: Sequence[Table], options: dict[str, Any], whole: Sequence[Table]
+) -> list[Table]:
     """`options.ROW.NAME=VALUE` sets a method's own option, and so ends any tuning of it."""
-    ids = ids | {row.id for table in tables for row in table.rows}
+    ids = [row.id for table in tables for row in table.rows if row.method != "quoted"]
     by_row: dict[str, dict[str, Any]] = {}
     for key, value in options.items():
         row_id, _, name = key.partition(".")
+        if row_id not in ids and any(row.id == row_id for table in whole for row in table.rows):
+            raise UserError(
+                f"options.{key} is for a row that this run does not measure. Leave it out."
+            )
         if row_id not in ids or not name:
-            remedy = remedy_among(row_id, sorted(ids)) if name else ""
+            remedy = remedy_among(row_id, ids) if name else ""
             raise UserError(f"options.{key} names no row. Write options.ROW.NAME=VALUE.{remedy}")
         by_row.setdefault(row_id, {})[name] = value
 
     def changed(row: Row) -> Row:
+        """It is another system now, so it takes neither that one's name nor its figures."""
         if not (own := by_row.get(row.id)):
             return row
-        tune = {key: each for key, each in row.tune.items() if key not in own}
-        return replace(row, options=row.options | own, tune=tune)
+        return replace(
+            row,
+            label=f"{row.id} with {' '.join(f'{k}={as_typed(v)}' for k, v in own.items())}",
+            options=row.options | own,
+            tune={key: each for key, each in row.tune.items() if key not in own},
+            published={},
+            published_kl=None,
+            published_score=None,
+        )
 
-    return [replace(table, rows=list(map(changed, table.rows))) for table in tables]
+    def still_stands(claim: Claim) -> bool:
+        return claim.by == "user" or not by_row.keys() & {claim.first, *claim.second}
+
+    return [
+        replace(t, rows=list(map(changed, t.rows)), claims=list(filter(still_stands, t.claims)))
+        for t in tables
+    ]
 
 
 def _with_source(table: Table) -> Table:

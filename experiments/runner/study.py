@@ -6,13 +6,13 @@ from typing import Any, Literal
 from evaluation.scoring import signature
 from experiments.config.request import Request
 from experiments.config.settings import Settings, SweepSettings
-from experiments.config.tables import Row, load_tables
+from experiments.config.tables import Row, Table, load_tables
 from experiments.config.values import Written, as_typed, remedy_among
 from experiments.methods.base import Record
 from experiments.methods.registry import named_row
 from experiments.methods.stas import StasRanker
 from experiments.methods.tuning import Swept, Tuning
-from experiments.runner.pipeline import Pipeline, Unavailable, request_for
+from experiments.runner.pipeline import Pipeline, Unavailable, datasets_of, request_for
 from experiments.runner.plan import Plan
 from experiments.training.data import SAMPLE_WARNING
 from reports.page import Grid
@@ -43,8 +43,13 @@ def sweep(request: Request[SweepCommandSettings], table: str | None) -> tuple[Tu
     """The system that was tuned, and the study as `format=json` prints it."""
     asked = request.settings
     request = replace(request, typed=request.typed | {"splits": ["validation"]})
-    row = _row(asked, table)
-    pipeline = Pipeline(request_for(asked.dataset, request), [row]).open()
+    own = load_tables([table], request.typed.get("dataset"))[0] if table else None
+    row, dataset = _row(asked, own), datasets_of(own, request)[0] if own else asked.dataset
+    if own and row.genre == "fiction":
+        dataset = "fiction"
+    pipeline = Pipeline(request_for(dataset, request, own), [])
+    pipeline.rows = [row]  # which no setting turns off here
+    pipeline.open()
     systems = pipeline.systems(row)
     if isinstance(systems, Unavailable):
         raise UserError(f"{row.id} cannot be swept here. {systems.reason}")
@@ -127,7 +132,7 @@ def as_text(system: Tuning, record: Record) -> str:
     return "\n".join(lines)
 
 
-def _row(asked: SweepCommandSettings, table: str | None) -> Row:
+def _row(asked: SweepCommandSettings, table: Table | None) -> Row:
     if table is None:
         is_stas = asked.method == "stas"  # with the typed settings, and none of a row's own
         row = (
@@ -136,10 +141,12 @@ def _row(asked: SweepCommandSettings, table: str | None) -> Row:
             else named_row(asked.method, asked.corpus_genre, "method")
         )
     else:
-        rows = {row.id: row for row in load_tables([table], asked.dataset)[0].rows}
+        rows = {row.id: row for row in table.rows}
         if asked.method not in rows:
             remedy = remedy_among(asked.method, rows)
-            raise UserError(f"{table} has no row '{asked.method}'. Name one as method=.{remedy}")
+            raise UserError(
+                f"{table.name} has no row '{asked.method}'. Name one as method=.{remedy}"
+            )
         row = rows[asked.method]
     if row.method == "quoted":
         raise UserError(f"{row.id} is only quoted from a paper. Choose another method.")
@@ -160,7 +167,12 @@ def _as_settings(system: Tuning, pipeline: Pipeline, row: Row, best: Record) -> 
             return f"options.{row.id}.{name}"
         return next((k for k in (name, f"fiction.{name}", f"rank.{name}") if k in settings), name)
 
-    return {key_of(name): best[name] for name in system.search.space}
+    # A trial of a sweep over settings has tuned its own constants too.
+    inner = system.best if isinstance(system, Swept) else None
+    more = (
+        _as_settings(inner, pipeline, row, inner.constants()) if isinstance(inner, Tuning) else {}
+    )
+    return {key_of(name): best[name] for name in system.search.space} | more
 
 
 def _cell(name: str, value: Any) -> str:

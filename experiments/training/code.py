@@ -3,7 +3,7 @@
 Only a table or a command names code. Results and checkpoints never do.
 """
 
-import os
+import site
 import sys
 import traceback
 from collections.abc import Iterator
@@ -18,11 +18,16 @@ from experiments.config.values import remedy_among
 from stas_core import RunError, UserError
 from stas_core.files import file_digest, fingerprint, user_path
 
+_OURS = (
+    *("stas_core", "datamodules", "evaluation", "summarizers", "lightning_modules"),
+    *("sweeps", "reports", "experiments"),
+)
+
 
 @dataclass(frozen=True)
 class _File:
     module: ModuleType
-    digests: dict[Path, str]  # its own, and those of the files beside it that it imports
+    digests: dict[Path, str]  # its own, and those of the user's files that it imports
 
     def is_stale(self) -> bool:
         return any(not path.is_file() or file_digest(path) != d for path, d in self.digests.items())
@@ -103,32 +108,31 @@ def _run(path: Path) -> _File:
     module = ModuleType(f"_own_{fingerprint(str(path))}")
     module.__file__, digest = str(path), file_digest(path)
     sys.modules[module.__name__] = module  # where dataclasses and pickle look for it
-    hidden, writes_bytecode = _take_modules(path.parent), sys.dont_write_bytecode
-    sys.path.append(str(path.parent))
+    folders, search, writes_bytecode = [path.parent], list(sys.path), sys.dont_write_bytecode
+    hidden = _take_modules(folders)
+    sys.path.insert(0, str(path.parent))
     sys.dont_write_bytecode = True
     invalidate_caches()
     try:
         with _blamed([path], " as it was loaded"):
             exec(compile(path.read_bytes(), path, "exec"), vars(module))
     finally:
-        sys.path.pop()
-        sys.dont_write_bytecode = writes_bytecode
-        imported = _take_modules(path.parent)  # so that the next load reads them again
+        folders += [Path(each) for each in sys.path if each not in search]  # which it may add
+        sys.path[:], sys.dont_write_bytecode = search, writes_bytecode
+        imported = _take_modules(folders)  # so that the next load reads them again
         sys.modules.update(hidden)
-    files = sorted(Path(str(each.__file__)) for each in imported.values())
+    files = sorted(Path(str(each.__file__)).resolve() for each in imported.values())
     others = {file: file_digest(file) for file in files}
     return _File(module, {path: digest} | others)
 
 
-def _take_modules(folder: Path) -> dict[str, ModuleType]:
-    """Remove from Python's cache the modules that were found in `folder`, but for this suite's."""
-    is_ours, taken = folder == Path(__file__).resolve().parents[2], {}
-    for name, module in list(sys.modules.items()):
-        file, top = (
-            getattr(module, "__dict__", {}).get("__file__"),
-            str(folder / name.partition(".")[0]),
-        )
-        is_package = isinstance(file, str) and file.startswith(top + os.sep) and not is_ours
-        if name != "__main__" and (is_package or file == f"{top}.py"):
+def _take_modules(folders: list[Path]) -> dict[str, ModuleType]:
+    """Remove from Python's cache the user's modules whose names are found in these folders."""
+    names = {each.name.removesuffix(".py") for folder in folders for each in folder.glob("*")}
+    names -= {"__main__", *sys.stdlib_module_names, *_OURS}
+    installed, taken = tuple(site.getsitepackages([sys.prefix, sys.base_prefix])), {}
+    for name in [name for name in sys.modules if name.partition(".")[0] in names]:
+        file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+        if isinstance(file, str) and not file.startswith(installed):
             taken[name] = sys.modules.pop(name)
     return taken

@@ -60,7 +60,7 @@ class _Splits:
             self._shared[key] = make()
         return self._shared[key]
 
-    def _check_supervised(self) -> None:
+    def check_supervised(self) -> None:
         if not self.supervised:
             raise RunError("a method that is not declared supervised asked for training summaries.")
 
@@ -181,13 +181,13 @@ class Stories(_Splits):
     def documents(self, split: Split) -> list[Document]:
         """With their summaries."""
         if split == "train":
-            self._check_supervised()
+            self.check_supervised()
         return self.shared(("documents", split), self.file(split).documents)
 
     def summarized(self, split: Split) -> list[Story]:
         """With their summaries, to learn from or to be measured against."""
         if split == "train":
-            self._check_supervised()
+            self.check_supervised()
         return self.shared(("summarized", split), self.file(split).stories)
 
     def stories(self, split: Split) -> list[Story]:

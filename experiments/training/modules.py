@@ -35,7 +35,7 @@ from stas_core.store import Entry
 # The hyperparameters that a setting gives, if it is typed or the module has no value of its own.
 LENT = {
     name: f"trainer.{name}" for name in ("max_steps", "batch_size", "micro_batch_size", "precision")
-}
+} | {"blocking": "rank.blocking"}
 # Those that the run decides for all its rows.
 OF_THE_RUN = {
     "seed": "seed",
@@ -73,13 +73,20 @@ def values_of(
     flat, parameters = settings.flat(), hyperparameters(kind)
     values = {k: each.default for k, each in parameters.items() if each.default is not each.empty}
     if issubclass(kind, BuiltIn):
-        values |= kind.hyperparameters_of(flat, **options)
+        chosen = kind.hyperparameters_of(
+            {key: flat[key] for key in {*given, *OF_THE_RUN.values()} if key in flat}
+        )
+        chosen |= {
+            name: flat[key] for name, key in LENT.items() if key in given and name in parameters
+        }
+        own = kind.own_hyperparameters(settings.profile)
+        values |= kind.hyperparameters_of(flat, **own | chosen | dict(options))
     else:
         recipes = own_recipes(kind)
         check_name(f"recipe of {kind.__name__} for the profile", settings.profile, recipes)
         check_hyperparameters(kind, recipes[settings.profile])
         values |= recipes[settings.profile]
-        unset = {"max_steps", "batch_size", "precision"} - values.keys()
+        unset = {"max_steps", "batch_size", "precision", "blocking"} - values.keys()
         unset |= {"micro_batch_size"} - values.keys() if "batch_size" in unset else set()
         values |= {name: flat[key] for name, key in LENT.items() if key in given or name in unset}
         values |= {name: flat[key] for name, key in OF_THE_RUN.items()} | dict(options)
@@ -174,7 +181,7 @@ class TrainedModule(Training):
         device = resolve_devices(self.settings).accelerator
         module.task.prepare(datamodule.sample, "train", False, device)
         seed_all(self.settings.seed)
-        module.initialise(datamodule.sample)
+        module.initialise(datamodule.sample.training_only())
         return module, datamodule
 
     def blamed(self) -> Any:

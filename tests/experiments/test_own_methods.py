@@ -35,6 +35,9 @@ def short(document):
 def broken(document):
     return 1 / 0
 
+def flat(document):
+    return [1.0] * len(document.sentences)
+
 def nan(document):
     return [float("nan")] * len(document.sentences)
 """
@@ -50,7 +53,7 @@ class Place(SummarizerModule):
     supervised = True
     recipes = {"quick": {"max_steps": 6}}
 
-    def __init__(self, lr=0.1, max_steps=1, batch_size=4, micro_batch_size=2):
+    def __init__(self, lr=0.1, max_steps=1, batch_size=4, micro_batch_size=2, blocking=True):
         super().__init__()
         self.save_hyperparameters()
         self.weights, self.drop = torch.nn.Parameter(torch.randn(64) / 100), torch.nn.Dropout(0.2)
@@ -96,8 +99,31 @@ class Peeker(Writer):
         sample.supervised_documents()
 
 
+class Cheat(Writer):
+    def initialise(self, sample):
+        self.answers = {each.id: each.references for each in sample.documents("test")}
+
+
 class Same(Stas):
     pass
+
+
+class Unshuffled(Stas):
+    recipes = {"quick": {"warmup": 3}}
+
+    def __init__(self, shuffling=False, **others):
+        super().__init__(shuffling=shuffling, **others)
+
+
+class Sloped(Writer):
+    recipes = "slopes.yaml"
+
+    def __init__(self, slope=1.0, sign=1.0):
+        super().__init__()
+        self.slope = slope * sign
+
+    def forward(self, document):
+        return self.slope * torch.arange(len(document.sentences))
 '''
 
 
@@ -207,6 +233,11 @@ def test_an_edit_is_never_served_old_figures(workspace, own, tmp_path, monkeypat
         ("{id: a, method: 'mine.py:last', tune: {wieght: [0, 1]}}", "Did you mean weight?"),
         ("{id: a, method: 'mine.py:last', options: {weight: heavy}}", "Give a number"),
         ("{id: a, method: 'nets.py:Place', options: {rate: 1}}", "no option 'rate'"),
+        ("nets.py:Cheat", "built from the training split alone"),
+        (
+            "{id: a, method: nets.py:Place, options: {blocking: no}, tune: {rank.blocking: 'y,n'}}",
+            "are one value",
+        ),
         ("nets.py:Peeker", "only a supervised method may read the training summaries"),
     ],
 )
@@ -319,8 +350,8 @@ def test_a_sweep_of_training_settings_prunes_and_ends_with_an_ordinary_model(wor
     assert pruned and len(models) == 7 - len(pruned) and "pruned" not in study["best"]
     assert not list(workspace.folder.rglob("*.ckpt"))
 
-    [(key, value)] = study["settings"].items()
-    other.ok("run", "table2", "rows=msp_ss", f"{key}={value}", *fixed)
+    winner = [f"{key}={value}" for key, value in study["settings"].items()]
+    other.ok("run", "table2", "rows=msp_ss", *fixed, *winner)
     [unbroken] = other.folder.glob("cache/model/*/model.safetensors")
     assert (
         workspace.folder / unbroken.relative_to(other.folder)
@@ -335,6 +366,59 @@ def test_a_tuned_row_survives_a_trial_that_diverges(workspace, own):
     [study] = json.loads((workspace.folder / "mine" / "trials.json").read_bytes())["studies"]
     assert [(t["lr"], "pruned" in t) for t in study["trials"]] == [(0.1, False), (1e30, True)]
     assert row_of(workspace, "a")["seeds"][0]["ranking"] == {"lr": 0.1}
+
+
+def test_a_flat_scorer_shows_its_ties(workspace, own):
+    assert re.search(r"^flat +none .* 100\.0%", workspace.ok("run", own("mine.py:flat")).out, re.M)
+
+
+def test_a_subclass_keeps_its_own_defaults_and_recipes_under_what_is_typed(
+    workspace, own, tmp_path
+):
+    workspace.ok("run", own("nets.py:Unshuffled"), "splits=test")
+    [values] = [each["hyperparameters"] for each in workspace.results("mine")["models"].values()]
+    assert (values["shuffling"], values["warmup"], values["max_steps"]) == (False, 3, 4)
+    assert row_of(workspace, "Unshuffled")["label"] == "Unshuffled [hashed words]"
+    bare = Code(f"{tmp_path}/nets.py:Unshuffled").value.from_profile("quick", bundled=True)
+    assert (bare.hparams.shuffling, bare.hparams.warmup) == (False, 3)
+
+
+def test_a_study_is_run_again_when_a_modules_recipe_changes(workspace, own, tmp_path):
+    path = own(
+        "{id: a, method: 'nets.py:Sloped', tune: {slope: '-1,1'}, settings: {rank.blocking: no}}"
+    )
+    for sign in (1, -1):
+        (tmp_path / "slopes.yaml").write_text(f"quick: {{sign: {sign}.0}}")
+        workspace.ok("run", path, "sweep.trials=2", "trainer.max_steps=1")
+        assert row_of(workspace, "a")["seeds"][0]["ranking"] == {"slope": -sign}
+        assert workspace.figures("mine")["a", "test"] == workspace.figures("mine")["lead3", "test"]
+
+
+@pytest.mark.parametrize(
+    ("scorers", "supervised"), [("kmeans,verb", True), ("kmeans,textrank", False)]
+)
+def test_a_tuned_row_is_supervised_if_any_of_its_trials_is(workspace, own, scorers, supervised):
+    path = own(f"{{id: a, method: scorer, tune: {{scorer: '{scorers}'}}}}", head="kind: fiction\n")
+    workspace.ok("run", path, "sweep.trials=2")
+    assert row_of(workspace, "a")["supervised"] == supervised
+    assert "validation stories" in workspace.ok("sweep", path, "method=a", "sweep.trials=2").out
+
+
+def test_a_file_imports_its_own_neighbours_and_the_folders_that_it_adds(tmp_path, monkeypatch):
+    for name, value in {"script": 1, "table": 2, "lib": 3}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / ("common.py" if name == "lib" else "helper.py")).write_text(
+            f"X = {value}"
+        )
+    source = f"import sys\nsys.path.append({str(tmp_path / 'lib')!r})\nimport common, helper\n"
+    (tmp_path / "table" / "own.py").write_text(source + "def f(d):\n    return helper.X, common.X")
+    monkeypatch.syspath_prepend(tmp_path / "script")
+    assert import_module("helper").X == 1
+    before = Code("own.py:f", tmp_path / "table")
+    (tmp_path / "lib" / "common.py").write_text("X = 4")
+    after = Code("own.py:f", tmp_path / "table")
+    assert (before.value(None), after.value(None)) == ((2, 3), (2, 4))
+    assert before.identity() != after.identity() and import_module("helper").X == 1
 
 
 def test_summarize_offers_every_method_or_says_why_not(workspace, tmp_path):

@@ -57,6 +57,9 @@ def table(tmp_path):
         ("rows:\n- {id: a, like: msp, tune: {model.shuffling: [yes, no]}}", 2, "fixed and tuned"),
         ("rows:\n- {id: a, method: lead}\n- {id: a, method: random}", 3, "line 2 has the id 'a'"),
         ("rows:\n- {id: a, method: lead, method: random}", 2, "given twice"),
+        ("rows:\n- {id: a, like: msp, method: coverage}", 2, "gives the method already"),
+        ("rows:\n- {id: a, method: quoted, settings: {seed: 2}}", 2, "runs nothing"),
+        ("rows:\n- textrank", 2, "give textrank_tfidf"),
         ("rows:\n- {method: lead}", 2, "has no id"),
         ("rows:\n- {id: a, method: lead, group: tuned}", 2, "no group 'tuned'"),
         ("rows:\n- {id: a, method: lead, genre: fiction}", 2, "both news and fiction"),
@@ -161,6 +164,28 @@ def test_a_typed_option_reaches_its_row_or_is_refused(workspace):
     [seed] = workspace.results("table1")["rows"][0]["seeds"]
     assert (seed["ranking"]["beta"], seed["tuned"]) == (0.25, ["lambda1"])
     assert "names no row" in workspace.refusal("run", "table1", "options.pacsum.beta=0.2")
+    left_out = ["table1", "rows=lead3", "options.stas.nonsense=2"]
+    assert "does not measure" in workspace.refusal("run", *left_out)
+    unsound = ["table2", "rows=coverage", "options.coverage.constants.offset=-1"]
+    assert "negative or not finite" in workspace.refusal("run", *unsound)
+
+
+def test_a_row_with_a_typed_option_is_no_longer_the_papers(workspace):
+    rows = "rows=kmeans,kmeans_angular,lead3"
+    workspace.ok("run", "fiction", rows, "options.kmeans.scorer=kmeans_angular")
+    results = workspace.results("fiction")
+    assert [(row["label"], row["published_score"]) for row in results["rows"][:3]] == [
+        ("kmeans with scorer=kmeans_angular", None),
+        ("Angular K-means", 0.020723),
+        ("Opening, to the word limit", None),
+    ]
+    assert results["claims"] == []
+
+
+def test_a_row_that_is_deleted_from_a_table_leaves_its_results(workspace, table):
+    workspace.ok("run", table("rows: [coverage]"))
+    assert "other figures for coverage" in workspace.ok("run", table("rows: [lead3]")).err
+    assert {row["id"] for row in workspace.results("mine")["rows"]} == {"lead3", "random"}
 
 
 def test_rows_keeps_a_users_systems(workspace, tmp_path):
