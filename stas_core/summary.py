@@ -24,6 +24,7 @@ class Summary:
     genre: str
     notes: list[str]  # what was left out, cut or doubtful
     generated: list[str] = field(default_factory=list)  # an abstractive summary's sentences
+    supervised: bool = False  # whether its method learned from summaries
 
     def __str__(self) -> str:
         lines = self.generated or [self.sentences[i] for i in self.selected]

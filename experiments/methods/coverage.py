@@ -41,7 +41,7 @@ class Coverage(Method):
 
     def declared(self) -> dict[str, Any]:
         constants = FictionConstants if self.genre == "fiction" else NewsConstants
-        learning = ("has_table", "sees_names") if self.genre == "fiction" else ()
+        learning = ("has_table", "sees_names") if self.genre != "news" else ()
         return (
             {f"constants.{each.name}": float for each in fields(constants)}
             | {
@@ -99,7 +99,7 @@ class MatchedLead(Coverage):
             words = sum(passage.sizes[pick] for pick in chosen.picks)
             return Choice([], chosen.scores[:0], generated=_opening(passage.sentences, words))
 
-        return TextMethod(choose, supervised=("fiction",))
+        return TextMethod(choose, fits_its_text=True, supervised=("fiction",))
 
 
 def _choose(passage: Passage, length: Length) -> Choice:

@@ -197,7 +197,7 @@ class Combination(Stas):
                 passage, replace(read, scores=scores, notes=notes | read.notes), length
             )
 
-        return TextMethod(choose, stas.reader.text.splitter)
+        return stas.reader.method(choose)
 
 
 class _GraphRanker(Ranker):

@@ -138,7 +138,8 @@ class Module(OwnMethod):
                     )
             return self.choice(output, passage, length, module.hparams.get("blocking", True))
 
-        return TextMethod(choose, supervised=("news", "fiction") if self.supervised else ())
+        is_supervised = self.supervised or checkpoint.get("supervised")
+        return TextMethod(choose, supervised=("news", "fiction") if is_supervised else ())
 
     def _last(self, name: str, tuned: Mapping[str, Any]) -> Any:
         def is_wanted(recipe: Record) -> bool:

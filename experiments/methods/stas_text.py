@@ -1,7 +1,7 @@
 """STAS on a user's text: which model and constants to use, and reading in overlapping windows."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from itertools import accumulate
 from pathlib import Path
@@ -13,7 +13,7 @@ from datamodules.inputs import TokenDocument, shuffled_order
 from datamodules.subwords import Limits, load_tokenizer
 from datamodules.text.processor import TextRecipe, text_processor
 from experiments.config.request import Request
-from experiments.config.settings import Settings, passes
+from experiments.config.settings import Genre, Settings, passes
 from experiments.config.tables import Row
 from experiments.config.values import as_typed
 from experiments.methods.cached import Cached, Recipe, Tuned
@@ -38,6 +38,7 @@ from summarizers.stas import PlusRanking, Ranking, StasScorer, departures, ranke
 from sweeps.searches import StasSearch, stas_search
 
 _TRAINING = ("model.", "loss.", "optim.")
+_OF_ANY_VARIANT = ("stas", "stas_one_pass", "stas_plus", "stas_pacsum")  # of a checkpoint
 _PASSES = ("rank.attention", "rank.prior")  # what makes a row the one-pass approximation
 
 
@@ -88,7 +89,7 @@ class StasOnText:
         )
         self._settings = settings = request.settings
         self.reader, self._weights = _Reader(path, request), file_digest(path)
-        for key, value in _departs(row.settings).items():
+        for key, value in row.settings.items() if name not in _OF_ANY_VARIANT else ():
             if self.reader.switches.get(key, value) != value:
                 raise UserError(
                     f"method={name} needs a model trained with {key}={as_typed(value)}, and {path} "
@@ -116,7 +117,7 @@ class StasOnText:
             read = self._read_shuffled(passage) if shuffled else self.read(passage)
             return self.picked(passage, read, length)
 
-        return TextMethod(choose, self.reader.text.splitter)
+        return self.reader.method(choose)
 
     def is_behind(self, basis: Recipe) -> bool:
         """Whether a system's evidence came from these weights, by the same passes."""
@@ -199,10 +200,15 @@ class _Reader:
         self._devices.prepare_for(network)
         check_reader(card, self._reader, self._devices.accelerator)
         self._tokenizer = load_tokenizer(self._reader.encoder)
+        self._is_supervised = card.training.get("supervised")
         if card.training.get("sample"):
             notice(
                 "This model learned from the bundled sample: it shows the pipeline, not the paper."
             )
+
+    def method(self, choose: Callable[[Passage, Length], Choice]) -> TextMethod:
+        genres: tuple[Genre, ...] = ("news", "fiction") if self._is_supervised else ()
+        return TextMethod(choose, self.text.splitter, supervised=genres)
 
     def as_in_training(self, sentences: list[str]) -> list[str]:
         words = text_processor(TextRecipe("builtin", self.text.form.tokenised)).words(sentences)

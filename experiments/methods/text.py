@@ -61,6 +61,7 @@ class TextMethod:
     choose: Callable[[Passage, Length], Choice]
     splitter: str = "builtin"
     length: Length | None = None  # its own, where the user gives none
+    fits_its_text: bool = False  # whether a text that it writes follows the length asked for
     supervised: tuple[Genre, ...] = ()  # for which it learned from summaries
 
 

@@ -136,7 +136,13 @@ class Column:
         return record
 
     def _is_supervised(self, row: Row) -> bool:
-        return row.supervised or (row.method != "quoted" and self.pipeline.method(row).supervised)
+        if row.method == "quoted":
+            return row.supervised
+        method, checkpoint = self.pipeline.method(row), self.pipeline.checkpoint
+        by_checkpoint = (
+            method.uses_stas and checkpoint and checkpoint.card.training.get("supervised")
+        )
+        return bool(row.supervised or method.supervised or by_checkpoint)
 
     def _label(self, row: Row) -> str:
         encoder = self.systems[row.id][0].encoder if row.id in self.systems else None

@@ -52,7 +52,7 @@ class _Report:
     def add(self, outcome: Outcome) -> None:
         self._genres[outcome.summary.genre] += 1
         self._topics.update(outcome.notes.keys())
-        self._is_supervised |= outcome.supervised
+        self._is_supervised |= outcome.summary.supervised
         for topic, note in outcome.notes.items():
             self._first.setdefault(topic, f"{outcome.source.place}: {note}")
 
@@ -79,7 +79,7 @@ def _as_text(outcome: Outcome, is_one_of_many: bool) -> str:
 def _as_json(outcome: Outcome, method: str) -> str:
     source = outcome.source
     named = {} if source.id is None else {"id": source.id}
-    how = {"source": source.place, "method": method, "supervised": outcome.supervised}
+    how = {"source": source.place, "method": method}
     return json.dumps(named | how | vars(outcome.summary))
 
 
@@ -87,7 +87,7 @@ def _as_html(outcomes: Iterator[Outcome], method: str) -> Iterator[str]:
     from reports.html import ShadedText, shaded_page
 
     def shaded(outcome: Outcome) -> ShadedText:
-        summary, mark = outcome.summary, " (supervised)" if outcome.supervised else ""
+        summary, mark = outcome.summary, " (supervised)" if outcome.summary.supervised else ""
         return ShadedText(
             outcome.source.place,
             [f"Method: {method}{mark}. Genre: {summary.genre}.", *summary.notes],

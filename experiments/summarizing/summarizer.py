@@ -43,7 +43,6 @@ class Outcome:
     paragraph_starts: list[int]
     attention: Attention | None
     notes: Notes
-    supervised: bool  # whether the method learned from summaries
 
 
 class Summarizer:
@@ -71,9 +70,15 @@ class Summarizer:
             )
         split = split_text(source, genre or guess_genre(counts), self._splitter)
         passage, candidates = split.passage, split.candidates
+        asked = length
         if length == Length():
             length = self._method.length or usual_length(passage.genre, passage.sizes)
         choice = self._method.choose(passage, length)
+        if choice.generated and asked != Length() and not self._method.fits_its_text:
+            raise UserError(
+                f"method={self.name} writes its own text, at its own length. Leave out "
+                f"{'sentences' if asked.sentences else 'words'}=."
+            )
         notes |= choice.notes | _shortfalls(split, choice, length)
         scores: list[float | None] = [None] * len(split.sentences)
         for index, score in zip(candidates, choice.scores.tolist(), strict=False):
@@ -88,16 +93,10 @@ class Summarizer:
             passage.genre,
             list(notes.values()),
             choice.generated,
-        )
-        attention = _renumbered(choice.attention, split) if choice.attention else None
-        return Outcome(
-            source,
-            summary,
-            split.paragraph_starts,
-            attention,
-            notes,
             passage.genre in self._method.supervised,
         )
+        attention = _renumbered(choice.attention, split) if choice.attention else None
+        return Outcome(source, summary, split.paragraph_starts, attention, notes)
 
 
 def _shortfalls(split: Split, choice: Choice, length: Length) -> Notes:

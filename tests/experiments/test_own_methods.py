@@ -284,6 +284,8 @@ def test_a_plain_module_writes_text_and_sees_no_summary(workspace, own, tmp_path
     arguments = {"method": f"{tmp_path}/nets.py:Writer", "output": workspace.folder}
     summary = summarize("One two three four five six seven. Eight.", **arguments)
     assert (str(summary), summary.selected) == ("One two three four five", [])
+    with pytest.raises(UserError, match="at its own length. Leave out words="):
+        summarize(TEXT, words=3, **arguments)
 
 
 def test_a_subclass_of_stas_scores_as_stas_does(workspace, own):
@@ -305,7 +307,7 @@ def test_a_new_trained_method_is_its_module_and_one_registry_line(
     results = workspace.results()
     assert [m["hyperparameters"]["lr"] for m in results["models"].values()] == [0.2, 0.2]
     assert not list(workspace.folder.glob("cache/model/*"))  # logging it trained no STAS
-    assert summarize(TEXT, sentences=2, method="place", output=workspace.folder).selected
+    assert summarize(TEXT, sentences=2, method="place", output=workspace.folder).supervised
 
 
 def test_two_processes_train_and_summarize_with_a_users_module(workspace, other, own):
@@ -419,6 +421,17 @@ def test_a_file_imports_its_own_neighbours_and_the_folders_that_it_adds(tmp_path
     after = Code("own.py:f", tmp_path / "table")
     assert (before.value(None), after.value(None)) == ((2, 3), (2, 4))
     assert before.identity() != after.identity() and import_module("helper").X == 1
+
+
+def test_summarize_refuses_a_row_that_it_would_misname(workspace):
+    checkpoint = workspace.train("model.shuffling=false")
+    assert summarize(TEXT, method="msp", checkpoint=checkpoint) == summarize(
+        TEXT, checkpoint=checkpoint
+    )
+    with pytest.raises(UserError, match=r"trained with model\.shuffling=true"):
+        summarize(TEXT, method="msp_ss", checkpoint=checkpoint)
+    with pytest.raises(UserError, match="is an ablation"):
+        summarize(TEXT, method="no_table")
 
 
 def test_summarize_offers_every_method_or_says_why_not(workspace, tmp_path):
