@@ -330,3 +330,6 @@ class _Documents:
         if self._held_out is not None:
             batch.held_out = self._held_out(rows)
         return batch
+
+
+LOADERS = (Epochs, _Documents)  # a Trainer can use them only through their DataModule

@@ -21,9 +21,7 @@ from lightning_modules.hooks import (
     Hooks,
     Update,
     data_of,
-    derived_seed,
     loss_of,
-    seed_all,
     weighted,
 )
 from lightning_modules.recipes import (
@@ -32,6 +30,7 @@ from lightning_modules.recipes import (
     hyperparameters,
     own_recipes,
 )
+from lightning_modules.seeding import derived_seed, keeping_generators, seed_all, seeded
 from lightning_modules.summaries import Outcome, Summaries, Tally
 from stas_core import Document, UserError
 from stas_core.errors import Diverged
@@ -41,6 +40,7 @@ from summarizers.fiction.selectors import select
 from summarizers.selection import Selection, Selector
 
 _OF_THE_TASK = ("batch_size", "micro_batch_size", "seed", "text", "ptb", "skip_bylines")
+_HOW_IT_RUNS = ("precision", "compile")
 _EVALUATION = 101  # a random stream, apart from training's
 
 
@@ -56,6 +56,7 @@ class SummarizerModule(LightningModule):
     prediction_only: ClassVar[tuple[str, ...]] = ("blocking",)  # changing these trains nothing anew
     lower_rates = "a lower learning rate"  # the remedy for a training that diverges
     loss_is_share = False  # whether a micro-batch's loss is already its part of the update's
+    checks_resume = True  # False where a cache key already vouches for the resume point
 
     def __init__(self) -> None:
         super().__init__()
@@ -63,12 +64,15 @@ class SummarizerModule(LightningModule):
         self._open_update, self._tally = Update(), Tally()
         self._in_step: str | None = None  # "train" or "val", while a training_step runs
         self._evaluated: DocumentBatch | None = None
+        self._was_supervised = False  # in the training that its weights were loaded from
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         step = cls.training_step
         if step is not LightningModule.training_step and not hasattr(step, "is_weighted"):
             cls.training_step = weighted(step)  # type: ignore[method-assign]
+        if not hasattr(cls.initialise, "keeps_generators"):
+            cls.initialise = keeping_generators(cls.initialise)  # type: ignore[method-assign]
 
     @classmethod
     def from_profile(cls, profile: str = "quick", **overrides: Any) -> Self:
@@ -79,8 +83,17 @@ class SummarizerModule(LightningModule):
         check_hyperparameters(cls, values)
         default = hyperparameters(cls).get("seed")
         seed = values.get("seed", default and default.default)
-        seed_all(seed if isinstance(seed, int) else 1)
-        return cls(**values)
+        with seeded(seed if isinstance(seed, int) else 1):
+            return cls(**values)
+
+    @property
+    def learned_from_summaries(self) -> bool:
+        return bool(self.supervised) or self._was_supervised
+
+    def training_hyperparameters(self) -> dict[str, Any]:
+        """Those that say what is trained."""
+        others = (*self.prediction_only, *_HOW_IT_RUNS)
+        return {name: value for name, value in self.hparams.items() if name not in others}
 
     @property
     def task(self) -> Task:
@@ -88,6 +101,7 @@ class SummarizerModule(LightningModule):
         given = {name: self.hparams[name] for name in _OF_THE_TASK if name in self.hparams}
         return DocumentTask(supervised=self.supervised, **given)
 
+    @keeping_generators
     def initialise(self, sample: Sample) -> None:
         """Build whatever depends on the data. It is called before every stage, so do it once."""
 
@@ -107,6 +121,12 @@ class SummarizerModule(LightningModule):
         return UserError(
             f"the DataModule's task and this {self._class_name} differ in {name}. Make the "
             "DataModule with task=model.task."
+        )
+
+    def _no_data(self) -> UserError:
+        return UserError(
+            f"{self._class_name} runs on one of our DataModules. Give one, such as "
+            "OwnDataModule(path, task=model.task), and not only its loader."
         )
 
     def begin_stage(self, data: SummarizationDataModule, is_fitting: bool) -> None:
@@ -178,6 +198,9 @@ class SummarizerModule(LightningModule):
         """Add to the latest update's history."""
         self.history[-1] |= values
 
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["supervised"] = self.learned_from_summaries  # weights alone skip the callbacks
+
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if (version := checkpoint.get("format", 1)) > RESUME_FORMAT:  # the first points have none
             path = self._trainer.ckpt_path if self._trainer else "the checkpoint"
@@ -185,7 +208,9 @@ class SummarizerModule(LightningModule):
                 f"{path} has resume format {version}, and this release reads up "
                 f"to {RESUME_FORMAT}. Upgrade stas-suite, or give another cache= to train anew."
             )
-        self.history = checkpoint.get("history", [])
+        self._was_supervised = bool(checkpoint.get("supervised"))
+        if self._trainer is None or self._trainer.state.fn == "fit":
+            self.history = checkpoint.get("history", [])
 
     # Validation, test and prediction
 
@@ -229,15 +254,13 @@ class SummarizerModule(LightningModule):
     def predict_step(self, batch: DocumentBatch, *_: Any) -> list[Summary]:
         pairs = zip(self.outcomes(batch), batch, strict=True)
         genre = "fiction" if batch.stories else "news"
-        return Summaries(outcome.summary(document, genre) for outcome, document in pairs)
+        supervised = self.learned_from_summaries
+        return Summaries(each.summary(document, genre, supervised) for each, document in pairs)
 
     def outcomes(self, batch: DocumentBatch) -> list[Outcome]:
         data = data_of(self.trainer)
         if data is None or not isinstance(batch, DocumentBatch):
-            raise UserError(
-                f"{self._class_name} is evaluated on one of our DataModules. Give one, such as "
-                "OwnDataModule(path, task=model.task)."
-            )
+            raise self._no_data()
         seed_all(derived_seed(data.task.seed, _EVALUATION, batch.rows.start))
         blind = self._evaluated = DocumentBatch(replace(each, references=()) for each in batch)
         blind.inputs = batch.inputs

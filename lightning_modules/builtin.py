@@ -18,6 +18,7 @@ from lightning_modules.checkpoint import FORMAT, KEY
 from lightning_modules.hooks import data_of
 from lightning_modules.nn.pretrained import load_frozen_encoder
 from lightning_modules.recipes import check_hyperparameters, own_recipes, profile_settings
+from lightning_modules.seeding import seeded
 from stas_core import Document, UserError
 from stas_core.files import user_path
 
@@ -52,8 +53,8 @@ class BuiltIn(SummarizerModule):
         """From the commands' settings, by dotted key. `more` goes to the constructor."""
         values = cls.hyperparameters_of(settings, **more)
         check_hyperparameters(cls, values)
-        torch.manual_seed(values.get("seed", 1))  # for any layers that a subclass adds
-        module = cls(**values)
+        with seeded(values.get("seed", 1)):  # for any layers that a subclass adds
+            module = cls(**values)
         module.profile = settings.get("profile")
         return module
 
@@ -86,7 +87,7 @@ class BuiltIn(SummarizerModule):
 
     def _task_options(self) -> dict[str, Any]:
         names = ("batch_size", "micro_batch_size", "seed", "text", "ptb", "skip_bylines")
-        return {name: self.hparams[name] for name in names}
+        return {name: self.hparams[name] for name in names} | {"supervised": self.supervised}
 
     def check_task(self, task: Task, is_fitting: bool) -> None:
         super().check_task(task, is_fitting)
@@ -111,10 +112,7 @@ class BuiltIn(SummarizerModule):
 
     def configure_model(self) -> None:
         if self._trainer is not None and data_of(self._trainer) is None:
-            raise UserError(
-                f"{self._class_name} runs on one of our DataModules. Give one, such as "
-                "OwnDataModule(path, task=model.task)."
-            )
+            raise self._no_data()
 
     def count_candidates(self, scores: np.ndarray) -> int:
         """`forward` gives NaN for the sentences that the model does not read."""
@@ -132,6 +130,7 @@ class BuiltIn(SummarizerModule):
             self._open_update.add_sums(sums)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
         checkpoint[KEY] = {"format": FORMAT, "model": self.kind, "structure": self._structure()}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:

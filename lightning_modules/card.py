@@ -52,6 +52,18 @@ class TrainingText:
     form: TextForm
 
 
+def continued(facts: dict[str, Any], earlier: dict[str, Any]) -> dict[str, Any]:
+    """A training's facts, where it starts from the weights of an earlier one.
+
+    `sample` then holds for the whole chain, and `bundled` for its last link.
+    """
+    link = earlier if earlier["steps"] != 0 else earlier.get("continued_from")
+    if link is None:
+        return facts
+    is_any = facts["sample"] or link.get("sample", False)
+    return facts | {"continued_from": link, "bundled": facts["sample"], "sample": is_any}
+
+
 @dataclass(frozen=True)
 class Card:
     architecture: Architecture

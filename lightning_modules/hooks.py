@@ -4,21 +4,23 @@ A subclass may override any of Lightning's hooks without calling its parent's, s
 by a wrapper of `training_step`, and by a callback that the module gives to its Trainer.
 """
 
-import random
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import BatchSizeFinder
 from pytorch_lightning.plugins import MixedPrecision
 from torch import Tensor
 from torch.optim import Optimizer
 
-from datamodules.modules import SummarizationDataModule
+from datamodules.modules import LOADERS, SummarizationDataModule
 from datamodules.tasks import Schedule
+from lightning_modules.seeding import derived_seed, mention_global_seed, saved_generators, seed_all
 from lightning_modules.summaries import Tally, from_all_devices
 from lightning_modules.trainer import Devices
 from stas_core import UserError
@@ -68,16 +70,6 @@ class Update:
         return strategy.reduce(torch.stack(self._sums).sum(0), None, "sum")
 
 
-def derived_seed(*key: int) -> int:
-    return int(np.random.default_rng(key).integers(2**32))
-
-
-def seed_all(seed: int) -> None:
-    torch.manual_seed(seed)
-    np.random.seed(seed % 2**32)
-    random.seed(seed)
-
-
 def weighted(step: Callable[..., Any]) -> Callable[..., Any]:
     """Seed a micro-batch, and weigh its loss so that the update's gradient is of the true mean."""
 
@@ -120,7 +112,8 @@ def loss_of(output: Any) -> Tensor | None:
 
 
 def data_of(trainer: Trainer) -> SummarizationDataModule | None:
-    data = getattr(trainer, "datamodule", None)
+    """The latest stage's. `trainer.datamodule` may be left from an earlier one."""
+    data = getattr(trainer._data_connector._datahook_selector, "datamodule", None)
     return data if isinstance(data, SummarizationDataModule) else None
 
 
@@ -131,6 +124,10 @@ class Hooks(Callback):
         self._has_no_limit = self._has_stopped = False
         self._accumulation: int | None = None  # what this set in an earlier fit
         self._per_epoch = 0  # updates
+        self._generators = ExitStack()  # the caller's, during a stage
+        # The hyperparameters and documents of the latest fit, and of the one that this goes on from
+        self._latest: dict[str, Any] = {}
+        self._resumed: dict[str, Any] = {}
 
     @classmethod
     def join(cls, trainer: Trainer) -> None:
@@ -155,7 +152,10 @@ class Hooks(Callback):
             others = [each for each in trainer.callbacks if each is not self]  # type: ignore[attr-defined]
             trainer.callbacks = others  # type: ignore[attr-defined]
             return
+        _refuse_misuse(trainer, module)
+        self._generators = saved_generators()
         if is_fitting:
+            self._resumed = self._latest if trainer.global_step else {}
             module._open_update = Update()
             if trainer.global_step == 0:
                 module.history = []
@@ -167,12 +167,38 @@ class Hooks(Callback):
             self._accumulation = data.schedule.accumulation(trainer.world_size)
             _set_accumulation(trainer, self._accumulation, module.automatic_optimization)
             self._per_epoch = _updates_per_epoch(trainer, len(data.train_dataloader()))
+            if trainer.is_global_zero:
+                mention_global_seed(data.task.seed)
+
+    def teardown(self, trainer: Trainer, module: Any, stage: str) -> None:
+        self._generators.close()
+
+    def on_exception(self, trainer: Trainer, module: Any, exception: BaseException) -> None:
+        self._generators.close()
+
+    def on_fit_start(self, trainer: Trainer, module: Any) -> None:
+        documents = None
+        if data := data_of(trainer):
+            sample = data.sample
+            entry = sample.supervised_entry() if data.task.supervised else sample.entry("train")
+            documents = entry.fingerprint
+        if module.checks_resume:
+            _check_resume(module, self._resumed, documents)
+        hparams = dict(module.hparams)
+        self._latest = {"hyper_parameters": hparams, "documents": documents, "module": id(module)}
 
     def on_save_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
         checkpoint["format"], checkpoint["history"] = RESUME_FORMAT, module.history
+        checkpoint["supervised"] = module.learned_from_summaries
+        checkpoint["documents"] = self._latest.get("documents")
 
     def on_load_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
+        module._was_supervised |= bool(checkpoint.get("supervised"))
+        if trainer.state.fn != "fit":
+            return
         module.history = checkpoint.get("history", [])
+        names = ("hyper_parameters", "documents") if checkpoint.get("global_step") else ()
+        self._resumed = {k: checkpoint[k] for k in names if k in checkpoint}
         if data_of(trainer) and self._per_epoch:
             is_automatic = module.automatic_optimization
             done = checkpoint["global_step"] if is_automatic else len(module.history)
@@ -240,6 +266,45 @@ class Hooks(Callback):
                 f"{stage}/rouge1 says little of the model. One that scores all of an article's "
                 "sentences alike passes for LEAD-3."
             )
+
+
+def _refuse_misuse(trainer: Trainer, module: Any) -> None:
+    if any(isinstance(each, BatchSizeFinder) for each in trainer.callbacks):  # type: ignore[attr-defined]
+        raise UserError(
+            "BatchSizeFinder cannot change the batches of a task. Leave it out, and give the "
+            "module the largest micro_batch_size that fits."
+        )
+    loops = (trainer.fit_loop, trainer.fit_loop.epoch_loop.val_loop, trainer.validate_loop)
+    for loop in (*loops, trainer.test_loop, trainer.predict_loop):
+        given = loop._data_source.instance
+        if any(isinstance(each, LOADERS) for each in (given if type(given) is list else [given])):
+            raise module._no_data()
+
+
+def _check_resume(module: Any, earlier: Mapping[str, Any], documents: str | None) -> None:
+    """A training that goes on keeps its optimiser, its count of steps and its description."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, int | float | str | None):
+            return value
+        return repr(value) if isinstance(value, list | tuple | dict | Path) else type(value)
+
+    before = earlier.get("hyper_parameters", {})
+    changed = [
+        f"{name}={before[name]!r}"
+        for name, value in module.training_hyperparameters().items()
+        if name != "max_steps" and plain(before.get(name, value)) != plain(value)
+    ]
+    if earlier.get("documents") not in (None, documents):
+        changed.append("another training sample")
+    if earlier.get("module", id(module)) != id(module):  # it would inherit the Trainer's steps
+        changed.append("another module")
+    if changed:
+        raise UserError(
+            f"this fit would resume a training that had {', '.join(changed)}. Give it the same "
+            "again. To train those weights in another way, open them with load_from_checkpoint, "
+            "and fit under a new Trainer with no ckpt_path."
+        )
 
 
 def _set_accumulation(trainer: Trainer, accumulation: int, is_automatic: bool) -> None:

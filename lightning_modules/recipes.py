@@ -61,6 +61,16 @@ def profile_settings(profile: str, dataset: str, bundled: bool) -> dict[str, Any
     return settings
 
 
+@cache
+def recipe_of(cls: Any, profile: str | None, dataset: str, bundled: bool) -> dict[str, Any]:
+    """Every hyperparameter that a profile gives one of our modules. With no profile, none."""
+    if profile not in PROFILES:
+        return {}
+    settings = profile_settings(profile, dataset if dataset in DATASETS else "own", bundled)
+    defaults = {name: each.default for name, each in hyperparameters(cls).items()}
+    return defaults | cls.hyperparameters_of(settings)
+
+
 def own_recipes(cls: type) -> Mapping[str, Mapping[str, Any]]:
     """Each profile's hyperparameters, from a module's `recipes`: a dict, or a file beside it."""
     owner = next(each for each in cls.__mro__ if "recipes" in vars(each))

@@ -44,6 +44,7 @@ class SkipThought(NeighbourModule):
     """
 
     kind, structure = "skipthought", ("tokenizer", "width", "word_width")
+    prediction_only = ("beta", "damping", "candidates")
     lower_rates = "a lower skipthought.lr"
     clip = 10.0
     encoder: SkipThoughtEncoder

@@ -26,7 +26,7 @@ from lightning_modules.builtin import (
     renamed,
     without_dropout,
 )
-from lightning_modules.card import Card, TrainingText
+from lightning_modules.card import Card, TrainingText, continued
 from lightning_modules.checkpoint import KEY, check_reader, load_checkpoint
 from lightning_modules.nn.initial import Design, initial_model
 from lightning_modules.nn.pretrained import encoder_probe, write_vectors
@@ -39,6 +39,7 @@ from lightning_modules.recipes import (
     Splitter,
     Width,
     check_own_hyperparameters,
+    recipe_of,
 )
 from lightning_modules.trainer import Devices, autocast, compile_layers
 from stas_core import Document, UserError
@@ -236,6 +237,7 @@ class Stas(BuiltIn):
         if self.hparams["compile"] and not self.is_built:
             compile_layers(network)
         self.model, self._card, self.is_built = network, card, True
+        self._was_supervised |= bool(card and card.training.get("supervised"))
 
     def _check_reader(self) -> None:
         if self._card is not None and not self._is_reader_checked:
@@ -243,7 +245,7 @@ class Stas(BuiltIn):
             self._is_reader_checked = True
 
     def _new_card(self, data: SummarizationDataModule) -> Card:
-        sample, trainer, documents = data.sample, self.trainer, data.sample.documents("train")
+        sample, documents = data.sample, data.sample.documents("train")
         facts = {
             "source": "stas-suite",
             "profile": self.profile,
@@ -253,20 +255,29 @@ class Stas(BuiltIn):
             "steps": 0,
             "batch_size": self.hparams["batch_size"],
             "seed": self.hparams["seed"],
-            "precision": trainer.precision,
-            "devices": f"{trainer.world_size} × {self.device.type}",
         }
-        if self._card is not None and self._card.training["steps"] != 0:
-            facts["continued_from"] = self._card.training
+        facts = continued(facts, self._card.training) if self._card else facts
         splitter = "builtin" if sample.corpus.is_presplit else sample.recipe.splitter
         return Card(
             self.model.architecture,
             self.reader,
             TrainingText(splitter, sample.recipe.ptb, TextForm.of(documents)),
             self.model.parameter_count,
-            facts,
+            facts | self._conditions(facts),
             encoder_probe(self.reader, self.device.type),
         )
+
+    def _conditions(self, facts: Mapping[str, Any]) -> dict[str, Any]:
+        """The facts that a resumed training may change."""
+        is_bundled = facts.get("bundled", facts["sample"])
+        recipe = recipe_of(Stas, facts["profile"], facts["dataset"], is_bundled)
+        own = self.training_hyperparameters()
+        return {
+            "precision": self.trainer.precision,
+            "devices": f"{self.trainer.world_size} × {self.device.type}",
+            "supervised": self.learned_from_summaries,
+            "overrides": {k: value for k, value in own.items() if recipe.get(k, value) != value},
+        } | ({} if type(self) is Stas else {"class": self._class_name})
 
     # Training
 
@@ -308,7 +319,7 @@ class Stas(BuiltIn):
         values["train/decoder_lr"] = optimizer.param_groups[-1]["lr"]
         if self._card is not None:
             facts = self._card.training | {"steps": self.global_step + 1}
-            self._card = replace(self._card, training=facts)
+            self._card = replace(self._card, training=facts | self._conditions(facts))
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         h, encoder = self.hparams, self.model.encoder

@@ -25,7 +25,7 @@ class Outcome:
     def sentences(self, document: Document) -> list[str]:
         return self.generated or [document.sentences[i] for i in self.picks]
 
-    def summary(self, document: Document, genre: str) -> Summary:
+    def summary(self, document: Document, genre: str, supervised: bool = False) -> Summary:
         sentences = list(document.sentences)
         starts = np.cumsum([0, *(len(each) + 1 for each in sentences)]).tolist()
         return Summary(
@@ -37,6 +37,7 @@ class Outcome:
             genre,
             ["Equal scores decided which sentences were chosen."] if self.tied else [],
             self.generated,
+            supervised,
         )
 
 

@@ -12,7 +12,7 @@ import signal
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -230,6 +230,18 @@ class _DieOnSigterm(Callback):
 
 
 @contextmanager
+def _quiet_for_now() -> Iterator[None]:
+    """Silence Lightning, and afterwards undo that and the flags that a Trainer sets in torch."""
+    with ExitStack() as undo:
+        undo.callback(torch.set_deterministic_debug_mode, torch.get_deterministic_debug_mode())
+        undo.callback(setattr, torch.backends.cudnn, "benchmark", torch.backends.cudnn.benchmark)
+        for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric")):
+            undo.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.ERROR)
+        yield
+
+
+@contextmanager
 def running_trainer(
     devices: Devices,
     precision: str,
@@ -241,8 +253,6 @@ def running_trainer(
     """A training's length is `max_steps`, or else the module's own."""
     if "max_epochs" in options:
         raise TypeError("give max_steps: an epoch is only one pass over the sample")
-    for name in ("pytorch_lightning", "lightning_fabric"):
-        logging.getLogger(name).setLevel(logging.ERROR)
     plugins: list[Any] = [AtomicCheckpointIO()]
     if not devices.launched:
         plugins.append(LightningEnvironment())  # even inside a Slurm job
@@ -254,7 +264,7 @@ def running_trainer(
                 "--ntasks-per-node equal trainer.num_nodes and trainer.devices."
             )
         plugins.append(SLURMEnvironment(auto_requeue=False))  # a requeued job resumes by itself
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _quiet_for_now():
         for message in _HARMLESS:
             warnings.filterwarnings("ignore", message)
         trainer = Trainer(

@@ -196,15 +196,27 @@ def _model(model: Record, results: Record) -> str:
     parts = [encoder, f"a {stack['layers']}-layer, {stack['width']}-wide sentence encoder"]
     if sizes["vector_head"]:
         parts.append("an auxiliary loss")
-    if training.get("source") == "fairseq":
-        origin = "read from a checkpoint in the authors' format"
-    else:
-        origin = (
-            f"trained for {training['steps']:,} steps of {training['batch_size']:,} on "
-            f"{training['articles']:,} {_training_texts(training, results)}"
-        )
     size = "Small model, not the paper's" if is_small(model) else "Model of the paper's size"
-    return f"{size}: {', '.join(parts)}; {origin}."
+    size += SUPERVISED if training.get("supervised") else ""
+    return f"{size}: {', '.join(parts)}; {_origin(training, results)}."
+
+
+def _origin(training: Record, results: Record) -> str:
+    """Every training that the weights went through, from the first."""
+    if training.get("source") == "fairseq":
+        return "read from a checkpoint in the authors' format"
+    steps = training["steps"]
+    text = (
+        f"trained for {steps:,} step{'s' * (steps != 1)} of {training['batch_size']:,} on "
+        f"{training['articles']:,} {_training_texts(training, results)}"
+    )
+    if "class" in training:
+        text += f" by the subclass {training['class']}"
+    if overrides := training.get("overrides"):
+        pairs = " ".join(f"{name}={value}" for name, value in overrides.items())
+        text += f", with {pairs} changed from the {training['profile']} recipe"
+    earlier = training.get("continued_from")
+    return f"{_origin(earlier, results)}; then {text}" if earlier else text
 
 
 def _training_texts(training: Record, results: Record) -> str:
@@ -212,7 +224,7 @@ def _training_texts(training: Record, results: Record) -> str:
     if dataset == "own":  # a checkpoint does not say which, and it need not be this run's
         is_this = "own" in results["data"] and not results["config"]["checkpoint"]
         return "articles of " + (results["data"]["own"]["name"] if is_this else "a user's corpus")
-    corpus = "bundled" if training["sample"] else DATASETS[dataset]
+    corpus = "bundled" if training.get("bundled", training["sample"]) else DATASETS[dataset]
     return f"{corpus} {'passages' if dataset == 'fiction' else 'articles'}"
 
 

@@ -1,7 +1,8 @@
 """Whether a run is the paper's own, and if so whether a figure matches the published one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from experiments.runner.pipeline import Pipeline
 from reports.scale import PAPER_PARAMETERS, is_papers_count
@@ -15,6 +16,7 @@ _SAME_RECIPE = (
     *("trainer.precision", "rank.precision"),
     *("fiction.", "data.summary_list", "data.validation_share", "data.test_share"),
 )
+_PAPERS_VARIANTS = ("shuffling", "sentence_positions", "restart_positions", "seed")
 
 
 def grade(measured: Sequence[float], published: Sequence[float]) -> str:
@@ -52,4 +54,18 @@ def why_ungraded(pipeline: Pipeline) -> str | None:
         )
         if not is_whole or card.parameters not in PAPER_PARAMETERS:
             return "the checkpoint is not of the paper's size and training"
+        return _departure(facts)
+    return None
+
+
+def _departure(facts: Mapping[str, Any]) -> str | None:
+    """What a Lightning checkpoint's card says that the paper did not do."""
+    if changed := [name for name in facts.get("overrides", {}) if name not in _PAPERS_VARIANTS]:
+        return f"the checkpoint was trained with another {', '.join(changed)} than the paper's"
+    if facts.get("supervised"):
+        return "the checkpoint learned from summaries"
+    if "class" in facts:
+        return "the checkpoint was trained by a subclass of Stas"
+    if "continued_from" in facts:
+        return "the checkpoint was trained on from another one"
     return None

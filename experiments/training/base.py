@@ -182,6 +182,7 @@ def train(data: Articles, folder: Path, *, kind: list[str], options: dict[str, A
     devices, done = resolve_devices(settings), max(points, default=0)
     with training.blamed():
         module, datamodule = training.set_up()
+    module.checks_resume = False  # the folder's key has all that decides the weights, and no more
     callbacks = [
         UpdateBar(f"Training {training.name}"),
         *training.callbacks(module, folder),

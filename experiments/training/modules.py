@@ -19,13 +19,14 @@ from experiments.training.data import Articles
 from experiments.training.launch import resolve_devices, run_on_devices
 from lightning_modules.base import SummarizerModule
 from lightning_modules.builtin import BuiltIn
-from lightning_modules.hooks import RESUME_FORMAT, seed_all
+from lightning_modules.hooks import RESUME_FORMAT
 from lightning_modules.recipes import (
     check_hyperparameters,
     check_name,
     hyperparameters,
     own_recipes,
 )
+from lightning_modules.seeding import seeded
 from lightning_modules.trainer import running_trainer
 from stas_core import RunError, UserError
 from stas_core.console import progress
@@ -102,8 +103,8 @@ def values_of(
 
 
 def built(kind: type[SummarizerModule], values: Mapping[str, Any]) -> SummarizerModule:
-    seed_all(values.get("seed", 1))
-    module = kind(**{name: values[name] for name in hyperparameters(kind) if name in values})
+    with seeded(values.get("seed", 1)):
+        module = kind(**{name: values[name] for name in hyperparameters(kind) if name in values})
     module.hparams.update(values)
     return module
 
@@ -180,8 +181,8 @@ class TrainedModule(Training):
         datamodule = self.data.module(module.task)
         device = resolve_devices(self.settings).accelerator
         module.task.prepare(datamodule.sample, "train", False, device)
-        seed_all(self.settings.seed)
-        module.initialise(datamodule.sample.training_only())
+        with seeded(self.settings.seed):
+            module.initialise(datamodule.sample.training_only())
         return module, datamodule
 
     def blamed(self) -> Any:
@@ -191,6 +192,7 @@ class TrainedModule(Training):
         checkpoint = {
             "format": RESUME_FORMAT,
             "pytorch-lightning_version": pytorch_lightning.__version__,
+            "supervised": module.learned_from_summaries,
             "hyper_parameters": dict(module.hparams),
             "state_dict": {key: value.cpu() for key, value in module.state_dict().items()},
         }

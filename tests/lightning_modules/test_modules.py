@@ -70,7 +70,9 @@ def test_stas_has_the_weights_and_the_figures_of_the_commands(workspace):
     model = fitted(tiny(Stas, gamma1=0.5, iterations=3), validates=True, num_sanity_val_steps=2)
     torch.testing.assert_close(model.model.state_dict(), load_file(path), rtol=0, atol=0)
     assert model.history == json.loads(path.with_name("history.json").read_text())["steps"]
-    assert read_card(saved(model)) == read_card(path)
+    card = read_card(saved(model))
+    assert card.training.pop("overrides")["width"] == 16 and not card.training.pop("supervised")
+    assert card == read_card(path)
 
     workspace.ok("run", "table2", "rows=msp_ss", *RANKED)
     table = workspace.figures()["msp_ss", "test"]
