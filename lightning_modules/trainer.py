@@ -159,6 +159,10 @@ class UpdateBar(AfterUpdate):
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._bar.close()
 
+    def on_exception(self, *_: Any) -> None:
+        if hasattr(self, "_bar"):  # left open, it would push later bars and messages aside
+            self._bar.close()
+
 
 class _LogHistory(AfterUpdate):
     """Gives a logger each update's history, unrounded, with updates counted from 1."""
