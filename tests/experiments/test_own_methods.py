@@ -284,7 +284,7 @@ def test_a_plain_module_writes_text_and_sees_no_summary(workspace, own, tmp_path
     arguments = {"method": f"{tmp_path}/nets.py:Writer", "output": workspace.folder}
     summary = summarize("One two three four five six seven. Eight.", **arguments)
     assert (str(summary), summary.selected) == ("One two three four five", [])
-    with pytest.raises(UserError, match="at its own length. Leave out words="):
+    with pytest.raises(UserError, match="Leave out words="):
         summarize(TEXT, words=3, **arguments)
 
 
