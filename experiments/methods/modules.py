@@ -36,6 +36,7 @@ from experiments.training.modules import (
 from experiments.training.stas import checkpoint_path
 from lightning_modules.builtin import BuiltIn
 from lightning_modules.recipes import hyperparameters
+from lightning_modules.seeding import seeded
 from stas_core import UserError
 from stas_core.console import notice
 from stas_core.files import read_json
@@ -127,7 +128,7 @@ class Module(OwnMethod):
         module.to(resolve_devices(self.settings).accelerator)
 
         def choose(passage: Passage, length: Length) -> Choice:
-            with self.code.blamed(), torch.no_grad():
+            with self.code.blamed(), seeded(module.hparams.get("seed", 1)), torch.no_grad():
                 [result] = module.outputs([passage.document])
             output = read_output(result, passage.document, self.code.name)
             if not isinstance(output, list):
