@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments.benchmarks import contest
+from experiments.benchmarks import contest, prepare
 from reports.figures import plots_of
 from reports.stored import read_experiment
 from stas_core.files import write_json
@@ -92,7 +92,7 @@ def test_a_newer_cache_entry_is_refused_and_left_in_place(user):
 
 
 def test_a_benchmark_is_recorded_with_the_stored_keys(user, monkeypatch):
-    monkeypatch.setattr(contest, "contend", lambda name, *_: (contest.Timing(name, 1.0, 1), None))
+    monkeypatch.setattr(prepare, "contend", lambda name, *_: (contest.Timing(name, 1.0, 1), None))
     user.ok("benchmark", "prepare", "data.bundled=true", "size.prepare=1", "output=.")
     new = read("benchmark/benchmark.json")
     require_fixture("benchmark.json", new["format"])
