@@ -151,12 +151,12 @@ class CoverageSystem(Tuning):
         documents = self.data.documents(split)
         return self.data.shared(("texts", split), lambda: Texts([d.sentences for d in documents]))
 
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         documents = self.data.entry(split).fingerprint
         return {"method": "coverage", "version": shipped.VERSION, "documents": documents}
 
-    def knows_basis(self) -> bool:
-        return True
+    def needs_training(self) -> bool:
+        return False
 
     def objective(self, search: Search) -> Objective:
         def pick(params: Mapping[str, Any]) -> Picks:
@@ -178,8 +178,8 @@ class NewsCoverage(CoverageSystem):
         texts = self.texts(split)
         return self.data.shared(("rates", split), lambda: NewsRates(texts, shipped.statistics()))
 
-    def basis(self, split: Split) -> Record:
-        return super().basis(split) | {"english": file_digest(shipped.STATISTICS)}
+    def cache_key(self, split: Split) -> Record:
+        return super().cache_key(split) | {"english": file_digest(shipped.STATISTICS)}
 
     def picks(self, split: Split, values: Params, changes: Changes) -> Picks:
         constants = NewsConstants(**{**values, **changes.get("constants", {})})
@@ -200,9 +200,9 @@ class FictionCoverage(CoverageSystem):
         super().__init__(data, start)
         self._words = self.settings.fiction.word_limit - 1
 
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         learned_from = self.data.entry("train").fingerprint
-        return super().basis(split) | {"learned from": learned_from, "words": self._words}
+        return super().cache_key(split) | {"learned from": learned_from, "words": self._words}
 
     def learned(self, **options: bool) -> Statistics:
         self.data.check_supervised()  # even if the cache has them

@@ -115,7 +115,7 @@ class PapersScorer(StoryScorer):
         self.defaults = {key: getattr(constants, key) for key in USES[name]}
         self.space = dimensions(name, constants)
 
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         learns = SCORERS[self._name].fit is not None
         return {
             "scorer": self._name,
@@ -134,7 +134,7 @@ class PapersScorer(StoryScorer):
             constants = replace(self._constants, **own)
             return fit(self._name, stories.summarized("train"), stories.english, constants)
 
-        entry = stories.store.entry("fitted", constants=own, **self.basis("train"))
+        entry = stories.store.entry("fitted", constants=own, **self.cache_key("train"))
         return entry.value(learn) if keep else learn()
 
     def scores(self, split: Split, values: Mapping[str, Any], *, keep: bool) -> list[np.ndarray]:
@@ -177,12 +177,12 @@ def _model_and_constants(
 ) -> tuple[Entry | None, Tuned]:
     """The last study that agrees with what was typed, and a scorer fitted with its constants."""
     last = _last_fitted(name, cached, typed) if SCORERS[name].fit else None
-    basis: Recipe = {"scorer": name}
+    wanted: Recipe = {"scorer": name}
     if last:
-        basis |= {key: last.recipe[key] for key in ("english", "learned from")}
+        wanted |= {key: last.recipe[key] for key in ("english", "learned from")}
 
     def is_wanted(study: Recipe) -> bool:
-        return (basis | {"selector": selector}).items() <= study["objective"].items()
+        return (wanted | {"selector": selector}).items() <= study["objective"].items()
 
     for tuned in cached.studies(is_wanted):
         recipe = last and last.recipe | {"constants": {k: tuned.constants[k] for k in USES[name]}}

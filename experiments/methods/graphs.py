@@ -220,7 +220,7 @@ class _GraphRanker(Ranker):
     def encoder(self) -> str | None:
         return self._encoder.label if self._encoder else None
 
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         similarity = Similarity(self._encoder, split).identity() if self._encoder else {"tf-idf": 1}
         return {
             "method": self._method,
@@ -232,20 +232,20 @@ class _GraphRanker(Ranker):
             "seed": self.seed,
         }
 
-    def knows_basis(self) -> bool:
-        return self._encoder is None or self._encoder.is_ready()
+    def needs_training(self) -> bool:
+        return self._encoder is not None and not self._encoder.is_ready()
 
     def scorer(self, split: Split) -> tuple[Scorer, list[int]]:
         graphs = self._graphs(split)
-        lots = random_scores(self.data.documents(split), graphs.candidates, self.settings.seed)
-        return lambda values: with_ties_drawn(self._apply(graphs, values), lots), graphs.candidates
+        draws = random_scores(self.data.documents(split), graphs.candidates, self.settings.seed)
+        return lambda values: with_ties_drawn(self._apply(graphs, values), draws), graphs.candidates
 
     def scores(self, split: Split) -> np.ndarray:
         """The centralities themselves, where `scorer` gives only their order."""
         return self._apply(self._graphs(split), self.constants())
 
-    def story_basis(self, split: Split) -> Record:
-        return {"scorer": self.basis(split)}
+    def story_cache_key(self, split: Split) -> Record:
+        return {"scorer": self.cache_key(split)}
 
     def story_scorer(self, split: Split) -> tuple[Scorer, list[int]]:
         graphs = self._graphs(split)
@@ -299,12 +299,12 @@ class _Mixed(Ranker):
     def encoder(self) -> str | None:
         return self._pacsum.encoder
 
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         parts = [self._stas.recipe(split), self._pacsum.recipe(split)]
         return {"method": "combination", "version": 1, "parts": parts}
 
-    def knows_basis(self) -> bool:
-        return self._stas.is_tuned() and self._pacsum.is_tuned()
+    def needs_training(self) -> bool:
+        return not (self._stas.is_tuned() and self._pacsum.is_tuned())
 
     def scorer(self, split: Split) -> tuple[Scorer, list[int]]:
         parts = self._stas.scores(split), self._pacsum.scores(split)

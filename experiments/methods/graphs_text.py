@@ -54,10 +54,10 @@ class GraphOnText:
         )
         notice(f"{row} ranks with {self._tuned}.")
 
-    def is_behind(self, basis: Recipe) -> bool:
+    def is_behind(self, key: Recipe) -> bool:
         """Whether a system is this method over this similarity."""
-        is_alike = basis.get("method") == self._method and not basis["like_stas"]
-        return is_alike and basis["similarity"].get("weights") == self._weights
+        is_alike = key.get("method") == self._method and not key["like_stas"]
+        return is_alike and key["similarity"].get("weights") == self._weights
 
     def read(self, passage: Passage) -> tuple[np.ndarray, Notes]:
         sentences = passage.sentences[: self._at_most]

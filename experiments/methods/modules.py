@@ -167,11 +167,11 @@ class _OfModule(Outputs):
         if (name := trained.values.get("encoder")) and trained.values.get("frozen") is True:
             self.encoder = "hashed words" if name == HASHING else f"frozen {Path(str(name)).name}"
 
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         return {"outputs": self.trained.outputs_entry(split).fingerprint}
 
-    def knows_basis(self) -> bool:
-        return self.trained.is_ready()
+    def needs_training(self) -> bool:
+        return not self.trained.is_ready()
 
     def of(self, split: Split) -> list[Output]:
         outputs = self.trained.outputs(split)
@@ -198,7 +198,7 @@ class _OnNews(System):
         return self._outputs.encoder
 
     def recipe(self, split: Split) -> Record:
-        return self._outputs.basis(split)
+        return self._outputs.cache_key(split)
 
     def networks(self) -> list[Any]:
         return self._outputs.networks()
@@ -210,7 +210,7 @@ class _OnNews(System):
         return self._outputs.stages(reported)
 
     def is_scored(self, split: Split) -> bool:
-        return self._outputs.knows_basis() and super().is_scored(split)
+        return not self._outputs.needs_training() and super().is_scored(split)
 
     def _summarize(self, split: Split) -> Summaries:
         if texts := self._outputs.texts(split):

@@ -177,7 +177,7 @@ class _OfFunction(Outputs):
         self.function, self.data = function, setup.data
         self._outputs: dict[Split, list[Output]] = {}
 
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         return self.function.identity() | {"arguments": self.function.arguments}
 
     def of(self, split: Split) -> list[Output]:
@@ -198,7 +198,7 @@ class _OnNews(System):
         self._outputs = outputs
 
     def recipe(self, split: Split) -> Record:
-        return self._outputs.basis(split) | {"blocking": self.settings.rank.blocking}
+        return self._outputs.cache_key(split) | {"blocking": self.settings.rank.blocking}
 
     def facts(self, split: Split) -> Record:
         return {"ranking": self._outputs.function.arguments, "tuned": []}

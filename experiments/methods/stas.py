@@ -173,12 +173,12 @@ class StasRanker(Ranker):
     def evidence(self, split: Split, *, shuffled: bool = False) -> SplitEvidence:
         return SplitEvidence(self.data, self.model, split, shuffled)
 
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         evidence, blocking = self.evidence(split).fingerprints, self.settings.rank.blocking
         return {"method": "stas", "evidence": evidence, "blocking": blocking}
 
-    def knows_basis(self) -> bool:
-        return self.model.is_ready()
+    def needs_training(self) -> bool:
+        return not self.model.is_ready()
 
     def constants_of(self, search: Search, params: Mapping[str, Any]) -> Params:
         assert isinstance(search, StasSearch)
@@ -197,7 +197,7 @@ class StasRanker(Ranker):
 
     story_scorer = scorer
 
-    def story_basis(self, split: Split) -> Record:
+    def story_cache_key(self, split: Split) -> Record:
         return {"scorer": "stas", "evidence": self.evidence(split).fingerprints}
 
     def networks(self) -> list[Any]:

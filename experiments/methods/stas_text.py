@@ -119,11 +119,11 @@ class StasOnText:
 
         return self.reader.method(choose)
 
-    def is_behind(self, basis: Recipe) -> bool:
+    def is_behind(self, key: Recipe) -> bool:
         """Whether a system's evidence came from these weights, by the same passes."""
-        if basis.get("method") != "stas":
+        if key.get("method") != "stas":
             return False
-        evidence = [self._cached.recipe("evidence", name) for name in basis["evidence"]]
+        evidence = [self._cached.recipe("evidence", name) for name in key["evidence"]]
         made = [(each["model"]["weights"], each["masked"]) for each in evidence if each]
         return made == [(self._weights, masked) for masked in passes(self._settings.rank)]
 

@@ -43,15 +43,15 @@ class StoryScorer(ABC):
     encoder: str | None = None  # for a row's label
 
     @abstractmethod
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         """All that decides the scores, besides the stories and the values."""
 
     @abstractmethod
     def scores(self, split: Split, values: Mapping[str, Any], *, keep: bool) -> list[np.ndarray]:
         """With `keep`, a model that has to be fitted is saved."""
 
-    def knows_basis(self) -> bool:
-        return True
+    def needs_training(self) -> bool:
+        return False
 
     def networks(self) -> list[Any]:
         return []
@@ -68,8 +68,8 @@ class FromArticles(StoryScorer):
         self._scorers: dict[Split, Any] = {}
         self.encoder = ranker.encoder
 
-    def basis(self, split: Split) -> Record:
-        return self.ranker.story_basis(split)
+    def cache_key(self, split: Split) -> Record:
+        return self.ranker.story_cache_key(split)
 
     def scores(self, split: Split, values: Mapping[str, Any], *, keep: bool) -> list[np.ndarray]:
         if split not in self._scorers:
@@ -79,8 +79,8 @@ class FromArticles(StoryScorer):
         padded = scorer(self.ranker.constants_of(self.ranker.search, own))
         return [from_zero(row[:n]) for row, n in zip(padded, lengths, strict=True)]
 
-    def knows_basis(self) -> bool:
-        return self.ranker.knows_basis()
+    def needs_training(self) -> bool:
+        return self.ranker.needs_training()
 
     def networks(self) -> list[Any]:
         return self.ranker.networks()
@@ -113,12 +113,12 @@ class ScoreAndSelect(Tuning):
     def encoder(self) -> str | None:
         return self.scorer.encoder
 
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         stories = self.data.entry(split).fingerprint
-        return self.scorer.basis(split) | {"selector": self._selector, "stories": stories}
+        return self.scorer.cache_key(split) | {"selector": self._selector, "stories": stories}
 
-    def knows_basis(self) -> bool:
-        return self.scorer.knows_basis()
+    def needs_training(self) -> bool:
+        return self.scorer.needs_training()
 
     def facts(self, split: Split) -> Record:
         defaults = {key: self._defaults[key] for key in self.search.space}

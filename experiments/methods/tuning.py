@@ -47,12 +47,12 @@ class Tuning(System):
     search: Search
 
     @abstractmethod
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         """All that decides the selection, besides the constants. Asking may train a network."""
 
     @abstractmethod
-    def knows_basis(self) -> bool:
-        """Whether `basis` can be told without training or tuning anything."""
+    def needs_training(self) -> bool:
+        """Whether `cache_key` must first train a network, or tune a part."""
 
     @abstractmethod
     def objective(self, search: Search) -> Objective:
@@ -66,13 +66,15 @@ class Tuning(System):
         return self.constants_of(self.search, study["best"]["params"] if study else {})
 
     def recipe(self, split: Split) -> Record:
-        return self.basis(split) | {"constants": self.constants()}
+        return self.cache_key(split) | {"constants": self.constants()}
 
     def facts(self, split: Split) -> Record:
         return {"ranking": self.constants(), "tuned": list(self.search.space)}
 
     def is_tuned(self) -> bool:
-        return self.knows_basis() and (not self.search.space or self._study_entry().is_ready())
+        if self.needs_training():
+            return False
+        return not self.search.space or self._study_entry().is_ready()
 
     def is_scored(self, split: Split) -> bool:
         return self.is_tuned() and super().is_scored(split)
@@ -83,7 +85,7 @@ class Tuning(System):
 
     def objective_identity(self) -> Record:
         measure = {"metric": self.settings.sweep.metric, "rouge": signature("exact")}
-        return self.basis("validation") | measure
+        return self.cache_key("validation") | measure
 
     def study(self) -> Record | None:
         """The best trial and all the trials, or None if nothing is left to tune."""
@@ -216,7 +218,7 @@ class Swept(Tuning):
     def encoder(self) -> str | None:
         return self.best.encoder
 
-    def basis(self, split: Split) -> Record:
+    def cache_key(self, split: Split) -> Record:
         method, checkpoint = self._method, self._setup.checkpoint
         documents = [self.data.entry(each).fingerprint for each in method.splits()]
         if method.supervised:
@@ -224,8 +226,8 @@ class Swept(Tuning):
         own = {"swept": 1, "documents": documents, "checkpoint": checkpoint and checkpoint.identity}
         return method.description() | own
 
-    def knows_basis(self) -> bool:
-        return True
+    def needs_training(self) -> bool:
+        return False
 
     def objective(self, search: Search) -> Objective:
         return self._rungs

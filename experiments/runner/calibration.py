@@ -61,8 +61,8 @@ class _NewsWithTerms(NewsCoverage):
     def model(self, split: Split) -> NewsRates:
         return self._model
 
-    def basis(self, split: Split) -> Record:
-        return super().basis(split) | {"english": self._digest}
+    def cache_key(self, split: Split) -> Record:
+        return super().cache_key(split) | {"english": self._digest}
 
 
 def _tuned(system: CoverageSystem) -> Record:

@@ -44,7 +44,7 @@ class Exhibits:
                 rows.append([len(y), y.sum(), (y**2).sum(), ((y - guess) ** 2).sum()])
             return np.array(rows).tolist()
 
-        return np.array(self._cached("svr", scorer.basis(self._split) | scorer.defaults, sums))
+        return np.array(self._cached("svr", scorer.cache_key(self._split) | scorer.defaults, sums))
 
     def features(self) -> list[Record]:
         scorer = PapersScorer("multinomial_nb", self._stories)

@@ -55,8 +55,8 @@ def split_text(source: UserText, genre: Genre, splitter: Any) -> Split:
         drafts = [each for paragraph in split_paragraphs(plain, recipe) for each in paragraph]
     else:
         [drafts] = text_processor(recipe).split(["\n".join(plain)])
-    inks = [len(draft) - draft.count(" ") for draft in drafts]
-    within = _spans(written, inks)
+    lengths = [len(draft) - draft.count(" ") for draft in drafts]
+    within = _spans(written, lengths)
     ends = list(accumulate(len(paragraph) + 1 for paragraph in paragraphs))
     owners = np.searchsorted(ends, [start for start, _ in within], side="right").tolist()
     is_prose = _prose(plain, {each.translate(_STRAIGHT) for each in source.headings}, genre)
@@ -65,7 +65,7 @@ def split_text(source: UserText, genre: Genre, splitter: Any) -> Split:
     read = [_normal(drafts[i]) for i in candidates]
     return Split(
         [written[start:end] for start, end in within],
-        _spans(source.text[source.body], inks, source.body.start),
+        _spans(source.text[source.body], lengths, source.body.start),
         _starts(owners),
         candidates,
         Passage(read, _starts([owners[i] for i in candidates]), genre, is_ready_split=False),
@@ -81,14 +81,14 @@ def _as_given(sentences: list[str], genre: Genre) -> Split:
     return Split(sentences, spans, [0], candidates, passage)
 
 
-def _spans(text: str, inks: Sequence[int], offset: int = 0) -> list[Span]:
+def _spans(text: str, lengths: Sequence[int], offset: int = 0) -> list[Span]:
     """Of consecutive pieces, each with this many characters that are not white space."""
     codes = np.frombuffer(text.encode("utf-32-le"), "<u4")
     places = np.flatnonzero(~_IS_SPACE.take(codes, mode="clip")) + offset
-    ends = np.cumsum(inks)
+    ends = np.cumsum(lengths)
     if ends[-1] != len(places):
         raise RunError("the sentence splitter changed the text. Use text=builtin.")
-    return list(zip(places[ends - inks].tolist(), (places[ends - 1] + 1).tolist(), strict=True))
+    return list(zip(places[ends - lengths].tolist(), (places[ends - 1] + 1).tolist(), strict=True))
 
 
 def _starts(owners: Sequence[int]) -> list[int]:
@@ -117,8 +117,8 @@ def _prose(paragraphs: list[str], headings: set[str], genre: Genre) -> list[bool
     if genre == "fiction":
         story = "".join("".join(clean_story("\n\n".join(paragraphs))).split())
         for index in {*range(len(flags))[:_EDGE], *range(len(flags))[-_EDGE:]}:
-            ink = paragraphs[index].replace(" ", "")
-            flags[index] &= ink[:30] in story or ink[-30:] in story
+            letters = paragraphs[index].replace(" ", "")
+            flags[index] &= letters[:30] in story or letters[-30:] in story
     return flags
 
 
