@@ -12,12 +12,11 @@ from torch.nn.utils.rnn import pad_sequence
 from datamodules.corpora.corpus import Split
 from datamodules.inputs import TokenDocument, TokenFile
 from datamodules.sample import Sample
-from datamodules.subwords import Limits, Reader
+from datamodules.subwords import NO_LIMIT, Limits, Reader
 from datamodules.tasks import Batches, Schedule, TokenTask
 from stas_core import UserError
 
 PADDING = -1
-NO_LIMIT = 2**31 - 1
 NEGATIVES = 5
 NEAREST_NEGATIVE = 5  # places from its anchor
 

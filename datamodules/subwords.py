@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from stas_core import Document, UserError
-from stas_core.files import file_digest
+from stas_core.files import file_digest, user_path
 
 HASHING = "hashing"  # the encoder and tokenizer that need no download
+PIECES = 58  # that a fine-tuned sentence encoder reads, which makes 60 with the two markers
+NO_LIMIT = 2**31 - 1
 _MAX_WORDS = 100
 _ROBERTA_SPARE_ROW = "madeupword0000"  # id 50261: the authors mask sentences with it, not <mask>
 _CODES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
@@ -177,3 +179,9 @@ class TextForm:
     def __str__(self) -> str:
         case = "lower-cased" if self.lower_cased else "cased"
         return f"{case}, {'tokenised' if self.tokenised else 'untokenised'}"
+
+
+def encoder_place(name: str) -> str:
+    """A folder's full path, or else the name as it is."""
+    folder = user_path(name)
+    return str(folder.resolve()) if folder.is_dir() else name

@@ -20,7 +20,6 @@ from lightning_modules.nn.pretrained import load_frozen_encoder
 from lightning_modules.recipes import check_hyperparameters, own_recipes, profile_settings
 from lightning_modules.seeding import seeded
 from stas_core import Document, UserError
-from stas_core.files import user_path
 
 SHARED_SETTINGS = {
     "seed": "seed",
@@ -206,9 +205,3 @@ def padded_scores(scores: np.ndarray, document: Document) -> np.ndarray:
 
 def renamed(settings: Mapping[str, Any], keys: Mapping[str, str]) -> dict[str, Any]:
     return {name: settings[key] for name, key in keys.items() if key in settings}
-
-
-def place_of(encoder: str) -> str:
-    """A folder's full path, or else the name as it is."""
-    folder = user_path(encoder)
-    return str(folder.resolve()) if folder.is_dir() else encoder

@@ -19,8 +19,6 @@ from summarizers.baselines import random_scores, with_ties_drawn
 from summarizers.graphs import Graphs
 from summarizers.selection import Selection, Selector
 
-PIECES = 58  # of a sentence that is not frozen, which makes 60 with the two markers
-
 
 class NeighbourModule(BuiltIn):
     """Adam at a constant rate, on the loss per anchor. The history has the mean of its terms."""

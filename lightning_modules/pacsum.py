@@ -10,10 +10,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from datamodules.inputs import TokenFile
-from datamodules.neighbours import NO_LIMIT, NeighbourBatch, NeighbourTask, neighbour_then_negatives
-from datamodules.subwords import HASHING, Limits, Reader
-from lightning_modules.builtin import SHARED_SETTINGS, place_of, renamed
-from lightning_modules.neighbours import PIECES, NeighbourModule
+from datamodules.neighbours import NeighbourBatch, NeighbourTask, neighbour_then_negatives
+from datamodules.subwords import HASHING, NO_LIMIT, PIECES, Limits, Reader, encoder_place
+from lightning_modules.builtin import SHARED_SETTINGS, renamed
+from lightning_modules.neighbours import NeighbourModule
 from lightning_modules.nn.initial import vector_sample
 from lightning_modules.nn.pretrained import write_vectors
 from lightning_modules.nn.sentence_encoders import Head, PooledEncoder
@@ -108,7 +108,7 @@ class PacSum(NeighbourModule):
         h, limits = self.hparams, Limits(PIECES, NO_LIMIT, NO_LIMIT)
         if h["frozen"]:
             limits = Limits(h["sentence_tokens"], h["sentences"], h["document_tokens"])
-        return Reader(place_of(h["encoder"]), h["encoder_layers"], h["frozen"], limits)
+        return Reader(encoder_place(h["encoder"]), h["encoder_layers"], h["frozen"], limits)
 
     @property
     def task(self) -> NeighbourTask:

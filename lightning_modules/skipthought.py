@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from datamodules.inputs import TokenFile
-from datamodules.neighbours import NO_LIMIT, PADDING, NeighbourBatch, NeighbourTask, both_neighbours
-from datamodules.subwords import Limits, Reader, load_tokenizer
-from lightning_modules.builtin import SHARED_SETTINGS, place_of, renamed
-from lightning_modules.neighbours import PIECES, NeighbourModule
+from datamodules.neighbours import PADDING, NeighbourBatch, NeighbourTask, both_neighbours
+from datamodules.subwords import NO_LIMIT, PIECES, Limits, Reader, encoder_place, load_tokenizer
+from lightning_modules.builtin import SHARED_SETTINGS, renamed
+from lightning_modules.neighbours import NeighbourModule
 from lightning_modules.nn.decoders import AdaptiveSoftmax
 from lightning_modules.nn.initial import softmax_bands, token_counts
 from lightning_modules.nn.pretrained import write_vectors
@@ -81,7 +81,7 @@ class SkipThought(NeighbourModule):
     @property
     def reader(self) -> Reader:
         limits = Limits(PIECES, NO_LIMIT, NO_LIMIT)
-        return Reader(place_of(self.hparams["tokenizer"]), None, False, limits)
+        return Reader(encoder_place(self.hparams["tokenizer"]), None, False, limits)
 
     @property
     def task(self) -> NeighbourTask:

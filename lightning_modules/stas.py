@@ -17,12 +17,11 @@ from datamodules.batches import MicroBatch
 from datamodules.masking import MaskingTask
 from datamodules.modules import SummarizationDataModule
 from datamodules.sample import Sample
-from datamodules.subwords import HASHING, Limits, Reader, TextForm, load_tokenizer
+from datamodules.subwords import HASHING, Limits, Reader, TextForm, encoder_place, load_tokenizer
 from lightning_modules.builtin import (
     SHARED_SETTINGS,
     BuiltIn,
     padded_scores,
-    place_of,
     renamed,
     without_dropout,
 )
@@ -45,7 +44,7 @@ from lightning_modules.trainer import Devices, autocast, compile_layers
 from stas_core import Document, UserError
 from stas_core.files import user_path
 from summarizers.selection import Selection, Selector, Windows
-from summarizers.stas import Ranking, StasScorer, departures, ranking_of
+from summarizers.stas import Ranking, StasScorer, departures, passes, ranking_of
 
 _STRUCTURE = (
     *("encoder_layers", "frozen", "width", "layers", "heads", "feed_forward_ratio"),
@@ -197,7 +196,7 @@ class Stas(BuiltIn):
     def reader(self) -> Reader:
         h = self.hparams
         limits = Limits(h["sentence_tokens"], h["sentences"], h["document_tokens"])
-        return Reader(place_of(h["encoder"]), h["encoder_layers"], h["frozen"], limits)
+        return Reader(encoder_place(h["encoder"]), h["encoder_layers"], h["frozen"], limits)
 
     @property
     def task(self) -> MaskingTask:
@@ -352,10 +351,10 @@ class Stas(BuiltIn):
         h, reader = self.hparams, self.reader
         windows = self._windows(document, reader.limits.for_ranking(), h["long"] == "windows")
         self._check_reader()
-        mask_id, masked = load_tokenizer(reader.encoder).vocabulary.mask, h["attention"] == "masked"
-        passes = [masked] if masked or h["prior"] == "uniform" else [False, True]
+        mask_id = load_tokenizer(reader.encoder).vocabulary.mask
+        masks = passes(h["attention"], h["prior"])
         with without_dropout(self.model), self._ranking_precision():
-            evidence = [joint_evidence(self.model, each, mask_id, passes) for each in windows]
+            evidence = [joint_evidence(self.model, each, mask_id, masks) for each in windows]
         scores = StasScorer(evidence, lambda i: windows[i].sentences).scores(self.ranking)
         sizes = np.array([len(each.sentences) for each in windows])
         return padded_scores(Windows(np.array([len(sizes)]), sizes).join(scores)[0], document)

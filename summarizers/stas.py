@@ -233,3 +233,9 @@ def _propagate(group: _Group, ranking: Ranking) -> np.ndarray:
         if not moving.any():
             break
     return r
+
+
+def passes(attention: str, prior: str) -> list[bool]:
+    """Whether each pass needed is masked. The first gives the attention, and the last r̂."""
+    masked = attention == "masked"
+    return [masked] if masked or prior == "uniform" else [False, True]

@@ -7,15 +7,15 @@ from typing import Any, Literal
 from omegaconf import MISSING
 
 from datamodules.subwords import HASHING
+from datamodules.text.genre import Genre
 from experiments.config.values import Written, bounded, input_path, keys
+from lightning_modules.recipes import Precision
 from stas_core import UserError
 from stas_core.files import user_path
 from stas_core.settings import flatten
 from summarizers.fiction.constants import Constants
 
 Profile = Literal["quick", "laptop", "paper"]
-Precision = Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
-Genre = Literal["news", "fiction"]
 SelectorName = Literal["greedy", "backtracking", "beam"]
 ScorerName = Literal[
     "textrank",
@@ -265,9 +265,3 @@ def check_together(settings: Settings) -> None:
     for message, is_wrong in refusals.items():
         if is_wrong:
             raise UserError(message)
-
-
-def passes(rank: RankSettings) -> list[bool]:
-    """Whether each pass needed is masked. The first gives the attention, and the last r̂."""
-    masked = rank.attention == "masked"
-    return [masked] if masked or rank.prior == "uniform" else [False, True]

@@ -13,7 +13,7 @@ import numpy as np
 from evaluation.scoring import rouge, signature
 from experiments.config.request import Request
 from experiments.config.settings import Genre, Settings
-from experiments.config.tables import Row
+from experiments.config.table import Row
 from experiments.config.values import Setting, keys, remedy_among, setting_of
 from experiments.methods.text import TextMethod
 from stas_core import UserError
@@ -23,9 +23,9 @@ from stas_core.store import Entry
 if TYPE_CHECKING:  # `summarize` starts without these
     from datamodules.corpora.corpus import Split
     from experiments.training.base import Training
+    from experiments.training.checkpoint import GivenModel
     from experiments.training.costs import Stage
     from experiments.training.data import Data
-    from experiments.training.stas import GivenModel
     from summarizers.selection import Selection
     from sweeps.space import Dimension
 

@@ -11,7 +11,7 @@ from datamodules.fiction.english import load_english
 from datamodules.fiction.tagging import tag_sentences
 from experiments.config.request import Request
 from experiments.config.settings import Genre, ScorerName
-from experiments.config.tables import Row
+from experiments.config.table import Row
 from experiments.methods.base import Method, Record, Setup, System
 from experiments.methods.cached import Cached, Recipe, Tuned
 from experiments.methods.stories import (

@@ -10,7 +10,7 @@ import numpy as np
 from datamodules.corpora.corpus import Split
 from experiments.config.request import Request
 from experiments.config.settings import Genre
-from experiments.config.tables import Row
+from experiments.config.table import Row
 from experiments.methods.base import CANDIDATES, SWEEP, TRAINING, Method, Record, Setup, System
 from experiments.methods.cached import Cached, Recipe, Tuned
 from experiments.methods.candidates import Candidates

@@ -6,7 +6,14 @@ from typing import Any, get_args
 import numpy as np
 
 from datamodules.inputs import TokenDocument
-from datamodules.subwords import HASHING, Limits, Reader, load_tokenizer, pretrained_identity
+from datamodules.subwords import (
+    HASHING,
+    Limits,
+    Reader,
+    encoder_place,
+    load_tokenizer,
+    pretrained_identity,
+)
 from experiments.config.request import Request
 from experiments.config.settings import Profile, Settings
 from experiments.methods.cached import Cached, Recipe
@@ -15,7 +22,6 @@ from experiments.training.base import CARD, WEIGHTS
 from experiments.training.encoders import blank_encoder
 from experiments.training.launch import resolve_devices
 from experiments.training.similarity import PACSUM_SENTENCES
-from experiments.training.stas import encoder_place
 from stas_core import UserError
 from stas_core.console import notice
 from stas_core.files import read_json

@@ -13,13 +13,14 @@ from datamodules.corpora.corpus import Split
 from datamodules.subwords import HASHING
 from experiments.config.request import Request
 from experiments.config.settings import Genre
-from experiments.config.tables import Row
+from experiments.config.table import Row
 from experiments.methods.base import TRAINING, Record, Setup, Summaries, System, extracts, written
 from experiments.methods.cached import Cached
 from experiments.methods.own import OnStories, Output, Outputs, OwnMethod
 from experiments.methods.stories import story_settings
 from experiments.methods.text import Choice, Length, Passage, TextMethod
 from experiments.training.base import CARD
+from experiments.training.checkpoint import checkpoint_path
 from experiments.training.code import Code
 from experiments.training.costs import Stage
 from experiments.training.launch import resolve_devices
@@ -33,7 +34,6 @@ from experiments.training.modules import (
     summarizer_class,
     values_of,
 )
-from experiments.training.stas import checkpoint_path
 from lightning_modules.builtin import BuiltIn
 from lightning_modules.recipes import hyperparameters
 from lightning_modules.seeding import seeded

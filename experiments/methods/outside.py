@@ -12,7 +12,7 @@ from datamodules.records.csv import check_whole
 from datamodules.records.formats import FORMATS, read_records
 from experiments.config.request import Request
 from experiments.config.settings import Genre
-from experiments.config.tables import Dataset, Row
+from experiments.config.table import Dataset, Row
 from experiments.methods.base import Method, Record, Setup, Summaries, System
 from experiments.methods.text import TextMethod
 from experiments.scored_texts import CANDIDATES, Doubts, doubts_about, sentences_of

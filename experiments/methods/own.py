@@ -14,7 +14,7 @@ import numpy as np
 from datamodules.corpora.corpus import Split
 from experiments.config.request import Request
 from experiments.config.settings import Genre, SelectorName
-from experiments.config.tables import Row
+from experiments.config.table import Row
 from experiments.methods.base import Method, Record, Setup, Summaries, System, extracts, written
 from experiments.methods.cached import Cached
 from experiments.methods.stories import ScoreAndSelect, StoryScorer, from_zero, story_settings

@@ -6,7 +6,8 @@ from typing import Any
 
 from experiments.config.request import Request
 from experiments.config.settings import Genre
-from experiments.config.tables import Row, known_ids, known_row, row_of_method
+from experiments.config.table import Row
+from experiments.config.tables import known_ids, known_row, row_of_method
 from experiments.config.values import remedy_among, suggestion
 from experiments.methods.base import Method, at_row
 from stas_core import UserError

@@ -10,7 +10,7 @@ from datamodules.corpora.corpus import Split
 from datamodules.inputs import shuffled_order
 from experiments.config.request import Request
 from experiments.config.settings import Genre
-from experiments.config.tables import Row
+from experiments.config.table import Row
 from experiments.config.values import Written
 from experiments.methods.base import TRAINING, Extractive, Method, Record, Setup, System
 from experiments.methods.candidates import Candidates
@@ -18,12 +18,11 @@ from experiments.methods.stas_text import StasOnText, authors_ranking, position_
 from experiments.methods.stories import STORY_OPTIONS, FromArticles, ScoreAndSelect, story_settings
 from experiments.methods.text import TextMethod
 from experiments.methods.tuning import Ranker, Scorer
+from experiments.training.checkpoint import FIXED_BY_CHECKPOINT, GivenModel
 from experiments.training.costs import Stage
 from experiments.training.evidence import SplitEvidence
 from experiments.training.stas import (
-    FIXED_BY_CHECKPOINT,
     PAPERS_SWITCHES,
-    GivenModel,
     Model,
     TrainedModel,
     UntrainedModel,

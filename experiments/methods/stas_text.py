@@ -13,8 +13,8 @@ from datamodules.inputs import TokenDocument, shuffled_order
 from datamodules.subwords import Limits, load_tokenizer
 from datamodules.text.processor import TextRecipe, text_processor
 from experiments.config.request import Request
-from experiments.config.settings import Genre, Settings, passes
-from experiments.config.tables import Row
+from experiments.config.settings import Genre, Settings
+from experiments.config.table import Row
 from experiments.config.values import as_typed
 from experiments.methods.cached import Cached, Recipe, Tuned
 from experiments.methods.text import (
@@ -27,14 +27,15 @@ from experiments.methods.text import (
     capped_ids,
 )
 from experiments.training.base import CARD, WEIGHTS
+from experiments.training.checkpoint import checkpoint_path, checkpoint_reader
 from experiments.training.launch import resolve_devices
-from experiments.training.stas import PAPERS_SWITCHES, checkpoint_path, checkpoint_reader
+from experiments.training.stas import PAPERS_SWITCHES
 from stas_core import Evidence, UserError
 from stas_core.console import notice, progress
 from stas_core.files import file_digest, read_json
 from stas_core.settings import flatten
 from summarizers.baselines import position_scores
-from summarizers.stas import PlusRanking, Ranking, StasScorer, departures, ranked_attention
+from summarizers.stas import PlusRanking, Ranking, StasScorer, departures, passes, ranked_attention
 from sweeps.searches import StasSearch, stas_search
 
 _TRAINING = ("model.", "loss.", "optim.")
@@ -125,7 +126,10 @@ class StasOnText:
             return False
         evidence = [self._cached.recipe("evidence", name) for name in key["evidence"]]
         made = [(each["model"]["weights"], each["masked"]) for each in evidence if each]
-        return made == [(self._weights, masked) for masked in passes(self._settings.rank)]
+        return made == [
+            (self._weights, masked)
+            for masked in passes(self._settings.rank.attention, self._settings.rank.prior)
+        ]
 
     def read(self, passage: Passage) -> Choice:
         """With nothing picked yet."""
@@ -240,7 +244,10 @@ class _Reader:
         if self._reader.frozen:
             vectors = load_frozen_encoder(self._reader, self._devices.accelerator)(ids)
         with autocast(self._devices, self._settings.rank.precision):
-            document, masks = TokenDocument(ids, vectors), passes(self._settings.rank)
+            document, masks = (
+                TokenDocument(ids, vectors),
+                passes(self._settings.rank.attention, self._settings.rank.prior),
+            )
             return joint_evidence(self._network, document, self._tokenizer.vocabulary.mask, masks)
 
 

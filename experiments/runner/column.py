@@ -10,7 +10,8 @@ import numpy as np
 from datamodules.corpora.corpus import Split
 from evaluation.oracle import POSITIONS
 from evaluation.scoring import METRICS, by_metric, signature
-from experiments.config.tables import Claim, Row, Table, claims_made
+from experiments.config.table import Claim, Row, Table
+from experiments.config.tables import claims_made
 from experiments.methods.base import Record, System
 from experiments.methods.stas import StasRanker
 from experiments.methods.stories import ScoreAndSelect

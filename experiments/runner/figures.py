@@ -16,7 +16,7 @@ from evaluation.significance import (
     mean_of,
     verdict,
 )
-from experiments.config.tables import MARGIN, Claim
+from experiments.config.table import MARGIN, Claim
 from experiments.methods.base import Record, Scored
 
 METHOD = {

@@ -8,12 +8,12 @@ from datamodules.corpora.corpus import CorpusUnavailable, Split
 from evaluation.scoring import check_backend
 from experiments.config.request import Request, implied_by_fiction
 from experiments.config.settings import Settings
-from experiments.config.tables import Row, Table
+from experiments.config.table import Row, Table
 from experiments.methods.base import Method, Setup, System, at_row
 from experiments.methods.registry import method_of
 from experiments.methods.tuning import TunedMethod
+from experiments.training.checkpoint import GivenModel
 from experiments.training.data import Data, find_corpus, open_articles, open_fiction_stories
-from experiments.training.stas import GivenModel
 from stas_core import UserError
 from stas_core.console import notice
 from stas_core.store import Store

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from datamodules.corpora.corpus import Split
-from experiments.config.tables import Row
+from experiments.config.table import Row
 from experiments.methods.base import System
 from experiments.methods.tuning import Tuning
 from experiments.runner.pipeline import Pipeline, Unavailable

@@ -36,8 +36,10 @@ def publish(
         if settings.rows and stored is not None and new < stored:
             notice(f"{output / name} has these rows and more, so it stays as it is.")
             output = output / "rows"
+            stored = _stored_figures(output / name)
         experiment = Experiment(output / name, results, **details)
-        _keep_earlier(experiment.folder, new)
+        if stored is None or not stored <= new:
+            _keep_earlier(experiment.folder, (stored or set()) - new)
         _write(experiment, results, details, columns)
         write_reports(experiment, with_figures=settings.figures)
         index = refresh_index(output, with_figures=settings.figures)
@@ -69,10 +71,8 @@ def _stored_figures(folder: Path) -> set[tuple[object, ...]] | None:
         return None
 
 
-def _keep_earlier(folder: Path, new: set[tuple[object, ...]]) -> None:
-    stored = _stored_figures(folder)
-    if stored is not None and stored <= new:
-        return
+def _keep_earlier(folder: Path, figures: set[tuple[object, ...]]) -> None:
+    """`figures` are those that would be lost, if they could be read."""
     stamp = time.strftime("%Y%m%d-%H%M%S")
     names = (stamp if n == 1 else f"{stamp}-{n}" for n in range(1, 10**6))
     places = (folder.parent / "earlier" / each / folder.name for each in names)
@@ -80,7 +80,7 @@ def _keep_earlier(folder: Path, new: set[tuple[object, ...]]) -> None:
     for name in (name for name in _STORED if (folder / name).is_file()):
         with atomic_file(aside / name) as copy, (folder / name).open("rb") as original:
             shutil.copyfileobj(original, copy)
-    lost = ", ".join(sorted({str(row[0]) for row in (stored or set()) - new}))
+    lost = ", ".join(sorted({str(row[0]) for row in figures}))
     what = f"other figures for {lost}" if lost else "results that this release cannot read"
     notice(f"{folder} held {what}. They are kept in {aside}")
 

@@ -9,7 +9,7 @@ from datamodules.corpora.corpus import Split
 from datamodules.own.corpus import OwnSplits
 from datamodules.subwords import TextForm
 from evaluation.scoring import signature
-from experiments.config.tables import Row, Table
+from experiments.config.table import Row, Table
 from experiments.config.values import as_typed, without_passwords
 from experiments.methods.base import Record, System, is_among
 from experiments.methods.tuning import Tuning
@@ -19,8 +19,8 @@ from experiments.runner.grading import TOLERANCE, why_ungraded
 from experiments.runner.pipeline import Pipeline
 from experiments.runner.provenance import environment
 from experiments.training.base import HISTORY, Training
+from experiments.training.checkpoint import FIXED_BY_CHECKPOINT
 from experiments.training.data import SAMPLE_WARNING, STORIES_WARNING, Stories
-from experiments.training.stas import FIXED_BY_CHECKPOINT
 from reports.stored import FORMAT
 from stas_core.files import read_json
 from stas_core.settings import LOCATIONS

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from experiments.config.request import Request
 from experiments.config.settings import Genre
-from experiments.config.tables import Claim, Row, Table, genres_of, load_tables, table_names
+from experiments.config.table import Claim, Row, Table
+from experiments.config.tables import genres_of, load_tables, table_names
 from experiments.config.values import as_typed, remedy_among, suggestion
 from experiments.methods.outside import system_name
 from experiments.methods.registry import method_of, named_row

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from evaluation.scoring import signature
 from experiments.config.request import Request
 from experiments.config.settings import Settings, SweepSettings
-from experiments.config.tables import Row, Table, load_tables
+from experiments.config.table import Row, Table
+from experiments.config.tables import load_tables
 from experiments.config.values import Written, as_typed, remedy_among
 from experiments.methods.base import Record
 from experiments.methods.registry import named_row

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from experiments.config.request import Request
-from experiments.config.tables import Table, genres_of
+from experiments.config.table import Table
+from experiments.config.tables import genres_of
 from experiments.runner.column import Column, column_of
 from experiments.runner.pipeline import Pipeline, datasets_of, request_for, warn_of_news_settings
 from experiments.runner.plan import Plan

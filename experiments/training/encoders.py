@@ -10,20 +10,26 @@ from typing import Any, Literal
 
 from datamodules.corpora.corpus import Split
 from datamodules.inputs import ModelInputs, TokenFile
-from datamodules.subwords import HASHING, Limits, Reader, load_tokenizer
+from datamodules.subwords import (
+    HASHING,
+    NO_LIMIT,
+    PIECES,
+    Limits,
+    Reader,
+    encoder_place,
+    load_tokenizer,
+)
 from experiments.config.request import Request
 from experiments.config.settings import PacSumSettings, Settings, SkipThoughtSettings
 from experiments.training.base import CARD, Training, save_weights
 from experiments.training.costs import RESUME_COPIES, Cost, Probe, Stage
 from experiments.training.data import Articles
-from experiments.training.stas import encoder_place, reader_of
+from experiments.training.stas import reader_of
 from stas_core import UserError
 from stas_core.files import write_json
 from stas_core.store import Entry
 
 EncoderName = Literal["bert", "roberta", "skipthought"]
-PIECES = 58  # of a sentence; 60 with the two markers
-NO_LIMIT = 2**31 - 1
 _TITLES = {"bert": "PacSum's BERT", "roberta": "PacSum's RoBERTa", "skipthought": "skip-thought"}
 _MOST_RESUME_POINTS = 200  # in one training: these steps are far shorter than STAS's
 _CPU_ANCHORS = 2  # to time a fine-tuned encoder, which takes seconds for each

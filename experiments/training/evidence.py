@@ -8,7 +8,6 @@ from typing import Any
 from datamodules.corpora.corpus import Split
 from datamodules.inputs import ShuffledTokens
 from datamodules.subwords import Reader, load_tokenizer
-from experiments.config.settings import passes
 from experiments.training.base import Training
 from experiments.training.costs import Stage, input_stages
 from experiments.training.data import Articles
@@ -17,7 +16,7 @@ from experiments.training.stas import Model, evidence_cost, is_long_to_rank
 from stas_core.evidence import EvidenceFile, check_complete, documents_written, missing_shards
 from stas_core.files import read_json, write_json
 from stas_core.store import Entry
-from summarizers.stas import StasScorer
+from summarizers.stas import StasScorer, passes
 
 _PRECISION = "precision.json"
 
@@ -26,7 +25,7 @@ class SplitEvidence:
     def __init__(self, data: Articles, model: Model, split: Split, shuffled: bool = False) -> None:
         settings = data.settings
         self._settings, self._data, self.model, self.split = settings, data, model, split
-        self.shuffled, self.passes = shuffled, passes(settings.rank)
+        self.shuffled, self.passes = shuffled, passes(settings.rank.attention, settings.rank.prior)
         self.inputs = data.inputs(split, model.reader, whole=settings.long == "windows")
 
     def entry(self, masked: bool) -> Entry:

@@ -10,10 +10,10 @@ import numpy as np
 
 from datamodules.corpora.corpus import Split
 from datamodules.inputs import ModelInputs, TokenFile
-from datamodules.subwords import Limits
+from datamodules.subwords import NO_LIMIT, PIECES, Limits
 from experiments.training.costs import PROBE_SECONDS, Cost, Probe, Stage, timed
 from experiments.training.data import Articles
-from experiments.training.encoders import NO_LIMIT, PIECES, EncoderName, TrainedEncoder
+from experiments.training.encoders import EncoderName, TrainedEncoder
 from experiments.training.launch import resolve_devices, run_on_devices
 from stas_core.evidence import EvidenceFile, check_complete, documents_written, missing_shards
 from stas_core.store import Entry

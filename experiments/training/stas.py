@@ -1,18 +1,18 @@
-"""The STAS models that rows rank with: one that the settings describe, or one from a file."""
+"""The STAS model that the settings describe: its training, and what it costs to rank with."""
 
 import math
 import shutil
 from dataclasses import asdict, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from datamodules.corpora.corpus import Split
 from datamodules.inputs import TokenDocument
-from datamodules.subwords import Limits, Reader, TextForm, load_tokenizer
-from experiments.config.request import Request
+from datamodules.subwords import Limits, Reader, TextForm, encoder_place, load_tokenizer
 from experiments.config.settings import Settings
 from experiments.training.base import CARD, WEIGHTS, Training
+from experiments.training.checkpoint import GivenModel
 from experiments.training.costs import (
     PROBE_SECONDS,
     RESUME_COPIES,
@@ -26,13 +26,10 @@ from experiments.training.costs import (
 )
 from experiments.training.data import Articles
 from experiments.training.launch import resolve_devices
-from lightning_modules.card import HEAD_WIDTH, Card, TrainingText
-from stas_core import UserError
-from stas_core.console import notice
-from stas_core.files import file_digest, read_json, user_path, write_json
-from stas_core.store import Entry, Store
+from lightning_modules.card import Card, TrainingText
+from stas_core.files import read_json, write_json
+from stas_core.store import Entry
 
-FIXED_BY_CHECKPOINT = ("model.", "optim.", "loss.", "validate.", "trainer.max_steps", "data.train")
 PAPERS_SWITCHES = {
     "model.shuffling": True,
     "model.sentence_positions": True,
@@ -42,12 +39,6 @@ PAPERS_SWITCHES = {
 _LONG_TRAINING = {False: 200, True: 500_000}  # articles seen, by whether the encoder is frozen
 _PAPER_PARAMETERS = 345_000_000
 _LONG_EVIDENCE = 100 * _PAPER_PARAMETERS  # articles × parameters
-
-
-def encoder_place(name: str) -> str:
-    """A folder's full path, or else the name as it is."""
-    folder = user_path(name)
-    return str(folder.resolve()) if folder.is_dir() else name
 
 
 def reader_of(settings: Settings) -> Reader:
@@ -248,74 +239,7 @@ class UntrainedModel(TrainedModel):
         self.save(self.set_up()[0], folder)
 
 
-class GivenModel:
-    """`checkpoint=FILE`: ours or the authors'."""
-
-    name = "the checkpoint"
-
-    def __init__(self, request: Request[Any], store: Store) -> None:
-        settings = request.settings
-        self.path, self.heads, self._store = checkpoint_path(settings), settings.model.heads, store
-        self.identity = {"weights": file_digest(self.path), "heads": self.heads}
-        self.reader = checkpoint_reader(request, self.card)
-
-    @property
-    def weights(self) -> str:
-        return str(self.identity["weights"])
-
-    def is_ready(self) -> bool:
-        return True
-
-    def facts(self) -> dict[str, Any]:
-        return {"kind": "stas", "name": self.name, **self.card.to_json()}
-
-    def stages(self) -> list[Stage]:
-        return []
-
-    @cached_property
-    def card(self) -> Card:
-        def read() -> dict[str, Any]:
-            from lightning_modules.checkpoint import load_checkpoint
-
-            return load_checkpoint(self.path, self.heads)[1].to_json()
-
-        return Card.from_json(self._store.entry("card", version=1, **self.identity).value(read))
-
-
 Model = TrainedModel | GivenModel
-
-
-def checkpoint_path(settings: Settings) -> Path:
-    path = user_path(settings.checkpoint or "")
-    if not path.is_file():
-        raise UserError(
-            f"checkpoint={settings.checkpoint} is {'a folder' if path.is_dir() else 'not there'}. "
-            "Give the file that `python -m experiments.train` printed, or one of the authors'."
-        )
-    return path
-
-
-def checkpoint_reader(request: Request[Any], card: Card) -> Reader:
-    """A checkpoint decides how it reads. A user may only say where a copy of its encoder is."""
-    stack = card.architecture.sentence_encoder
-    is_theirs = card.training.get("source") == "fairseq"
-    if is_theirs and stack.width % HEAD_WIDTH and request.typed.get("model.heads") is None:
-        notice(
-            f"The checkpoint does not record its encoders' heads. Taking {stack.heads}, as its "
-            "decoders have; model.heads overrides that."
-        )
-    fixed = [key for key in request.typed if key.startswith(FIXED_BY_CHECKPOINT)]
-    if ignored := sorted(set(fixed) - {"model.heads", "model.encoder"}):
-        notice(f"The checkpoint is used as it is, whatever {', '.join(ignored)} may say.")
-    if request.typed.get("model.encoder", card.reader.encoder) == card.reader.encoder:
-        return card.reader
-    encoder = encoder_place(request.settings.model.encoder)
-    if not Path(encoder).is_dir():
-        raise UserError(
-            f"the checkpoint's encoder is '{card.reader.encoder}', not '{encoder}'. "
-            "Leave model.encoder out, or give a folder that holds a copy of that encoder."
-        )
-    return replace(card.reader, encoder=encoder)
 
 
 def is_long_to_rank(data: Articles, model: Model, split: Split, at_most: int | str = "all") -> bool:

@@ -11,7 +11,7 @@ from pytorch_lightning import Trainer
 from datamodules.inputs import TokenFile
 from datamodules.subwords import load_tokenizer
 from evaluation.scoring import METRICS, SelectionScorer
-from experiments.config.settings import RankSettings, Settings, passes
+from experiments.config.settings import Settings
 from lightning_modules.card import Card
 from lightning_modules.checkpoint import read_card, save_checkpoint
 from lightning_modules.nn.stas import joint_evidence
@@ -20,7 +20,7 @@ from lightning_modules.trainer import AfterUpdate, check_weights
 from stas_core import Document
 from stas_core.console import progress
 from summarizers.selection import Selector
-from summarizers.stas import StasScorer
+from summarizers.stas import StasScorer, passes
 from sweeps.searches import stas_search
 
 _AT_ONCE = 256
@@ -45,7 +45,7 @@ class KeepBest(AfterUpdate):
         self._settings, self._last_step = settings.validate, settings.trainer.max_steps
         self._documents, self._tokens, self._card, self._path = documents, tokens, card, path
         self._mask_id = load_tokenizer(card.reader.encoder).vocabulary.mask
-        self._passes = passes(RankSettings(attention=self._settings.attention))
+        self._passes = passes(self._settings.attention, "recovery")
         search = stas_search({})
         self._rankings = [search.ranking(params) for params in search.grid]
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from experiments.config.tables import Claim, claims_made, load_tables, table_names
+from experiments.config.table import Claim
+from experiments.config.tables import claims_made, load_tables, table_names
 from experiments.methods.base import Scored
 from experiments.runner.figures import Measured, comparisons, judge
 

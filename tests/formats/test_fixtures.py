@@ -8,7 +8,7 @@ import pytest
 from datamodules.fiction.corpus import _SCRAPED_FORMAT
 from datamodules.scraping import manifest
 from datamodules.scraping.scraper import _HEAD
-from experiments.config import tables
+from experiments.config import table
 from lightning_modules import checkpoint, hooks
 from reports import stored
 from stas_core import store
@@ -27,7 +27,7 @@ VERSIONS = [
     ("interrupted.tar.xz", hooks.RESUME_FORMAT),
     ("stas.ckpt.xz", checkpoint.FORMAT),
     ("own/model.ckpt", hooks.RESUME_FORMAT),
-    ("own/mine.yaml", tables.FORMAT),
+    ("own/mine.yaml", table.FORMAT),
     ("cache.tar.xz", store._FORMAT),
     ("journal.log", storage.FORMAT),
     ("study.db.xz", storage.FORMAT),
