@@ -67,7 +67,7 @@ def test_the_committed_figures_are_of_these_results(results):
 
 
 def test_they_are_from_real_data_and_committed_code_and_name_no_private_path():
-    assert len(RESULTS) >= 10
+    assert len(RESULTS) >= 12
     for results in RESULTS.values():
         assert results.warning is None and re.fullmatch("[0-9a-f]{40}", results.stored["commit"])
         assert not re.search(r'["=]/\w', (results.folder / "results.json").read_text())
