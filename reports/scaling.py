@@ -54,9 +54,10 @@ def scaling_blocks(results: Record, rows: Sequence[Record]) -> list[Block]:
 
 
 def short_trends(experiments: Sequence[Record]) -> list[str]:
-    """For a conclusion: each answer, with the change that it rests on."""
+    """For a conclusion: each answer, the change that it rests on, and whether that levels off."""
     return [
-        f"{' '.join(trend(results, rows)[:2])} That is on {place(results, rows[0])}."
+        f"{' '.join(trend(results, rows)[: 2 + (len(_main_series(rows)) > 2)])} "
+        f"That is on {place(results, rows[0])}."
         for results in experiments
         for rows in last_columns(results).values()
         if any("size" in row for row in rows)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from reports.scaling import scaling_plots, trend
+from reports.scaling import scaling_plots, short_trends, trend
 from reports.stored import read_experiment
 
 METRICS = ("rouge1", "rouge2", "rougeL")
@@ -92,6 +92,11 @@ def test_the_sentences_give_each_figure_and_a_rise_that_has_levelled_off():
     assert "-0.50 [-0.60, -0.40], and the paper reports +0.40 from 287,226 articles" in text
     assert "cannot be told from its control" in text
     assert "paper" not in " ".join(said(-2, -1, -0.5, published=False))
+
+
+def test_the_conclusion_says_that_a_rise_has_levelled_off():
+    [text] = short_trends([read_experiment(Path(__file__).parents[2] / "results/scale").results])
+    assert "narrows" in text and "which cannot be told from no change. That is on" in text
 
 
 @pytest.mark.parametrize(
