@@ -156,9 +156,7 @@ def test_a_verdict_follows_from_its_rows_and_its_interval(results):
             expected = first[claim.measure] - second[claim.measure]
         assert claim.difference == pytest.approx(expected, abs=1e-9)
 
-        is_released = results.stored["format"] == 1  # whose intervals are widened instead
-        tests = stored["family"] * max(len(claim.rivals), 1) if is_released else 1
-        quantile = 1 - 0.05 / 2 / tests
+        quantile = 1 - 0.05 / 2
         reach = student.ppf(quantile, stored["documents"] - 1) * stored["document_error"]
         if error := stored["seed_error"]:
             reach = math.hypot(reach, student.ppf(quantile, stored["seeds"] - 1) * error)
@@ -173,7 +171,7 @@ def test_a_verdict_follows_from_its_rows_and_its_interval(results):
             "same": (-margin < low and high < margin, high < -margin or low > margin),
         }[claim.expect]
         if claim.reason in (None, "for this one training"):
-            is_sure = is_released or claim.adjusted_p < 0.05
+            is_sure = claim.adjusted_p < 0.05
             assert (claim.verdict == "supported") == (holds and is_sure)
             assert (claim.verdict == "contradicted") == (fails and is_sure)
         else:
