@@ -132,12 +132,14 @@ def load_tokenizer(name: str) -> Tokenizer:
     return _HashingTokenizer() if name == HASHING else _PretrainedTokenizer(name)
 
 
+def with_brackets(sentence: str, words: int | None = None) -> str:
+    """Its first `words`, with PTB's codes turned back into brackets."""
+    return " ".join(_BRACKETS.get(word, word) for word in sentence.split()[:words])
+
+
 def sentence_ids(sentences: Sequence[str], tokenizer: Tokenizer, cap: int) -> list[list[int]]:
     """`<s>`, at most `cap` subwords and `</s>` for each sentence."""
-    texts = [
-        " ".join(_BRACKETS.get(word, word) for word in sentence.split()[:_MAX_WORDS])
-        for sentence in sentences
-    ]
+    texts = [with_brackets(sentence, _MAX_WORDS) for sentence in sentences]
     start, end = tokenizer.vocabulary.start, tokenizer.vocabulary.end
     return [[start, *ids[:cap], end] for ids in tokenizer.encode(texts)]
 

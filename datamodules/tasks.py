@@ -155,9 +155,9 @@ class DocumentTask(Task):
     def batches(self, sample: Sample, rank: int, devices: int) -> Batches:
         documents = self._training_documents(sample)
         batch_of = partial(self._batch, documents, sample.skip_bylines)
-        return _DocumentBatches(len(documents), batch_of, self.schedule, rank, devices)
+        return DocumentBatches(len(documents), batch_of, self.schedule, rank, devices)
 
-    def held_out(self, sample: Sample) -> Callable[[range], Any]:
+    def held_out(self, sample: Sample) -> Callable[[range], Any] | None:
         return partial(self._batch, sample.documents("validation"), False)
 
     def _training_documents(self, sample: Sample) -> Sequence[Document]:
@@ -170,7 +170,7 @@ class DocumentTask(Task):
         return self.collate(list(map(without_byline, batch)) if skip_bylines else batch)
 
 
-class _DocumentBatches(Batches):
+class DocumentBatches(Batches):
     def __init__(
         self,
         examples: int,

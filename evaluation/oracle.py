@@ -1,10 +1,11 @@
-"""The greedy oracle (Nallapati et al., 2017), and how far a system's positions are from its."""
+"""The best extracts by the references, and how far a system's positions are from theirs."""
 
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain, combinations, pairwise
 
 import numpy as np
 
+from evaluation.scoring import SelectionScorer
 from evaluation.stemmer import Vocabulary
 from stas_core import Document
 
@@ -14,13 +15,44 @@ POSITIONS = 12
 def oracle(
     documents: Sequence[Document], sentences: int | None = None, words_below: int | None = None
 ) -> list[list[int]]:
-    """Each document's picks, in document order, within either limit or both.
+    """Each document's greedy picks (Nallapati et al., 2017), in order, within the limits given.
 
     It adds the sentence that most raises ROUGE-1 + ROUGE-2 F1, until none does. The search leaves
     out bigrams that span two picks.
     """
     vocabulary = Vocabulary()
     return [_picks(document, vocabulary, sentences, words_below) for document in documents]
+
+
+def best_extracts(
+    documents: Sequence[Document], candidates: Sequence[int], pool: int, sizes: range, count: int
+) -> list[list[tuple[list[int], float]]]:
+    """Each document's `count` best sets of sentences, with their mean ROUGE F1 from 0 to 1.
+
+    The sets are all those of these `sizes` among the `pool` best single sentences, of its first
+    `candidates[d]` (Narayan et al., 2018). A document with too few has them all as its one set.
+    """
+    scorer, limits = SelectionScorer(documents, candidates), np.array(candidates)[:, None]
+
+    def rewards(picks: np.ndarray) -> np.ndarray:
+        is_whole = (picks < limits).all(1)
+        scores = scorer.score(np.where(picks < limits, picks, -1)).mean(1) / 100
+        return np.where(is_whole | (limits[:, 0] < sizes[0]), scores, -1)
+
+    places = range(max(limits.max(), sizes[0]))
+    alone = np.column_stack([rewards(np.full_like(limits, i)) for i in places])
+    best = np.sort(np.argsort(-alone, kind="stable")[:, :pool])
+    sets = [list(each) for size in sizes for each in combinations(range(best.shape[1]), size)]
+    values = np.column_stack([rewards(best[:, each]) for each in sets])
+    ranks = np.argsort(-values, kind="stable")[:, :count].tolist()
+    return [
+        [
+            ([i for i in picks[sets[k]].tolist() if i < limit], own[k].item())
+            for k in order[: count if limit >= sizes[0] else 1]
+            if own[k] >= 0
+        ]
+        for picks, own, order, limit in zip(best, values, ranks, candidates, strict=True)
+    ]
 
 
 def position_counts(picks: Sequence[Sequence[int]]) -> np.ndarray:

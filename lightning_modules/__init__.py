@@ -4,20 +4,44 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lightning_modules.adv_rf import AdvRF
     from lightning_modules.base import SummarizerModule
+    from lightning_modules.bertsum import BertSumAbs, BertSumExt
     from lightning_modules.nn.decoders import PointerDecoder, SentenceDecoder
     from lightning_modules.pacsum import PacSum
+    from lightning_modules.pointer_generator import PointerGenerator
+    from lightning_modules.refresh import Refresh
     from lightning_modules.skipthought import SkipThought
     from lightning_modules.stas import Stas
+    from lightning_modules.ted import Ted
 
-__all__ = ["PacSum", "PointerDecoder", "SentenceDecoder", "SkipThought", "Stas", "SummarizerModule"]
+__all__ = [
+    "AdvRF",
+    "BertSumAbs",
+    "BertSumExt",
+    "PacSum",
+    "PointerDecoder",
+    "PointerGenerator",
+    "Refresh",
+    "SentenceDecoder",
+    "SkipThought",
+    "Stas",
+    "SummarizerModule",
+    "Ted",
+]
 _HOMES = {
+    "AdvRF": "adv_rf",
+    "BertSumAbs": "bertsum",
+    "BertSumExt": "bertsum",
     "PacSum": "pacsum",
     "PointerDecoder": "nn.decoders",
+    "PointerGenerator": "pointer_generator",
+    "Refresh": "refresh",
     "SentenceDecoder": "nn.decoders",
     "SkipThought": "skipthought",
     "Stas": "stas",
     "SummarizerModule": "base",
+    "Ted": "ted",
 }
 
 

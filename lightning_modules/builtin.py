@@ -1,4 +1,4 @@
-"""What STAS and the sentence encoders share: recipes from settings, and a network built late."""
+"""What our own modules share: a network that is built late, and recipes from settings."""
 
 import inspect
 from collections.abc import Iterator, Mapping
@@ -30,63 +30,15 @@ SHARED_SETTINGS = {
 }
 
 
-class BuiltIn(SummarizerModule):
+class BuiltLate(SummarizerModule):
     """Its network depends on the data, so `initialise` or a checkpoint builds it."""
 
     kind: ClassVar[str]  # what its checkpoints say they hold
     structure: ClassVar[tuple[str, ...]]  # the hyperparameters that a built network fixes
-    loss_is_share = True
 
     def __init__(self) -> None:
         super().__init__()
         self.is_built = False
-        self.profile: str | None = None  # that it was made from
-
-    @classmethod
-    def hyperparameters_of(cls, settings: Mapping[str, Any], **more: Any) -> dict[str, Any]:
-        """From dotted settings. One that is absent keeps its default, and `more` wins."""
-        raise NotImplementedError
-
-    @classmethod
-    def from_settings(cls, settings: Mapping[str, Any], **more: Any) -> Self:
-        """From the commands' settings, by dotted key. `more` goes to the constructor."""
-        values = cls.hyperparameters_of(settings, **more)
-        check_hyperparameters(cls, values)
-        with seeded(values.get("seed", 1)):  # for any layers that a subclass adds
-            module = cls(**values)
-        module.profile = settings.get("profile")
-        return module
-
-    @classmethod
-    def from_profile(
-        cls,
-        profile: str = "quick",
-        *,
-        dataset: str = "cnndm",
-        bundled: bool = False,
-        **overrides: Any,
-    ) -> Self:
-        """The recipe that the commands use with profile=, dataset= and data.bundled=."""
-        settings = profile_settings(profile, dataset, bundled) | {"profile": profile}
-        return cls.from_settings(settings, **cls.own_hyperparameters(profile) | overrides)
-
-    @classmethod
-    def own_hyperparameters(cls, profile: str) -> dict[str, Any]:
-        """What a user's subclass lays over our recipe: its own defaults, then its `recipes`."""
-        values: dict[str, Any] = {}
-        for each in reversed(cls.__mro__[: cls.__mro__.index(BuiltIn)]):
-            if "__init__" in vars(each) and not each.__module__.startswith(f"{__package__}."):
-                named = inspect.signature(vars(each)["__init__"]).parameters.values()
-                values |= {p.name: p.default for p in named if p.default is not p.empty}
-        return values | dict(own_recipes(cls).get(profile, {}))
-
-    @property
-    def reader(self) -> Reader:
-        raise NotImplementedError
-
-    def _task_options(self) -> dict[str, Any]:
-        names = ("batch_size", "micro_batch_size", "seed", "text", "ptb", "skip_bylines")
-        return {name: self.hparams[name] for name in names} | {"supervised": self.supervised}
 
     def check_task(self, task: Task, is_fitting: bool) -> None:
         super().check_task(task, is_fitting)
@@ -166,6 +118,62 @@ class BuiltIn(SummarizerModule):
                 f"this {self._class_name} has no network yet. Fit it on one of our DataModules, "
                 "call initialise(data.sample), or load a checkpoint."
             )
+
+
+class BuiltIn(BuiltLate):
+    """STAS or a sentence encoder. Its hyperparameters are among the commands' settings."""
+
+    loss_is_share = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.profile: str | None = None  # that it was made from
+
+    @classmethod
+    def hyperparameters_of(cls, settings: Mapping[str, Any], **more: Any) -> dict[str, Any]:
+        """From dotted settings. One that is absent keeps its default, and `more` wins."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any], **more: Any) -> Self:
+        """From the commands' settings, by dotted key. `more` goes to the constructor."""
+        values = cls.hyperparameters_of(settings, **more)
+        check_hyperparameters(cls, values)
+        with seeded(values.get("seed", 1)):  # for any layers that a subclass adds
+            module = cls(**values)
+        module.profile = settings.get("profile")
+        return module
+
+    @classmethod
+    def from_profile(
+        cls,
+        profile: str = "quick",
+        *,
+        dataset: str = "cnndm",
+        bundled: bool = False,
+        **overrides: Any,
+    ) -> Self:
+        """The recipe that the commands use with profile=, dataset= and data.bundled=."""
+        settings = profile_settings(profile, dataset, bundled) | {"profile": profile}
+        return cls.from_settings(settings, **cls.own_hyperparameters(profile) | overrides)
+
+    @classmethod
+    def own_hyperparameters(cls, profile: str) -> dict[str, Any]:
+        """What a user's subclass lays over our recipe: its own defaults, then its `recipes`."""
+        values: dict[str, Any] = {}
+        for each in reversed(cls.__mro__[: cls.__mro__.index(BuiltIn)]):
+            if "__init__" in vars(each) and not each.__module__.startswith(f"{__package__}."):
+                named = inspect.signature(vars(each)["__init__"]).parameters.values()
+                values |= {p.name: p.default for p in named if p.default is not p.empty}
+        return values | dict(own_recipes(cls).get(profile, {}))
+
+    @property
+    def reader(self) -> Reader:
+        raise NotImplementedError
+
+    def _task_options(self) -> dict[str, Any]:
+        names = ("batch_size", "micro_batch_size", "seed", "text", "ptb", "skip_bylines")
+        return {name: self.hparams[name] for name in names} | {"supervised": self.supervised}
 
     @property
     def _reads_stories(self) -> bool:

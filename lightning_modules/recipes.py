@@ -21,6 +21,7 @@ DATASETS = ("cnndm", "nyt", "fiction", "own")
 # In a constructor's annotations, a pair of numbers is the range that a value must lie in.
 Count = Annotated[int, (1, math.inf)]
 Width = Annotated[int, (4, math.inf)]
+Vocabulary = Annotated[int, (8, math.inf)]
 Rate = Annotated[float, (0, math.inf)]
 Fraction = Annotated[float, (0, 1)]
 Seed = Annotated[int, (0, 2**31 - 1)]
@@ -100,6 +101,15 @@ def own_recipes(cls: type) -> Mapping[str, Mapping[str, Any]]:
             f"{source} must give each profile's hyperparameters, as in quick: {{lr: 0.1}}."
         )
     return {profile: each or {} for profile, each in recipes.items()}
+
+
+def own_recipe(cls: type, profile: str, parts: Iterable[str] = ()) -> dict[str, Any]:
+    """A profile's hyperparameters, under those of any of these other `parts` of the recipes."""
+    recipes = own_recipes(cls)
+    check_name(f"recipe of {cls.__name__} for the profile", profile, recipes)
+    return {
+        key: value for name in (profile, *parts) for key, value in recipes.get(name, {}).items()
+    }
 
 
 def check_name(kind: str, name: str, known: Iterable[str]) -> None:

@@ -12,9 +12,9 @@ LOCATIONS = (
 # And those that choose what is shown or where the work runs, and not what a row is.
 INCIDENTAL = (
     *LOCATIONS,
-    *("rows", "splits", "systems", "examples", "data.bundled", "trainer.checkpoint_every"),
+    *("rows", "splits", "systems", "quoted", "examples", "data.bundled"),
     *("trainer.accelerator", "trainer.devices", "trainer.num_nodes", "trainer.launcher"),
-    *("trainer.workers", "scale.sizes"),
+    *("trainer.workers", "trainer.checkpoint_every", "scale.sizes"),
 )
 
 

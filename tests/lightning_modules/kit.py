@@ -7,7 +7,18 @@ import pytorch_lightning as pl
 import torch
 
 from datamodules import CNNDailyMailDataModule
-from lightning_modules import PacSum, SkipThought, Stas, SummarizerModule
+from lightning_modules import (
+    AdvRF,
+    BertSumAbs,
+    BertSumExt,
+    PacSum,
+    PointerGenerator,
+    Refresh,
+    SkipThought,
+    Stas,
+    SummarizerModule,
+    Ted,
+)
 
 # The sizes of the commands' tests. Neither batch divides evenly, and Stas's epoch is 5 updates.
 TINY = {
@@ -15,6 +26,16 @@ TINY = {
     PacSum: {"batch_size": 5},
     SkipThought: {"width": 8, "word_width": 8, "batch_size": 3},
 }
+# In their four steps, the comparison systems go through every phase.
+RIVALS = {
+    Refresh: {},
+    PointerGenerator: {"coverage_share": 0.5},
+    BertSumExt: {},
+    BertSumAbs: {"frozen_share": 0.5},
+    AdvRF: {"pretraining_share": 0.25, "warming_share": 0.25},
+    Ted: {"pretraining_share": 0.5},
+}
+TINY |= {kind: own | {"batch_size": 3} for kind, own in RIVALS.items()}
 
 
 def tiny(cls, **more):

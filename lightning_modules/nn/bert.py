@@ -1,0 +1,53 @@
+"""BERT over whole articles, as both BertSums read them (Liu and Lapata 2019, §3.1)."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from lightning_modules.card import Stack
+from lightning_modules.nn.layers import BERT_STD, Dropout, EncoderLayer, Packing
+from lightning_modules.nn.pretrained import token_encoder_name
+
+Article = Sequence[Sequence[int]]  # each sentence's ids, from [CLS] to [SEP]
+
+
+class Bert(nn.Module):
+    def __init__(self, stack: Stack, tokens: int, positions: int, dropout: float) -> None:
+        super().__init__()
+        self.words, self.positions, self.token_type = (
+            nn.Embedding(rows, stack.width) for rows in (tokens, positions, 2)
+        )
+        for table in (self.words, self.positions, self.token_type):
+            nn.init.normal_(table.weight, std=BERT_STD)
+        self.norm = nn.LayerNorm(stack.width, stack.norm_eps)
+        self.drop = Dropout(dropout)
+        self.layers = nn.ModuleList(EncoderLayer(stack, dropout) for _ in range(stack.layers))
+
+    def copy(self, pretrained: Any) -> None:
+        theirs = pretrained.state_dict()
+        self.load_state_dict({name: theirs[token_encoder_name(name)] for name in self.state_dict()})
+
+    def forward(self, articles: Sequence[Article], by_sentence: bool) -> tuple[Tensor, Tensor]:
+        """Padded states of every token, or of each sentence's [CLS], and which are real."""
+        device, sentences = self.words.weight.device, list(chain(*articles))
+        tokens = torch.tensor(list(chain(*sentences)), device=device)
+        of_sentence, of_article, sentences_of = (
+            Packing(torch.tensor(lengths, device=device))
+            for lengths in (
+                [len(each) for each in sentences],
+                [sum(map(len, each)) for each in articles],
+                [len(each) for each in articles],
+            )
+        )
+        segments = of_sentence.spread(sentences_of.position % 2)
+        x = self.words(tokens) + self.token_type(segments) + self.positions(of_article.position)
+        x = self.drop(self.norm(x))  # [tokens, d]
+        *inner, last = self.layers
+        for layer in inner:
+            x = layer(x, of_article, x, of_article)
+        rows, wanted = (x[of_sentence.starts], sentences_of) if by_sentence else (x, of_article)
+        real = torch.arange(wanted.shape[1], device=device) < wanted.lengths[:, None]
+        return wanted.pad(last(rows, wanted, x, of_article)), real
