@@ -7,6 +7,7 @@ benchmarks (default: all):
   sweep      a study beside one that rescores each trial with rouge-score-rs
   ranking    exact and one-pass ranking with the paper's model, beside the authors' procedure
   training   a step of the paper's model, beside padded batches with eager attention
+  beam       our beam search beside Transformers' generate, with the same weights
   prepare    splitting and tokenising ten times the articles
   textrank   sentence TextRank on stories, beside sumy's
   long_story each fiction scorer on a story, and on one ten times as long
@@ -19,7 +20,7 @@ settings, besides data.*, model.*, trainer.accelerator and the others in docs/se
   pairs=FILE   summaries in `score`'s format (default: LEAD-3 on the test split)
   size.pairs   size.sweep=4365   size.trials=100
   size.ranking=2   size.training=1   size.rounds=2   size.prepare=2000   size.stories=5
-  size.articles=1000   size.book=100000   size.small=256   size.steps=80
+  size.articles=1000   size.book=100000   size.small=256   size.steps=80   size.tokens=60
   released=PATH   a checkout of the released commit (default: from git's history)
   format=text|json
 """

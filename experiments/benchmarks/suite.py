@@ -23,6 +23,7 @@ _BENCHMARKS: dict[str, tuple[str, Split | None]] = {
     "sweep": ("scoring", "validation"),
     "ranking": ("networks", "validation"),
     "training": ("networks", "validation"),
+    "beam": ("decoding", None),
     "prepare": ("prepare", "train"),
     "textrank": ("fiction", None),
     "long_story": ("fiction", None),

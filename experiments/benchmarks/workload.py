@@ -21,6 +21,7 @@ class Sizes:
     rounds: int = bounded(2, 1)
     ranking: int = bounded(2, 1)
     training: int = bounded(1, 1)
+    tokens: int = bounded(60, 1)
     prepare: int = bounded(2000, 1)
     stories: int = bounded(5, 1)
     articles: int = bounded(1000, 1)

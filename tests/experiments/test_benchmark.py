@@ -3,13 +3,15 @@
 import json
 import math
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from experiments.benchmarks import contest, networks, release
+from experiments.benchmarks import contest, decoding, networks, release
+from lightning_modules.card import Stack
 from lightning_modules.checkpoint import load_checkpoint
 from lightning_modules.nn import layers
 from lightning_modules.nn.stas import document_evidence
@@ -41,8 +43,6 @@ def test_contenders_get_processes_of_their_own(workspace):
 
 
 def test_every_benchmark_runs(workspace, tiny_bert, monkeypatch):
-    from concurrent.futures import ThreadPoolExecutor
-
     monkeypatch.setattr(layers, "PREFERS_ONEDNN", layers.PREFERS_ONEDNN)
     monkeypatch.setenv("RAYON_NUM_THREADS", "1")  # both so that they are restored
     monkeypatch.setattr(contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
@@ -56,6 +56,13 @@ def test_every_benchmark_runs(workspace, tiny_bert, monkeypatch):
     assert float(re.search(r"relative (\S+)", exact["timings"][0]["note"])[1]) < 2e-5
     assert "approximation" in one_pass["timings"][0]["name"]
     assert len(training["timings"]) == 2
+
+
+def test_our_beam_search_writes_what_transformers_does(workspace, monkeypatch):
+    monkeypatch.setattr(contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    monkeypatch.setattr(decoding, "SIZES", {"a toy": (Stack(2, 32, 16, 2), 50, 7, 6)})
+    [comparison] = measured(workspace, "beam", "size.tokens=9")
+    assert comparison["timings"][1]["note"] == "the same text as ours for 6 of 6 articles"
 
 
 def _product_flops(x, weight, *_, **__):
@@ -82,8 +89,6 @@ def test_the_count_of_operations_is_pytorchs(
 
 
 def test_the_fiction_benchmarks_run(workspace, monkeypatch):
-    from concurrent.futures import ThreadPoolExecutor
-
     monkeypatch.setattr(contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
     textrank, long_story = measured(workspace, "textrank", "long_story")
     assert [each["name"] for each in textrank["timings"] if each["seconds"]] == ["Ours", "sumy"]
@@ -91,8 +96,6 @@ def test_the_fiction_benchmarks_run(workspace, monkeypatch):
 
 
 def test_summarize_is_measured_on_an_article_a_batch_and_a_book(workspace, monkeypatch):
-    from concurrent.futures import ThreadPoolExecutor
-
     monkeypatch.setattr(contest, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
     [comparison] = measured(workspace, "summarize", "size.articles=12", "size.book=3000")
     _, batch, book = comparison["timings"]
