@@ -258,12 +258,16 @@ def _size(model: Record) -> str:
 
 
 def _module_notes(models: Sequence[Record]) -> list[str]:
-    """One for each trained LightningModule besides ours. Its seeds share it."""
+    """One for each comparison system, and each module of a user. Its seeds share it."""
     seeds: dict[str, dict[str, None]] = {}
     for model in models:
-        name = model["name"].removesuffix(f", seed {model['seed']}")
+        name = model.get("system") or model["name"].removesuffix(f", seed {model['seed']}")
+        name += f" [{model['caveat']}]" if model.get("caveat") else ""
         text = f"{name}{SUPERVISED if model['supervised'] else ''}: "
-        text += f"{model['parameters']:,} parameters, trained"
+        text += f"{model['parameters']:,} parameters"
+        if published := model.get("published_parameters"):
+            text += f" (the published system has {published:,})"
+        text += ", trained"
         for key, form in _TRAINING.items():
             text += "" if model.get(key) is None else form.format(model[key])
         seeds.setdefault(text, {})[str(model["seed"])] = None

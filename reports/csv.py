@@ -25,7 +25,7 @@ def csv_tables(experiment: Experiment) -> dict[str, Sequence[Record]]:
     if results["kind"] == "fiction":
         features = (results.get("exhibits") or {}).get("features") or []
         tables["features.csv"] = list(map(_feature, features))
-    if results["kind"] == "examples":
+    if "examples" in results:
         tables["examples.csv"] = list(_examples(experiment.examples))
     return tables
 

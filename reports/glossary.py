@@ -30,6 +30,12 @@ _OF_ANY_TABLE = (
         "usually narrower than those of their scores.",
     ),
     _Term(r"\(supervised\)", "A supervised system learned from summaries that people wrote."),
+    _Term(
+        r"^Mismatched R-1",
+        "Mismatched R-1 scores each summary against another article's human summary. A system that "
+        "ignored its input would score no higher against the right one. An n-gram is n words in a "
+        "row, and is novel if the article lacks it.",
+    ),
     _Term(r"^quoted$", "A quoted system was not run here. Its figures are copied from the source."),
     _Term(
         r"\bKL\b",

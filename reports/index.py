@@ -130,9 +130,11 @@ def _chapters(
         is_open = len(experiments) <= _FEW or is_users_table(own) or table_word(own) in _IN_VIEW
         if own["kind"] != "examples":
             shown = _tables(each, figures, glossary if is_open else Glossary())
-            parts.append(Chapter(name, own["title"], shown, is_open))
+            parts.append(Chapter(name, own["title"], shown + _examples(each, number), is_open))
         elif each.examples:
-            parts.append(Chapter(name, own["title"], _examples(each, number), is_open))
+            absent = unavailable(own, with_validation=False)
+            shown = [_scale(own), *_examples(each, number), absent, _commands(own)]
+            parts.append(Chapter(name, own["title"], shown, is_open))
     return parts
 
 
@@ -183,12 +185,11 @@ def _sweeps(experiments: Sequence[Experiment], glossary: Glossary) -> list[Part]
 
 
 def _examples(experiment: Experiment, number: int) -> list[Part]:
-    parts: list[Part] = [_scale(experiment.results)]
+    parts: list[Part] = []
     for index, page in enumerate(example_pages(experiment)):
         shaded = _shaded(experiment.examples[index], f"e{number}-{index}")
         parts.append(Folded(page.title, [*page.blocks, *shaded], is_open=index == 0))
-    absent = unavailable(experiment.results, with_validation=False)
-    return [*parts, absent, _commands(experiment.results)]
+    return parts
 
 
 def _shaded(example: Record, name: str) -> list[Part]:

@@ -29,6 +29,7 @@ from reports.scaling import scaling_blocks
 from reports.stored import Record
 
 _SHARES = "Measured % of picks"
+_GENERATED = "Generated text"
 Columns = dict[str, Callable[[Record], str]]
 
 
@@ -54,6 +55,7 @@ def tables(results: Record, *, with_validation: bool) -> list[Block]:
     return [
         *(block for rows in last.values() for block in scaling_blocks(results, rows)),
         *(scores_grid(results, rows) for rows in columns),
+        *(grid for rows in columns for grid in _generated(results, rows)),
         *(grid for rows in last.values() for grid in differences_grids(results, rows)),
     ]
 
@@ -67,7 +69,7 @@ def is_detail(results: Record, block: Block, blocks: Sequence[Block]) -> bool:
             isinstance(each, Grid) and each is not block and each.rows for each in blocks
         )
     first = next((each for each in blocks if isinstance(each, Grid) and each.rows), None)
-    return block is not first and not block.title.startswith("Scores on")
+    return block is not first and not block.title.startswith(("Scores on", _GENERATED))
 
 
 def constants(results: Record) -> list[Block]:
@@ -81,6 +83,24 @@ def constants(results: Record) -> list[Block]:
 def _positions(results: Record, rows: Sequence[Record]) -> list[Block]:
     caveat = [f"{KL_BLINDNESS} {kl_caveat(rows)}"] if any("kl" in row for row in rows) else []
     return [*position_grids(results, rows), Notes(caveat)]
+
+
+def _generated(results: Record, rows: Sequence[Record]) -> list[Grid]:
+    cells = [
+        [
+            row["label"],
+            f"{text['words']:.0f}",
+            " / ".join(f"{100 * share:.1f}" for share in text["novel"]),
+            f"{100 * text['repeated_trigrams']:.1f}",
+            f"{other['rouge1']:.2f}" if (other := text["mismatched"]) else BLANK,
+            f"{row['rouge1'] - other['rouge1']:+.2f}" if other else BLANK,
+        ]
+        for row in rows
+        if (text := row.get("text"))
+    ]
+    shares = ["% novel 1/2/3-grams", "% repeated trigrams"]
+    header = ["System", "Words", *shares, "Mismatched R-1", "R-1 above it"]
+    return [Grid(f"{_GENERATED} on {place(results, rows[0])}", header, cells)] if cells else []
 
 
 def _was_run(results: Record, rows: Sequence[Record]) -> bool:

@@ -138,7 +138,7 @@ def _rebuild(folder: Path, experiments: Sequence[Experiment], with_figures: bool
             draw(experiment, [plot])
         for experiment in experiments:
             # Without examples.json, the tables there may hold the only copy of the articles.
-            if experiment.examples or experiment.results["kind"] != "examples":
+            if experiment.examples or "examples" not in experiment.results:
                 write_reports(experiment, with_figures=False)
         write_text(_index_in(folder), index_page(experiments))
         _forest(folder, experiments, with_figures)

@@ -126,7 +126,7 @@ def pictures(experiment: Experiment, place_of_page: Path) -> list[Picture]:
 
 
 def example_pages(experiment: Experiment) -> list[Page]:
-    where = place(experiment.results, experiment.results["rows"][0])
+    where = place(experiment.results, next(iter(last_columns(experiment.results).values()))[0])
     return [
         Page(
             f"Article {number} of {where}: {example['id']}",

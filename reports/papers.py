@@ -28,6 +28,7 @@ _NAMES = {
     "figure4": "Figure 4",
     "controls": "the controls",
     "examples": "the examples",
+    "rivals": "the quoted systems",
     "one_pass": "the one-pass approximation",
 }
 

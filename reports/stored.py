@@ -21,7 +21,7 @@ RESULTS = "results.json"
 SELECTIONS = "selections.jsonl"
 _ORDER = (
     *("table1", "table2", "table3", "table4", "table5", "figure4", "controls", "examples"),
-    *("one_pass", "scale", "fiction", "beyond"),
+    *("rivals", "one_pass", "scale", "fiction", "beyond"),
 )
 REMEDY = "Run that experiment again, which reads the cache."
 _DETAILS = {"studies": "trials.json", "curves": "curves.json", "examples": "examples.json"}

@@ -239,6 +239,7 @@ class Settings:
     cache: str | None = None
     checkpoint: str | None = input_path()
     systems: list[str] = field(default_factory=list)
+    quoted: bool = True
     examples: int = bounded(4, 1)
     figures: bool = True
     text: Literal["builtin", "stanza"] = MISSING

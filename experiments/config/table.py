@@ -67,6 +67,7 @@ class Table:
     baseline: str = "lead3"  # the row that paired differences are taken from
     ours: str = "stas"  # the row that stands for the paper's system
     notes: list[str] = field(default_factory=list)
+    examples: bool = False  # whether it also shows its rows' summaries of a few documents
     published: Any = None  # what belongs to no row
     format: int = FORMAT
     path: str | None = None  # of a user's table, as it was typed

@@ -34,7 +34,7 @@ _TAKEN = ("cache", "rows", "earlier", "wandb", "sweep", "benchmark", "calibratio
 
 def table_names() -> list[str]:
     names = sorted(path.stem for path in _FOLDER.glob("[!_]*.yaml"))
-    return list(dict.fromkeys([*GROUPS["all"], "one_pass", "scale", "fiction", *names]))
+    return list(dict.fromkeys([*GROUPS["all"], "rivals", "one_pass", "scale", "fiction", *names]))
 
 
 def load_tables(names: Sequence[str], dataset: str | None = None) -> list[Table]:

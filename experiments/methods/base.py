@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from evaluation.generated import text_figures
 from evaluation.scoring import rouge, signature
 from experiments.config.request import Request
 from experiments.config.settings import Genre, Settings
@@ -87,6 +88,11 @@ class Method(ABC):
     def trained_by(self) -> tuple[str, ...]:
         """The settings and options that make its networks. With any, each seed trains anew."""
         return ()
+
+    @property
+    def seeds(self) -> int:
+        """How many trainings its row averages."""
+        return self.settings.seeds if self.trained_by() else 1
 
     def splits(self) -> list[Split]:
         """Those that it reads besides the reported ones."""
@@ -286,6 +292,17 @@ class System(ABC):
         stored = self._scores_entry(split).value(lambda: self._score(split))
         picks, tied, scores = (stored.pop(key) for key in ("picks", "tied", "rouge"))
         return Scored(picks, np.array(tied), np.array(scores), stored)
+
+    def text_figures(self, split: Split) -> Record:
+        """Of summaries that are no extracts."""
+
+        def compute() -> Record:
+            documents = list(self.data.documents(split))
+            summaries = self.summaries(split, range(len(documents)))
+            return text_figures(summaries, documents, self.settings.rouge)
+
+        scores = self._scores_entry(split).fingerprint
+        return self.data.store.entry("text", version=1, scores=scores).value(compute)
 
     def on_validation(self) -> tuple[np.ndarray, float]:
         """For one trial, which is not stored: mean exact ROUGE [3], and the share of ties."""

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ from experiments.training.modules import (
 )
 from lightning_modules.builtin import BuiltIn
 from lightning_modules.recipes import hyperparameters
+from lightning_modules.rival import Rival
 from lightning_modules.seeding import seeded
 from stas_core import UserError
 from stas_core.console import notice
@@ -99,6 +101,12 @@ class Module(OwnMethod):
         inherited = _INHERITED.get(getattr(self.kind, "kind", ""), ())
         return (*TRAINING, *own, *(key for key in inherited if key not in ("rank.", "long")))
 
+    @property
+    def seeds(self) -> int:
+        """No claim rests on a comparison system, so the profile's many seeds are not for it."""
+        is_single = issubclass(self.kind, Rival) and not self.request.is_given("seeds")
+        return 1 if is_single else super().seeds
+
     def splits(self) -> list[Split]:
         return ["train"]
 
@@ -137,7 +145,9 @@ class Module(OwnMethod):
                     raise UserError(
                         f"{self.code.name} gave a score that is not finite. Check {path}."
                     )
-            return self.choice(output, passage, length, module.hparams.get("blocking", True))
+            choice = self.choice(output, passage, length, module.hparams.get("blocking", True))
+            unread = isinstance(module, Rival) and module.unread(passage.document)
+            return replace(choice, notes={"truncated": unread}) if unread else choice
 
         is_supervised = self.supervised or checkpoint.get("supervised")
         return TextMethod(choose, supervised=("news", "fiction") if is_supervised else ())
@@ -164,7 +174,9 @@ class _OfModule(Outputs):
     def __init__(self, trained: TrainedModule) -> None:
         super().__init__()
         self.trained = trained
-        if (name := trained.values.get("encoder")) and trained.values.get("frozen") is True:
+        if issubclass(kind := trained.code.value, Rival):
+            self.encoder = kind.caveat(trained.values)
+        elif (name := trained.values.get("encoder")) and trained.values.get("frozen") is True:
             self.encoder = "hashed words" if name == HASHING else f"frozen {Path(str(name)).name}"
 
     def cache_key(self, split: Split) -> Record:

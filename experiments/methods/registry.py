@@ -31,6 +31,12 @@ METHODS = {
     "coverage": "experiments.methods.coverage:Coverage",
     "matched_lead": "experiments.methods.coverage:MatchedLead",
     "sumy": "experiments.methods.sumy:Sumy",
+    "refresh": "lightning_modules.refresh:Refresh",
+    "ptr_gen": "lightning_modules.pointer_generator:PointerGenerator",
+    "bertsum_ext": "lightning_modules.bertsum:BertSumExt",
+    "bertsum_abs": "lightning_modules.bertsum:BertSumAbs",
+    "adv_rf": "lightning_modules.adv_rf:AdvRF",
+    "ted": "lightning_modules.ted:Ted",
     "outside": "experiments.methods.outside:Outside",
 }
 

@@ -170,6 +170,10 @@ class TunedMethod(Method):
     def trained_by(self) -> tuple[str, ...]:
         return tuple(key for each in self._trials for key in each.trained_by())
 
+    @property
+    def seeds(self) -> int:
+        return max(each.seeds for each in self._trials)
+
     def splits(self) -> list[Split]:
         own = (split for each in self._trials for split in each.splits())
         return list(dict.fromkeys(["validation", *own]))

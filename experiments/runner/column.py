@@ -42,6 +42,13 @@ def column_of(table: Table, dataset: str, split: Split, pipeline: Pipeline) -> "
     return kinds.get(table.kind, Column)(table, dataset, split, pipeline)
 
 
+def _mean_of(values: Sequence[Any]) -> Any:
+    """Over seeds, of numbers, or of lists or records of them."""
+    if isinstance(values[0], dict):
+        return {key: _mean_of([each[key] for each in values]) for key in values[0]}
+    return None if values[0] is None else np.mean(values, axis=0).tolist()
+
+
 class Column:
     def __init__(self, table: Table, dataset: str, split: Split, pipeline: Pipeline) -> None:
         self.table, self.dataset, self.split = table, dataset, split
@@ -178,6 +185,8 @@ class Column:
         }
         if row.id != self.table.baseline and self.table.baseline in self.measured:
             record["difference"] = self._difference(row, self.table.baseline)
+        if self.pipeline.genre == "news" and all(None in run.picks for run in runs):
+            record["text"] = _mean_of([system.text_figures(self.split) for system in systems])
         if own.positions is not None:
             picks = sum(len(each or []) for run in runs for each in run.picks)
             record["later"] = 1 - int(own.positions.sum()) / picks

@@ -125,7 +125,7 @@ class Pipeline:
 
     def _seeds(self, row: Row) -> list[System]:
         method = self.method(row)
-        first, count = method.settings.seed, method.settings.seeds if method.trained_by() else 1
+        first, count = method.settings.seed, method.seeds
         return [method.system(self.setup(method, seed)) for seed in range(first, first + count)]
 
     def _is_on(self, row: Row) -> bool:

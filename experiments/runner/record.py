@@ -77,8 +77,9 @@ def results_of(table: Table, columns: Sequence[Column]) -> Record:
 def details_of(results: Record, columns: Sequence[Column]) -> dict[str, list[Record]]:
     """The examples hold text, so results.json gets only their ids."""
     details = {"studies": _studies(results, columns), "curves": _curves(columns)}
-    if results["kind"] == "examples":
-        details["examples"] = columns[0].examples()
+    if results["kind"] == "examples" or columns[0].table.examples:
+        last = [each for each in columns if each.dataset == columns[0].dataset][-1]
+        details["examples"] = last.examples()
         results["examples"] = [example["id"] for example in details["examples"]]
     return details
 

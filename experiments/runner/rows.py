@@ -7,7 +7,7 @@ from typing import Any, Literal
 from experiments.config.request import Request
 from experiments.config.settings import Genre
 from experiments.config.table import Claim, Row, Table
-from experiments.config.tables import genres_of, load_tables, table_names
+from experiments.config.tables import genres_of, known_row, load_tables, table_names
 from experiments.config.values import as_typed, remedy_among, suggestion
 from experiments.methods.outside import system_name
 from experiments.methods.registry import method_of, named_row
@@ -29,13 +29,23 @@ def tables_of(names: Sequence[str], request: Request[Any]) -> list[Table]:
     settings = request.settings
     tables = at_each_size(load_tables(names, request.typed.get("dataset")), request)
     tables = _with_systems(tables, settings.systems, settings.dataset)
-    whole = tables
+    whole = tables = tables if settings.quoted else list(map(_unquoted, tables))
     if settings.rows is not None:
         added = [system_name(source) for source in settings.systems]
         tables = _with_only(tables, settings.rows, added, request)
     tables = _with_options(tables, settings.options, whole)
     order = {"fiction": 1, "beyond": 2}
     return sorted(map(_with_source, tables), key=lambda table: order.get(table.kind, 0))
+
+
+def _unquoted(table: Table) -> Table:
+    """Each quoted system that the suite has built is measured instead."""
+
+    def measured(row: Row) -> Row:
+        own = known_row(row.id, "news") if row.method == "quoted" and not row.place else None
+        return own or row
+
+    return replace(table, rows=list(map(measured, table.rows)))
 
 
 def _with_systems(tables: Sequence[Table], sources: Sequence[str], dataset: str) -> list[Table]:

@@ -109,7 +109,7 @@ def _shortfalls(split: Split, choice: Choice, length: Length) -> Notes:
         notes["headings"] = f"Headings, credits and ornaments are not candidates: {others:,}."
     if choice.generated:
         return notes
-    if read < candidates:
+    if read < candidates and "truncated" not in choice.notes:
         notes["truncated"] = (
             f"Only the first {read:,} of the {candidates:,} sentences were read. long=windows "
             "reads them all."

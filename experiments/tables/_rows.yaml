@@ -62,3 +62,37 @@ stas_plus:
     rank.gamma2: 1.0
     rank.iterations: converged
     rank.temperature: 1.0
+# Table 1 only quotes these, unless quoted=false.
+refresh:
+  label: REFRESH
+  method: refresh
+  published:
+    cnndm: {test: [41.30, 18.40, 37.50]}
+    nyt: {test: [41.30, 22.00, 37.80]}
+ptr_gen:
+  label: PTR-GEN
+  method: ptr_gen
+  published:
+    cnndm: {test: [39.50, 17.30, 36.40]}
+    nyt: {test: [42.70, 22.10, 38.00]}
+bertsum_ext:
+  label: BertSumExt
+  method: bertsum_ext
+  published:
+    cnndm: {test: [43.25, 20.24, 39.63]}
+bertsum_abs:
+  label: BertSumAbs
+  method: bertsum_abs
+  published:
+    cnndm: {test: [41.72, 19.39, 38.76]}
+adv_rf:
+  label: Adv-RF
+  method: adv_rf
+  published:
+    cnndm: {test: [35.51, 9.38, 20.98]}
+ted:
+  label: TED
+  method: ted
+  published:
+    cnndm: {test: [38.73, 16.84, 35.40]}
+    nyt: {test: [37.78, 17.63, 34.33]}

@@ -11,6 +11,7 @@ import torch
 from pytorch_lightning import LightningModule
 
 from datamodules.corpora.corpus import Split
+from datamodules.subwords import HASHING
 from experiments.config.settings import Settings
 from experiments.training.base import CARD, Training
 from experiments.training.code import Code
@@ -22,10 +23,10 @@ from lightning_modules.builtin import BuiltIn
 from lightning_modules.hooks import RESUME_FORMAT
 from lightning_modules.recipes import (
     check_hyperparameters,
-    check_name,
     hyperparameters,
-    own_recipes,
+    own_recipe,
 )
+from lightning_modules.rival import Rival
 from lightning_modules.seeding import seeded
 from lightning_modules.trainer import running_trainer
 from stas_core import RunError, UserError
@@ -83,10 +84,10 @@ def values_of(
         own = kind.own_hyperparameters(settings.profile)
         values |= kind.hyperparameters_of(flat, **own | chosen | dict(options))
     else:
-        recipes = own_recipes(kind)
-        check_name(f"recipe of {kind.__name__} for the profile", settings.profile, recipes)
-        check_hyperparameters(kind, recipes[settings.profile])
-        values |= recipes[settings.profile]
+        parts = {"offline": settings.model.encoder == HASHING, "bundled": settings.data.bundled}
+        recipe = own_recipe(kind, settings.profile, filter(parts.get, parts))
+        check_hyperparameters(kind, recipe)
+        values |= recipe
         unset = {"max_steps", "batch_size", "precision", "blocking"} - values.keys()
         unset |= {"micro_batch_size"} - values.keys() if "batch_size" in unset else set()
         values |= {name: flat[key] for name, key in LENT.items() if key in given or name in unset}
@@ -165,12 +166,14 @@ class TrainedModule(Training):
         sample, later = self.data.sample, self._class.prediction_only
         documents = sample.supervised_entry() if self.data.supervised else sample.entry("train")
         values = {name: value for name, value in self.values.items() if name not in later}
+        files = issubclass(self._class, Rival) and self._class.input_files(self.values)
         return self.data.store.entry(
             "module",
             version=1,
             method=self.code.identity(),
             documents=documents.fingerprint,
             hyperparameters=values,
+            **({"files": files} if files else {}),
         )
 
     def open_inputs(self) -> None:
@@ -217,7 +220,8 @@ class TrainedModule(Training):
         return self.caveats(None) | {"name": self.variant} | card | own
 
     def caveats(self, module: Any) -> dict[str, Any]:
-        return {"kind": self.kind, "supervised": self.data.supervised}
+        own = {"kind": self.kind, "supervised": self.data.supervised}
+        return own | (self._class.facts(self.values) if issubclass(self._class, Rival) else {})
 
     def stages(self) -> list[Stage]:
         left = self.steps - self.steps_done()
@@ -280,7 +284,11 @@ class TrainedModule(Training):
     def _cost(self, probe: Probe, steps: int) -> Cost:
         with self.blamed():
             module, datamodule = self._few(probe)
-            seconds = probe.time_steps(module, datamodule, self.precision) / self._micro_batch
+            seconds = 0.0
+            for phase, share in (module.shares() if isinstance(module, Rival) else {"": 1}).items():
+                module.forced_phase = phase
+                each = share and probe.time_steps(module, datamodule, self.precision)
+                seconds += share * each / self._micro_batch
         documents = probe.share_of_batch(self.values["batch_size"], self._micro_batch)
         size = sum(parameter.nbytes for parameter in module.parameters())
         return Cost(steps * documents * seconds, size, RESUME_COPIES * size)

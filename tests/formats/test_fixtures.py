@@ -48,6 +48,10 @@ def test_each_version_has_a_fixture(pattern, version):
     require_fixture(pattern, version)
 
 
+def test_so_has_each_version_of_the_quoted_systems_checkpoints():
+    require_fixture("rivals.tar.xz", checkpoint.FORMAT, first=2)
+
+
 @pytest.mark.parametrize("pattern", ["results/*/scores-*.npz", "results/*/documents-*.json.xz"])
 def test_so_has_each_version_of_the_files_that_came_with_results_of_format_2(pattern):
     require_fixture(pattern, stored.FORMAT, first=2)

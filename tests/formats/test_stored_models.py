@@ -23,6 +23,17 @@ def test_a_checkpoint_gives_the_scores_that_it_gave(user, version):
     assert shape(old) <= shape(new)
 
 
+def test_each_quoted_systems_checkpoint_gives_the_output_that_it_gave(user):
+    unpack("rivals.tar.xz", version=2)
+    old = read("rivals/outputs.json")
+    Path("article.jsonl").write_text(json.dumps({"sentences": old["sentences"]}))
+    assert len(old["outputs"]) == 6
+    for name, output in old["outputs"].items():
+        words = [f"method={name}", f"checkpoint=rivals/{name}.ckpt", "format=json"]
+        new = json.loads(user.ok("summarize", "article.jsonl", *words).out)
+        assert (new["generated"] or pytest.approx(new["scores"], rel=1e-4)) == output
+
+
 def test_a_newer_checkpoint_is_refused(user):
     unpack("model.safetensors.xz", "articles")
     with safe_open("model.safetensors", "pt") as file:
