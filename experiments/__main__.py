@@ -5,7 +5,7 @@ from importlib import import_module
 
 COMMANDS = (
     *("run", "summarize", "score", "report", "train", "sweep"),
-    *("dashboard", "scrape", "benchmark", "calibrate"),
+    *("dashboard", "scrape", "check", "benchmark", "calibrate"),
 )
 
 

@@ -34,7 +34,7 @@ LAYERS = [
     {"command", "config", "scored_texts"},
     {"training"},
     {"methods"},
-    {"runner", "tracking", "summarizing", "benchmarks"},
+    {"runner", "tracking", "summarizing", "benchmarks", "checking"},
     {*COMMANDS, "worker", "__main__"},
 ]
 

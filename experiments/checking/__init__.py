@@ -1,0 +1,1 @@
+"""The `check` command: what this machine can run at the papers' sizes."""
