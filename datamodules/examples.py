@@ -11,10 +11,11 @@ from datamodules.inputs import without_byline
 from datamodules.sample import Sample
 from datamodules.tasks import Batches, DocumentBatches, DocumentTask
 from stas_core import Document, UserError
-from stas_core.console import progress
+from stas_core.console import notice_once, progress
 from stas_core.files import fingerprint
 
 _CHUNK = 2000  # documents
+_FEW_FIT = 0.05  # of the training articles
 
 
 @dataclass(frozen=True)
@@ -162,6 +163,11 @@ class PretrainingTask(ExampleTask):
         marks = self.annotations(sample, split, documents)
         best = sorted(range(len(marks)), key=lambda row: -marks[row])
         fit = sorted(best[: max(self.fewest, sum(mark >= 0 for mark in marks))])
+        if split == "train" and len(fit) < _FEW_FIT * len(marks):
+            notice_once(
+                f"warning: only {len(fit):,} of {len(marks):,} training articles suit the "
+                "pre-training. Raise the system's fewest_articles to take the next best too."
+            )
         return documents, partial(
             _companions, Texts(documents, fit), self.others(sample, documents)
         )

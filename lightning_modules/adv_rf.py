@@ -10,15 +10,16 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from datamodules.examples import Annotator, Examples, UnpairedTask
+from datamodules.subwords import NO_LIMIT
 from datamodules.vocabularies import STOP, with_stops, words_of
 from lightning_modules.nn.transformer import padded
 from lightning_modules.pointer_generator import Copying
 from lightning_modules.recipes import Count, Fraction, Rate, Vocabulary
+from lightning_modules.rival import Departure
 from stas_core import Document, UserError
 
 _SPAN = range(6, 12)  # words
 _PHRASE = 3  # words that stay together in a shuffled source
-_PENALTY = 10.0
 _OF_CONTINUATION = ("next_sentences", "most_new", "fewest_articles")
 
 
@@ -51,12 +52,13 @@ class AdvRF(Copying):
     """
 
     title, kind, recipes, supervised = "Adv-RF", "adv_rf", "adv_rf.yaml", True
-    departure = "its recipe for CNN/DailyMail could not be confirmed"
+    departure = Departure("unconfirmed recipe", "we could not confirm its recipe for CNN/DailyMail")
     structure = ("vocabulary", "word_width", "width", "critic_width")
     prediction_only = ("beam", "min_length", "max_length", "blocking")
     needs: ClassVar = {
         **dict.fromkeys(_OF_CONTINUATION, ("pretraining", "continuation")),
         "clamp": ("critic", "clamped"),
+        "penalty": ("critic", "penalised"),
     }
 
     def __init__(
@@ -81,6 +83,7 @@ class AdvRF(Copying):
         # Rewards
         critic: Literal["clamped", "penalised", "classifier"] = "clamped",
         clamp: Rate = 0.15,
+        penalty: Rate = 10.0,
         critic_steps: Count = 1,  # for each of G's
         rebuilds_from: Literal["sample", "greedy"] = "sample",
         alpha: Rate = 50.0,
@@ -120,7 +123,9 @@ class AdvRF(Copying):
             "Finding continuations",
             partial(_continuation_marks, **own),
         )
-        return UnpairedTask(annotator, self.hparams["fewest_articles"], **self.task_options)
+        is_filtered = self.hparams["pretraining"] == "continuation"
+        fewest = self.hparams["fewest_articles"] if is_filtered else NO_LIMIT
+        return UnpairedTask(annotator, fewest, **self.task_options)
 
     def build(self) -> None:
         self.network, self.reconstructor = self.new_network(), self.new_network()
@@ -191,7 +196,8 @@ class AdvRF(Copying):
         if own["critic"] == "classifier":
             loss = _means(F.softplus(scores), real) + _means(F.softplus(-human_scores), human_real)
             rewards = 2 * scores.detach().sigmoid() - 1
-            rewards = rewards - rewards[real].mean()
+            peers = real.sum(0)  # at each place. A word with none is judged as it is
+            rewards = rewards - (peers > 1) * (rewards * real).sum(0) / peers.clamp_min(1)
         else:
             loss = _means(scores, real) - _means(human_scores, human_real)
             rewards = scores.detach().diff(dim=1, prepend=torch.zeros_like(scores[:, :1]))
@@ -199,7 +205,7 @@ class AdvRF(Copying):
             length, share = min(x.shape[1], human_x.shape[1]), torch.rand_like(x[:, :1, :1])
             between = share * x[:, :length] + (1 - share) * human_x[:, :length]
             both = real[:, :length] & human_real[:, :length]
-            loss = loss + _PENALTY * (critic.steepness(between, both) - 1).square()
+            loss = loss + own["penalty"] * (critic.steepness(between, both) - 1).square()
         self.log_parts(discriminator=loss.mean())
         return loss.mean(), discounted(rewards * real, own["gamma"])
 
@@ -217,6 +223,7 @@ class AdvRF(Copying):
             {"params": n.parameters(), "lr": lr} for n, lr in zip(networks, rates, strict=True)
         ]
         if own["optimizer"] == "adam":
+            groups[1]["betas"] = (0.9, 0.999)
             return torch.optim.Adam(groups, betas=(0.5, 0.999))
         return torch.optim.RMSprop(groups, alpha=0.9)
 

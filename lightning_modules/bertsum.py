@@ -16,7 +16,7 @@ from torch.optim import Optimizer
 from datamodules.examples import Annotator, Examples, ExampleTask
 from datamodules.sample import Sample
 from datamodules.subwords import HASHING, Limits, Reader, load_pretrained, pretrained_identity
-from datamodules.vocabularies import BREAK, CLS, SEP, START, STOP, UNKNOWN, Pieces, tidied
+from datamodules.vocabularies import BREAK, CLS, SEP, START, STOP, UNKNOWN, Pieces, tidied, words_of
 from evaluation.oracle import oracle
 from lightning_modules.builtin import padded_scores
 from lightning_modules.card import Stack
@@ -91,14 +91,25 @@ class _BertSum(Rival):
         return rows[: len(sentences)], sentences
 
     def unread(self, document: Document) -> str | None:
-        return read_only(self.article(document)[0][-1] + 1, len(document.sentences), "sentences")
+        rows, sentences = self.article(document)[0], document.sentences
+        if any(map(_is_long, sentences[rows[-1] + 1 :])) or not any(map(_is_long, sentences)):
+            return read_only(rows[-1] + 1, len(sentences), "sentences")
+        skipped = len(sentences) - len(rows)
+        return f"Very short sentences are not read: {skipped:,}." if skipped else None
 
     def adam(self, groups: Any, lr: float) -> Optimizer:
         return torch.optim.Adam(groups, lr, eps=1e-9, fused=self.fuses)
 
 
+def _is_long(sentence: str) -> bool:
+    """Punctuation counts, as it does in the authors' tokenised text."""
+    return (
+        len(sentence.split()) >= _FEWEST_WORDS or len(words_of([sentence], False)) >= _FEWEST_WORDS
+    )
+
+
 def _long_sentences(document: Document) -> list[int]:
-    rows = (i for i, each in enumerate(document.sentences) if len(each.split()) >= _FEWEST_WORDS)
+    rows = (i for i, each in enumerate(document.sentences) if _is_long(each))
     return list(rows)[:_MOST_SENTENCES]
 
 
@@ -227,7 +238,7 @@ class BertSumAbs(_BertSum):
         beam: Count = 5,
         min_length: Count = 50,
         max_length: Count = 200,
-        length_penalty: Rate = 0.95,
+        length_penalty: Annotated[float, (0, 10)] = 0.95,
         blocking: bool = True,
         **common: Any,
     ) -> None:

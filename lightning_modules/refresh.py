@@ -19,7 +19,7 @@ from lightning_modules.nn.layers import Packing
 from lightning_modules.nn.recurrent import run_lstm
 from lightning_modules.nn.transformer import padded
 from lightning_modules.recipes import Count, Fraction, Rate, Vocabulary
-from lightning_modules.rival import Rival, read_only, scheduled, steady, with_decay
+from lightning_modules.rival import Departure, Rival, read_only, scheduled, steady, with_decay
 from stas_core import Document, UserError
 from stas_core.files import file_digest, user_path
 from summarizers.selection import Selection, Selector
@@ -62,7 +62,9 @@ class Refresh(Rival):
     """On each visit to an article it learns one of its best extracts, weighted by their ROUGE."""
 
     title, kind, recipes, supervised = "REFRESH", "refresh", "refresh.yaml", True
-    departure = "the published system has one model for CNN and another for the Daily Mail"
+    departure = Departure(
+        "one model", "the published figure comes from two models, one for each newspaper"
+    )
     structure = ("vocabulary", "word_vectors", "word_width", "filters", "channels", "width")
     prediction_only = ("picks", "blocking")
 

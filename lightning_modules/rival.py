@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -31,13 +31,19 @@ _OF_THE_TASK = ("batch_size", "micro_batch_size", "seed", "text", "ptb", "skip_b
 _ANY_VALUE = ("seed", "micro_batch_size", "precision", "text", "ptb", "skip_bylines")
 
 
+class Departure(NamedTuple):
+    """Why even the paper profile is not the published system, which is then never graded."""
+
+    label: str
+    reason: str
+
+
 class Rival(BuiltLate):
     """A system that STAS is compared with. A constructor's defaults are the published recipe."""
 
     title: ClassVar[str]
     published_parameters: ClassVar[int | None] = None
-    # Why even the paper profile is not the published system, which is then never graded.
-    departure: ClassVar[str | None] = None
+    departure: ClassVar[Departure | None] = None
     # Hyperparameters that have a say only if another has a certain value.
     needs: ClassVar[Mapping[str, tuple[str, str]]] = {}
     forced_phase: str | None = None  # for timing one
@@ -75,9 +81,14 @@ class Rival(BuiltLate):
         defaults = {name: each.default for name, each in hyperparameters(cls).items()}
         free = (*_ANY_VALUE, *cls.prediction_only)
         changed = [k for k in defaults if k not in free and values.get(k) != defaults[k]]
-        if set(changed) & {*cls.structure, "max_steps"} - {"word_vectors"}:
+        sizes = (
+            k for k in changed if k in (*cls.structure, "max_steps") and type(values[k]) is int
+        )
+        if any(values[k] < (defaults[k] or math.inf) for k in sizes):
             return "small"
-        return "another recipe" if set(changed) - {"word_vectors"} else None
+        if set(changed) - {"word_vectors"}:
+            return "another recipe"
+        return cls.departure.label if cls.departure else None
 
     @classmethod
     def facts(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -86,8 +97,8 @@ class Rival(BuiltLate):
         return {
             "system": cls.title,
             "caveat": caveat,
-            "departure": cls.departure,
-            "published": not (caveat or cls.departure),
+            "departure": cls.departure and cls.departure.reason,
+            "published": not caveat,
             "published_parameters": cls.published_parameters,
         }
 

@@ -24,7 +24,7 @@ from lightning_modules.nn.transformer import (
     start_normal,
 )
 from lightning_modules.recipes import Count, Fraction, Rate, Vocabulary
-from lightning_modules.rival import Rival, read_only, scheduled, with_decay
+from lightning_modules.rival import Departure, Rival, read_only, scheduled, with_decay
 from stas_core import Document, UserError
 
 _LEAD = 3  # sentences
@@ -41,7 +41,9 @@ class Ted(Rival):
     """An encoder and decoder that predict leads, and then learn themes and denoising."""
 
     title, kind, recipes = "TED", "ted", "ted.yaml"
-    departure = "it was pre-trained on 21.4 million private articles"
+    departure = Departure(
+        "less pre-training", "it lacks the authors' pre-training on 21.4 million private articles"
+    )
     structure = ("vocabulary", "layers", "width", "heads", "feed_forward", "position_scale")
     prediction_only = ("beam", "min_length", "max_length", "blocking")
 
@@ -66,6 +68,8 @@ class Ted(Rival):
         lr: Rate = 2e-4,
         sample_pieces: Count = 60,
         temperature: Annotated[float, (0.001, float("inf"))] = 0.1,
+        theme_share: Fraction = 0.5,  # of the loss. Denoising has the rest
+        clean_sentences: Count = 3,  # an article's first, which denoising recovers
         least_noise: Rate = 0.4,
         most_noise: Rate = 0.5,
         reach: Fraction = 0.2,  # of a token's move, as a share of the length
@@ -190,7 +194,7 @@ class Ted(Rival):
             return loss
         articles = [self.ids(each.sentences, read) for each in batch]
         others = [self.ids(each.other.sentences, read) for each in batch.extras]
-        clean = [self.ids(each.sentences[:_LEAD], written) for each in batch]
+        clean = [self.ids(each.sentences[: own["clean_sentences"]], written) for each in batch]
         noise = own["least_noise"], own["most_noise"], own["reach"]
         noisy = [with_noise(*pair, *noise) for pair in zip(clean, others, strict=True)]
         theme, denoising = (
@@ -198,7 +202,7 @@ class Ted(Rival):
             self.writing_loss(noisy, clean),
         )
         self.log_parts(theme=theme, denoising=denoising)
-        return (theme + denoising) / 2
+        return own["theme_share"] * theme + (1 - own["theme_share"]) * denoising
 
     def resting(self) -> Iterable[nn.Parameter]:
         return [self.segments, *self.theme.parameters()] * (self.phase == "pretraining")

@@ -151,6 +151,11 @@ def is_small(model: Record) -> bool:
     return model["reader"]["frozen"] or model["parameters"] not in PAPER_PARAMETERS
 
 
+def is_small_rival(model: Record) -> bool:
+    """Whether it is one of Table 1's quoted systems, at less than its published size."""
+    return (model.get("caveat") or "").startswith("small")
+
+
 def has_stand_ins(results: Record) -> bool:
     return any(m["kind"] == "similarity" and not m["published"] for m in results["models"].values())
 
@@ -260,6 +265,11 @@ def _size(model: Record) -> str:
 def _module_notes(models: Sequence[Record]) -> list[str]:
     """One for each comparison system, and each module of a user. Its seeds share it."""
     seeds: dict[str, dict[str, None]] = {}
+    ungraded = dict.fromkeys(
+        f"{model['system']} is never graded, because {model['departure']}."
+        for model in models
+        if model.get("departure") and not is_small_rival(model)
+    )
     for model in models:
         name = model.get("system") or model["name"].removesuffix(f", seed {model['seed']}")
         name += f" [{model['caveat']}]" if model.get("caveat") else ""
@@ -273,4 +283,4 @@ def _module_notes(models: Sequence[Record]) -> list[str]:
         seeds.setdefault(text, {})[str(model["seed"])] = None
     return [
         f"{text}, with seed{'s' * (len(own) > 1)} {', '.join(own)}." for text, own in seeds.items()
-    ]
+    ] + list(ungraded)

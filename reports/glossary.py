@@ -31,6 +31,11 @@ _OF_ANY_TABLE = (
     ),
     _Term(r"\(supervised\)", "A supervised system learned from summaries that people wrote."),
     _Term(
+        r"\[small\b",
+        "A system marked small is our own build of it, with a smaller network or far less training "
+        "than the published one. It does not show whether the published score can be reached.",
+    ),
+    _Term(
         r"^Mismatched R-1",
         "Mismatched R-1 scores each summary against another article's human summary. A system that "
         "ignored its input would score no higher against the right one. An n-gram is n words in a "
@@ -139,8 +144,8 @@ _OF_THE_PAPERS = (
     ),
     _Term(
         r"\S \[[^\]]*[a-z]{3}[^\]]*\]",
-        "Square brackets after a system's name give the smaller encoder that stood in for the "
-        "published one.",
+        "Square brackets after a system's name say how it differs from the published one, such as "
+        "by a smaller encoder that stood in.",
     ),
     _Term(
         r"\bγ[12]?\b",

@@ -28,7 +28,7 @@ _NAMES = {
     "figure4": "Figure 4",
     "controls": "the controls",
     "examples": "the examples",
-    "rivals": "the quoted systems",
+    "rivals": "the comparison systems",
     "one_pass": "the one-pass approximation",
 }
 

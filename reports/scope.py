@@ -11,6 +11,7 @@ from reports.conditions import (
     has_stand_ins,
     has_whole_test_set,
     is_small,
+    is_small_rival,
     settings_changed,
     table_word,
 )
@@ -53,6 +54,9 @@ def models_used(subject: Subject) -> list[str]:
         sentences.append(opening + text.format(size=_span(millions, _rounded)))
     if any(map(has_stand_ins, tested)):
         sentences.append(STAND_INS)
+    models = (model for each in subject.results for model in each["models"].values())
+    if small := list(dict.fromkeys(model["system"] for model in filter(is_small_rival, models))):
+        sentences.append(f"We built {listed(small)} anew, at a small size.")
     return sentences
 
 
@@ -110,7 +114,9 @@ def not_tested(subject: Subject) -> list[str]:
         names = listed(table_names(partial))
         sentences.append(f"Only some rows were run for {names}.")
     rows = [row for each in subject.results for row in each["rows"]]
-    if quoted := list(dict.fromkeys(row["label"] for row in rows if row["status"] == "quoted")):
+    built = {row["id"] for row in rows if row["status"] == "measured"}
+    only_quoted = (row for row in rows if row["status"] == "quoted" and row["id"] not in built)
+    if quoted := list(dict.fromkeys(row["label"] for row in only_quoted)):
         many = f"Another {len(quoted)} systems are" if len(quoted) > 1 else f"{quoted[0]} is"
         sentences.append(f"{many} quoted, and not run.")
     lacking = dict.fromkeys(

@@ -121,6 +121,9 @@ class Module(OwnMethod):
         """With `checkpoint=`, or else the last one trained from this very code."""
         if fixed := [key for key in self.arguments if key not in self.kind.prediction_only]:
             raise UserError(f"{fixed[0]} is fixed by the training. Leave options.{fixed[0]} out.")
+        is_rival = issubclass(self.kind, Rival)
+        if is_rival and self.request.is_given("long") and self.settings.long == "windows":
+            raise UserError(f"method={name} reads only a text's opening. Leave long=windows out.")
         tuned = {} if self.settings.checkpoint else self.last_tuned()
         path = (
             checkpoint_path(self.settings) if self.settings.checkpoint else self._last(name, tuned)
@@ -146,11 +149,21 @@ class Module(OwnMethod):
                         f"{self.code.name} gave a score that is not finite. Check {path}."
                     )
             choice = self.choice(output, passage, length, module.hparams.get("blocking", True))
-            unread = isinstance(module, Rival) and module.unread(passage.document)
-            return replace(choice, notes={"truncated": unread}) if unread else choice
+            if not isinstance(module, Rival):
+                return choice
+            unread = module.unread(passage.document)
+            picks = [
+                pick for pick in choice.picks if choice.scores[pick] >= 0
+            ]  # the rest are unread
+            return replace(choice, picks=picks, notes={"truncated": unread} if unread else {})
 
         is_supervised = self.supervised or checkpoint.get("supervised")
-        return TextMethod(choose, supervised=("news", "fiction") if is_supervised else ())
+        count = module.hparams.get("picks") if is_rival else None
+        return TextMethod(
+            choose,
+            length=Length(count) if count else None,
+            supervised=("news", "fiction") if is_supervised else (),
+        )
 
     def _last(self, name: str, tuned: Mapping[str, Any]) -> Any:
         def is_wanted(recipe: Record) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 from experiments.config.settings import Settings
 from experiments.config.values import as_typed
 from experiments.runner.provenance import environment
-from reports.conditions import is_small
+from reports.conditions import is_small, is_small_rival
 from reports.stored import Record
 from reports.wandb.runs import Content, Run, comparable
 
@@ -79,10 +79,11 @@ class Labels:
     def _caveats(self) -> dict[str, bool]:
         stas = [model for model in self.models if model["kind"] == "stas"]
         is_frozen = any(model["reader"]["frozen"] for model in stas)
+        encoders = [model for model in self.models if model["kind"] != "module"]
         return {
             "bundled_sample": self.is_sample,
-            "small_model": any(map(is_small, self.models)),
-            "stand_in_encoder": is_frozen or any(m.get("published") is False for m in self.models),
+            "small_model": any(is_small(m) or is_small_rival(m) for m in self.models),
+            "stand_in_encoder": is_frozen or any(m.get("published") is False for m in encoders),
         }
 
 

@@ -8,6 +8,8 @@ from typing import Literal, Protocol
 import torch
 from torch import Tensor
 
+from stas_core import RunError
+
 _MIXER = 6364136223846793005  # for hashes, which wrap round in 64 bits
 
 
@@ -49,6 +51,7 @@ def beam_search(
     ended = torch.zeros_like(left)
     written = left.new_full((documents, 1), search.start)  # [D·K, length]
     scores = torch.zeros(documents, 1, device=device)  # [D, K]
+    is_undefined = torch.tensor(False, device=device)
     trigrams = None if search.starts_word is None else _Trigrams(search.starts_word, written)
 
     def offer(is_offered: Tensor, totals: Tensor, rows: Tensor, length: int) -> None:
@@ -67,6 +70,7 @@ def beam_search(
         # Each hypothesis can end only once, so twice the width leaves enough that go on.
         totals = log_p.add_(scores[..., None]).flatten(1)
         totals, places = totals.topk(min(2 * search.width, totals.shape[1]))
+        is_undefined |= totals.isnan().any()  # topk takes a NaN for the largest
         tokens, first = places % log_p.shape[2], torch.arange(len(left), device=device)
         rows = first[:, None] * scores.shape[1] + places // log_p.shape[2]
         is_stop, is_possible = tokens == search.stop, totals > -math.inf
@@ -93,6 +97,11 @@ def beam_search(
         competes = (ended == 0) | (search.ends == "leader")
         rows = torch.arange(len(written), device=device).view_as(scores)
         offer(competes[:, None], scores, rows, search.max_length)
+    if is_undefined:
+        raise RunError(
+            "the decoder gave a probability that is not a number. Check the model's weights, or "
+            "decode with trainer.precision=32-true."
+        )
     return [text for _, text in best]
 
 

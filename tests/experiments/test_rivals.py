@@ -31,6 +31,7 @@ def test_rivals_measures_all_six_and_each_then_summarizes_a_text(workspace, tmp_
     for shown in (out, page):
         assert "Mismatched R-1" in shown and "Article 1 of the bundled sample" in shown
     assert f"{rows['ted']['text']['mismatched']['rouge1']:.2f}" in out
+    assert "A system marked small" in page and "and TED anew, at a small size" in page
     workspace.ok("report", workspace.folder, bare=True)
 
     before, asked = workspace.entries(), f"rows={','.join(IDS)},lead3"
@@ -53,6 +54,20 @@ def test_rivals_measures_all_six_and_each_then_summarizes_a_text(workspace, tmp_
         done = workspace.ok("summarize", *words, f"method={name}", bare=True)
         assert done.out.strip() and "The model read only the first" in done.err
         assert "long=windows" not in done.err
+        asked = *words, f"method={name}"
+        assert "opening" in workspace.refusal("summarize", *asked, "long=windows", bare=True)
+        if name == "refresh":
+            assert (
+                workspace.ok("summarize", *asked, "options.picks=5", bare=True).out.count("\n") == 5
+            )
+        if name == "bertsum_ext":
+            short = tmp_path / "short.txt"
+            short.write_text(
+                "The council met on Monday to talk. Nobody came. It rained. So it goes."
+            )
+            done = workspace.ok("summarize", short, *asked[1:], bare=True)
+            assert done.out == "The council met on Monday to talk.\n"
+            assert "Very short sentences are not read: 3." in done.err
         other = "ted" if name != "ted" else "refresh"
         error = workspace.refusal("summarize", *words, f"method={other}", bare=True)
         assert f"holds {name}, not {other}" in error

@@ -13,7 +13,7 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 
 from datamodules import CNNDailyMailDataModule
 from lightning_modules import AdvRF, BertSumAbs, BertSumExt, PointerGenerator, Refresh, Ted
-from stas_core import Document, UserError
+from stas_core import Document, RunError, UserError
 from tests.lightning_modules.kit import RIVALS, articles, assert_same_weights, fitted, tiny, trainer
 
 each_rival = pytest.mark.parametrize("kind", RIVALS)
@@ -47,6 +47,11 @@ def test_it_resumes_in_any_phase_and_loads_without_the_corpus(kind):
     for empty in ((), (" ",)):
         with pytest.raises(UserError, match="'none' has no text"):
             loaded(Document("none", empty))
+    if kind not in (Refresh, BertSumExt):
+        for each in loaded.parameters():
+            each.detach().fill_(math.nan)
+        with pytest.raises(RunError, match="not a number"):
+            loaded(document)
 
 
 @each_rival
@@ -220,6 +225,23 @@ def test_each_of_adv_rfs_phases_trains_only_its_own_networks(options):
     assert (largest <= 0.05) == (options["critic"] == "clamped")
 
 
+@pytest.mark.parametrize(
+    ("kind", "changes", "caveat"),
+    [
+        (PointerGenerator, {"beam": 8, "seed": 2}, None),
+        (PointerGenerator, {"width": 1024}, "another recipe"),
+        (PointerGenerator, {"max_steps": 1000}, "small"),
+        (BertSumAbs, {"vocabulary": 100}, "small"),
+        (Ted, {}, "less pre-training"),
+        (Refresh, {"word_vectors": "vectors.txt"}, "one model"),
+        (AdvRF, {}, "unconfirmed recipe, unpaired summaries"),
+    ],
+)
+def test_only_the_published_recipe_goes_without_a_caveat(kind, changes, caveat):
+    facts = kind.facts(kind(**changes).hparams)
+    assert (facts["caveat"], facts["published"]) == (caveat, caveat is None)
+
+
 def test_refresh_keeps_given_word_vectors_frozen():
     Path("vectors.txt").write_text("2 3\nthe 1 2 3\n\nof 4 5 6\n")
     model = fitted(tiny(Refresh, word_vectors="vectors.txt", word_width=3))
@@ -237,6 +259,7 @@ def test_refresh_keeps_given_word_vectors_frozen():
     ("kind", "options", "message"),
     [
         (Ted, {"min_length": 13}, "min_length is above"),
+        (BertSumAbs, {"length_penalty": 1000}, "from 0 to 10"),
         (Ted, {"heads": 3}, "divide among 3 heads"),
         (AdvRF, {"warming_share": 0.9}, "add up to over 1"),
         (AdvRF, {"clamp": 0.5}, "uses clamp only with critic=clamped"),

@@ -1,7 +1,9 @@
 """That each comparison system learns what it is meant to, on toy texts that are drawn by lot."""
 
 import random
+from collections import Counter
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ import torch
 from datamodules.examples import Companions, Examples
 from datamodules.vocabularies import Pieces
 from evaluation.generated import text_figures
+from evaluation.scoring import rouge
 from lightning_modules import AdvRF, BertSumAbs, BertSumExt, PointerGenerator, Refresh, Ted
 from lightning_modules.nn.transformer import padded
 from stas_core import Document
@@ -97,6 +100,36 @@ def test_doubling_refreshs_reward_doubles_its_gradient():
     assert once.any() and torch.allclose(2 * once, twice)
 
 
+def summarized_by_its_cue():
+    document, place = with_a_cue()
+    return Document("", document.sentences, ((document.sentences[place],),))
+
+
+def test_refreshs_own_extracts_teach_it_to_beat_random_picks_on_new_articles():
+    model = built(Refresh, channels=4, width=16, picks=2, largest_extract=2, extracts=3)
+    documents, new = ([summarized_by_its_cue() for _ in range(n)] for n in (300, 40))
+    pairs = list(zip(documents, model.task.annotator.annotate(documents), strict=True))
+    learn(model, lambda: model.loss(batch_of(random.sample(pairs, 12))), 150)
+
+    def reward(scores):
+        picks = (model.select_sentences(*pair).picks[0] for pair in zip(new, scores, strict=True))
+        texts = [[d.sentences[i] for i in own] for d, own in zip(new, picks, strict=True)]
+        return rouge(texts, [each.references for each in new]).mean()
+
+    assert reward(model.outputs(new)) > reward(np.random.default_rng(0).random((40, 6))) + 15
+
+
+def test_bertsumexts_labels_are_the_oracles_and_outlast_a_dropped_sentence():
+    sentences = ("a b c d e f", "short", "g h i j k l", "m n o p q r", "s t u v w x")
+    model, document = built(BertSumExt), Document("", sentences, (sentences[3:4],))
+    labels = model.task.annotator.annotate([document, Document("", sentences[:3], (("a b",),))])
+    assert labels == [[3], None]  # the second has too few sentences to learn from
+    logits = torch.zeros(1, 4, requires_grad=True)
+    model.logits = lambda articles: (logits, torch.ones(1, 4))
+    model.loss(batch_of([(document, labels[0])])).backward()
+    assert logits.grad.tolist() == [[0.5, 0.5, -0.5, 0.5]]
+
+
 def test_bertsumext_skips_short_sentences_and_shared_trigrams():
     sentences = ("a b c d e f", "short", "x a b c y z", "g h i j k l")
     model, document = built(BertSumExt), Document("", sentences)
@@ -152,6 +185,20 @@ def test_bertsumabs_memorises_sixteen_pairs_by_reading_their_sources():
     assert other > own + 1
 
 
+def test_swapping_bertsumabss_sources_raises_its_loss_on_new_pairs():
+    model = built(BertSumAbs, frozen_share=0)
+    torch.nn.init.normal_(model.decoder.embedding.weight, std=0.1)
+
+    def loss(shift):
+        topics = random.choices([WORDS[:7], WORDS[8:15], WORDS[16:23]], k=24)
+        pairs = ((topics[i - shift], topic) for i, topic in enumerate(topics))
+        documents = (Document("", (sentence(6, a),), ((sentence(2, b),),)) for a, b in pairs)
+        return model.loss(batch_of((each, None) for each in documents))
+
+    learn(model, lambda: loss(0), 80, 0.005)
+    assert loss(1) > loss(0) + 0.3
+
+
 @pytest.mark.parametrize("reward", [1.0, -1.0])
 def test_adv_rfs_reward_moves_its_samples_probability(reward):
     model = built(AdvRF, coverage_weight=0)
@@ -159,6 +206,38 @@ def test_adv_rfs_reward_moves_its_samples_probability(reward):
     before = model.network(source, ids).log_p.sum()
     learn(model, lambda: model.policy_loss(source, ids, real, torch.full((1, 3), reward)), 1, 1e-3)
     assert reward * (model.network(source, ids).log_p.sum() - before) > 0
+
+
+@pytest.mark.parametrize("rebuilds_from", ["sample", "greedy"])
+def test_adv_rf_rewards_a_sample_that_rebuilds_better_than_the_greedy_summary(rebuilds_from):
+    options = {"alpha": 2.0, "last_alpha": None, "baseline": 0.25, "summary_words": 3}
+    model, seen = built(AdvRF, rebuilds_from=rebuilds_from, **options), []
+    drawn, greedy = model.words.encode(["ba", "be"]), model.words.encode(["ca", "ce"])
+    writing = SimpleNamespace(sample=lambda *_: [[drawn, greedy]])
+    model.network.reading = lambda *_, **__: writing
+    model.rebuilding_loss = lambda texts, _: torch.tensor([1.0 if texts[0][0] == "ba" else 4.0])
+    model.judge = lambda *_: (0, torch.tensor([[0.5, -0.5]]))
+    model.policy_loss = lambda source, ids, real, rewards: seen.extend([ids, rewards]) or 0
+    model.forced_phase, article = "joint", Document("", (sentence(),))
+    loss = model.loss(batch_of([(article, Companions(article, article))]))
+    assert seen[0].tolist() == [drawn] and seen[1].tolist() == [[2 * 3.25 + 0.5, 2 * 3.25 - 0.5]]
+    assert loss == (1 if rebuilds_from == "sample" else 4)
+
+
+@pytest.mark.parametrize(
+    ("critic", "wanted"),
+    [
+        # The rises in its score are 1, 2 and −1, 0. Each word also gets half the next one's.
+        ("clamped", [[2, 2], [-1, 0]]),
+        # 2σ(s) − 1 is tanh(s / 2): 0.462, 0.905 and −0.462 twice, less the mean at each place.
+        ("classifier", [[0.462 + 0.342, 0.684], [-0.462 - 0.342, -0.684]]),
+    ],
+)
+def test_adv_rfs_readability_reward_on_a_worked_example(critic, wanted):
+    model = built(AdvRF, critic=critic, gamma=0.5)
+    model.discriminator.forward = lambda x: torch.tensor([[1.0, 3.0], [-1.0, -1.0]])
+    _, rewards = model.judge(*padded([[9, 8], [8, 9]], model.device), [["ba"], ["be"]])
+    np.testing.assert_allclose(rewards, wanted, atol=1e-3)
 
 
 def test_adv_rfs_reconstructor_prefers_an_articles_own_summary():
@@ -205,20 +284,35 @@ def test_teds_theme_of_a_summary_alone_trains_the_decoder():
 
 
 def test_teds_theme_classifier_beats_chance_on_new_pairs():
-    model, topics = built(Ted, width=32, feed_forward=32), [WORDS[:4], WORDS[10:14]]
+    model, topics = (
+        built(Ted, width=32, feed_forward=32, sample_pieces=3),
+        [WORDS[:4], WORDS[10:14]],
+    )
 
-    def logits_and_labels(count):
-        pairs = [(random.randrange(2), random.randrange(2)) for _ in range(count)]
-        first, second = (
-            [model.ids([sentence(3, topics[p[k]])], 9) for p in pairs] for k in range(2)
-        )
-        logits = model.theme_logits(*padded(first, model.device), second)
-        return logits, torch.tensor([float(a == b) for a, b in pairs])
+    def texts(kinds, count):
+        return [model.ids([sentence(3, topics[k]) for _ in range(count)], 30) for k in kinds]
 
-    loss = torch.nn.functional.binary_cross_entropy_with_logits
-    learn(model, lambda: loss(*logits_and_labels(24)), 200, 0.003)
-    logits, labels = logits_and_labels(100)
-    assert ((logits > 0) == labels).float().mean() > 0.85
+    def loss():
+        kinds = random.choices(range(2), k=12)
+        return model.theme_losses(texts(kinds, 2), texts([1 - k for k in kinds], 2))[::2].sum()
+
+    learn(model, loss, 200, 0.003)
+    first, second = (np.array(random.choices(range(2), k=100)) for _ in range(2))
+    logits = model.theme_logits(*padded(texts(first, 1), model.device), texts(second, 1))
+    assert np.mean((logits > 0).numpy() == (first == second)) > 0.85
+
+
+def test_ted_writes_the_lead_from_the_rest_and_then_the_clean_text_from_the_noisy():
+    model, seen = built(Ted, source_pieces=200, target_pieces=200), []
+    article, other = (Document("", tuple(sentence() for _ in range(5))) for _ in range(2))
+    model.writing_loss = lambda *texts: seen.append(texts) or torch.zeros(())
+    for phase in ("pretraining", "fine-tuning"):
+        model.forced_phase = phase
+        model.loss(batch_of([(article, Companions(article, other))]))
+    lead, rest = model.ids(article.sentences[:3], 200), model.ids(article.sentences[3:], 200)
+    [noisy], clean = seen[1]
+    assert seen[0] == ([rest], [lead]) and clean == [lead]
+    assert Counter(lead) < Counter(noisy) and 1.35 < len(noisy) / len(lead) < 1.55
 
 
 def test_ted_is_pretrained_on_the_fit_article_and_fine_tuned_on_its_own():
