@@ -22,7 +22,7 @@ from datamodules.modules import LOADERS, SummarizationDataModule
 from datamodules.tasks import Schedule
 from lightning_modules.seeding import derived_seed, mention_global_seed, saved_generators, seed_all
 from lightning_modules.summaries import Tally, from_all_devices
-from lightning_modules.trainer import Devices
+from lightning_modules.trainer import Devices, avoid_cudnn_attention
 from stas_core import UserError
 from stas_core.console import notice
 
@@ -124,7 +124,7 @@ class Hooks(Callback):
         self._has_no_limit = self._has_stopped = False
         self._accumulation: int | None = None  # what this set in an earlier fit
         self._per_epoch = 0  # updates
-        self._generators = ExitStack()  # the caller's, during a stage
+        self._undo = ExitStack()  # gives the caller's state back after a stage
         # The hyperparameters and documents of the latest fit, and of the one that this goes on from
         self._latest: dict[str, Any] = {}
         self._resumed: dict[str, Any] = {}
@@ -153,7 +153,8 @@ class Hooks(Callback):
             trainer.callbacks = others  # type: ignore[attr-defined]
             return
         _refuse_misuse(trainer, module)
-        self._generators = saved_generators()
+        self._undo = saved_generators()
+        self._undo.callback(avoid_cudnn_attention())
         if is_fitting:
             self._resumed = self._latest if trainer.global_step else {}
             module._open_update = Update()
@@ -171,10 +172,10 @@ class Hooks(Callback):
                 mention_global_seed(data.task.seed)
 
     def teardown(self, trainer: Trainer, module: Any, stage: str) -> None:
-        self._generators.close()
+        self._undo.close()
 
     def on_exception(self, trainer: Trainer, module: Any, exception: BaseException) -> None:
-        self._generators.close()
+        self._undo.close()
 
     def on_fit_start(self, trainer: Trainer, module: Any) -> None:
         documents = None

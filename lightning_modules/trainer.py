@@ -11,10 +11,11 @@ import platform
 import signal
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -62,6 +63,13 @@ def reuse_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
+def avoid_cudnn_attention() -> Callable[[], None]:
+    """It makes a new plan for every new shape, and our batches all differ. Returns the undoing."""
+    before = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    return partial(torch.backends.cuda.enable_cudnn_sdp, before)
+
+
 @dataclass(frozen=True)
 class Devices:
     accelerator: str
@@ -85,6 +93,7 @@ class Devices:
     def prepare(self) -> None:
         if self.accelerator == "cpu":
             reuse_freed_memory()
+        avoid_cudnn_attention()
 
     @property
     def count(self) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from pytorch_lightning.callbacks import ModelCheckpoint
+from pytorch_lightning.callbacks import LambdaCallback, ModelCheckpoint
 
 from datamodules import CNNDailyMailDataModule
 from lightning_modules import AdvRF, BertSumAbs, BertSumExt, PointerGenerator, Refresh, Ted
@@ -273,3 +273,12 @@ def test_refresh_keeps_given_word_vectors_frozen():
 def test_a_wrong_hyperparameter_is_refused(kind, options, message):
     with pytest.raises(UserError, match=message):
         fitted(tiny(kind, **options))
+
+
+def test_cudnns_attention_is_off_only_while_a_trainer_runs():
+    seen, is_on = [], torch.backends.cuda.cudnn_sdp_enabled
+    before = is_on()
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    fitted(tiny(Ted, max_steps=1), LambdaCallback(on_train_start=lambda *_: seen.append(is_on())))
+    assert seen == [False] and is_on()
+    torch.backends.cuda.enable_cudnn_sdp(before)
