@@ -35,7 +35,7 @@ laptop:
   reconstructor_lr: 2.0e-3
   pretraining_share: 0.5
   warming_share: 0.2
-  max_steps: 4000
+  max_steps: 3000
 paper: {}
 bundled:
   {vocabulary: 300, word_width: 8, width: 8, critic_width: 8, source_words: 30, summary_words: 8,

@@ -27,7 +27,7 @@ laptop:
   vocabulary: 8000
   layers: 2
   decoder_warmup: 300
-  max_steps: 3000
+  max_steps: 2400
   min_length: 45
   max_length: 70
 paper: {}

@@ -14,8 +14,9 @@ quick: &quick
 laptop:
   <<: *quick
   source_pieces: 320
-  warmup: 100
-  max_steps: 1250
+  lr: 1.0e-4
+  warmup: 60
+  max_steps: 1000
 paper: {}
 offline: {encoder: hashing}
 bundled: {heads: 2, feed_forward: 16, lr: 3.0e-3, max_steps: 20, batch_size: 4}

@@ -28,7 +28,7 @@ laptop:
   target_pieces: 80
   fewest_articles: 20000
   pretraining_lr: 3.0e-3
-  max_steps: 6000
+  max_steps: 5000
   max_length: 90
 paper: {}
 bundled:
