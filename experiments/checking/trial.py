@@ -142,7 +142,7 @@ class _Laps(Callback):
         wait_for_device()
         self._marks.append(time.perf_counter())
 
-    on_train_start = on_after_backward = _mark
+    on_train_start = on_after_backward = _mark  # type: ignore[assignment]
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         self._mark()
