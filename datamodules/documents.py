@@ -1,9 +1,10 @@
 """A seeded sample of a corpus's split, as `Document`s: cached on disk and memory-mapped."""
 
+import shutil
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
@@ -12,14 +13,17 @@ import pyarrow as pa
 import xxhash
 
 from datamodules.corpora.corpus import NEEDS_SUMMARIES, Article, Corpus, Split, Text
+from datamodules.text import stanza
 from datamodules.text.processor import TextRecipe, text_processor
 from stas_core import Document, UserError
 from stas_core.console import notice, progress
+from stas_core.cores import granted_cores, usable_memory
 from stas_core.files import read_json, write_json
 from stas_core.store import Entry, Store
 
 _VERSION = 1  # raise it with any change to a reader, to the sampling or to the file
-_DOCUMENTS, _COUNTS = "documents.arrow", "counts.json"
+_DOCUMENTS, _COUNTS, _PARTS = "documents.arrow", "counts.json", "parts"
+_ARTICLES_A_PROCESS, _BYTES_A_PROCESS, _MOST_ON_A_GPU = 1024, 2 * 10**9, 8  # for stanza
 _BATCH = 256  # documents in each record batch but the last
 _SENTENCES = pa.list_(pa.string())
 _SCHEMA = pa.schema(
@@ -91,7 +95,8 @@ def load_documents(
 ) -> DocumentFile:
     """`size` usable articles of a split, or all of them. Training documents have no references."""
     entry = document_entry(store, corpus, split, size, seed, recipe)
-    return _open(entry.ensure(lambda to: _build(to, corpus, split, size, seed, recipe)), split)
+    folder = entry.ensure(lambda to: _build(to, corpus, split, size, seed, recipe), resumable=True)
+    return _open(folder, split)
 
 
 def load_supervised(
@@ -103,7 +108,7 @@ def load_supervised(
     """
     entry = supervised_entry(store, corpus, size, seed, recipe)
     folder = entry.ensure(
-        lambda to: _build(to, corpus, "train", size, seed, recipe, supervised=True)
+        lambda to: _build(to, corpus, "train", size, seed, recipe, supervised=True), resumable=True
     )
     documents = _open(folder, "train")
     if left_out := read_json(folder / _COUNTS)["without summary"]:
@@ -160,11 +165,15 @@ def _build(
             f"summary. {NEEDS_SUMMARIES}"
         )
     sample = compress(read(), chosen)
-    articles = progress(sample, f"Splitting {split} articles", total=total, unit="doc")
+    batches = _batches(sample)
+    if recipe.splitter == "stanza" and not corpus.is_presplit:
+        processed = _in_parts(batches, recipe, folder / _PARTS, stanza_processes(total))
+    else:
+        processed = (_process(batch, None if corpus.is_presplit else recipe) for batch in batches)
+    articles = chain.from_iterable(processed)
     documents = (
         document
-        for batch in _batches(articles)
-        for document in _process(batch, None if corpus.is_presplit else recipe)
+        for document in progress(articles, f"Splitting {split} articles", total=total, unit="doc")
         if document.sentences and (document.references or (split == "train" and not supervised))
     )
     written = _write(folder / _DOCUMENTS, documents)
@@ -179,6 +188,48 @@ def _build(
     if supervised:
         counts["without summary"] = without_summary
     write_json(folder / _COUNTS, counts)
+    shutil.rmtree(folder / _PARTS, ignore_errors=True)
+
+
+def stanza_processes(articles: int) -> int:
+    """One for each core that has enough to do. On a GPU, each takes some of its memory."""
+    most = (
+        granted_cores()
+        if stanza.device.get()() in (None, "cpu")
+        else min(granted_cores(), _MOST_ON_A_GPU)
+    )
+    return max(1, min(most, articles // _ARTICLES_A_PROCESS, usable_memory() // _BYTES_A_PROCESS))
+
+
+def _in_parts(
+    batches: Iterable[list[Article]], recipe: TextRecipe, folder: Path, processes: int
+) -> Iterator[list[Document]]:
+    """stanza takes hours over a corpus, so processes share the batches, and each batch is kept."""
+    from joblib import Parallel, delayed, parallel_config
+
+    text_processor(recipe).split(["Fetch the model once."])
+    place = stanza.device.get()()
+    jobs = (
+        delayed(_part)(folder / f"{n}.json", batch, recipe, place)
+        for n, batch in enumerate(batches)
+    )
+    with parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=1):
+        yield from Parallel(processes, return_as="generator", batch_size=1)(jobs)
+
+
+def _part(
+    path: Path, articles: list[Article], recipe: TextRecipe, place: str | None
+) -> list[Document]:
+    if not path.exists():
+        stanza.device.set(lambda: place)
+        write_json(
+            path,
+            [
+                {name: getattr(each, name) for name in _SCHEMA.names}
+                for each in _process(articles, recipe)
+            ],
+        )
+    return list(map(_document, read_json(path)))
 
 
 def _survey(
@@ -255,10 +306,11 @@ def _write(path: Path, documents: Iterable[Document]) -> int:
 
 
 def _unpack(batch: pa.RecordBatch) -> list[Document]:
-    return [
-        Document(row["id"], tuple(row["sentences"]), tuple(map(tuple, row["references"])))
-        for row in batch.to_pylist()
-    ]
+    return list(map(_document, batch.to_pylist()))
+
+
+def _document(row: dict[str, Any]) -> Document:
+    return Document(row["id"], tuple(row["sentences"]), tuple(map(tuple, row["references"])))
 
 
 def _batches(items: Iterable[T]) -> Iterator[list[T]]:

@@ -20,6 +20,7 @@ from datamodules.own.corpus import OwnArticles
 from datamodules.own.rows import Options
 from datamodules.sample import Sample
 from datamodules.tasks import Batches, Schedule, Task, check_whole
+from datamodules.text import stanza
 from datamodules.text.processor import TextRecipe
 from stas_core import Document, UserError
 from stas_core.document import Story
@@ -111,6 +112,8 @@ class SummarizationDataModule(LightningDataModule):
 
     def prepare_data(self) -> None:
         device = self.trainer.strategy.root_device.type if self.trainer else "cpu"
+        if self.trainer:
+            stanza.device.set(lambda: device)
         splits = (
             _splits_read(self.trainer, self.predicted)
             if self.trainer

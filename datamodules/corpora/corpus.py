@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, get_args
 
-from stas_core import UserError
+from datamodules.downloads import DownloadError
+from stas_core import RunError, UserError
 from stas_core.files import file_digest, fingerprint
 
 Split = Literal["train", "validation", "test"]
@@ -19,6 +20,18 @@ NEEDS_SUMMARIES = (
 
 class CorpusUnavailable(UserError):
     """The corpus is not on this machine and cannot be downloaded."""
+
+
+def download_failure(source: str, error: DownloadError, setting: str) -> Exception:
+    """Only with no network is the corpus unavailable, so that `quick` may take the sample."""
+    kind, remedy = (
+        (CorpusUnavailable, "Check the network")
+        if error.is_offline
+        else (RunError, "Try again later")
+    )
+    return kind(
+        f"cannot download {source} ({error}). {remedy}, or give a local copy as {setting}=PATH."
+    )
 
 
 class Article(NamedTuple):

@@ -7,9 +7,7 @@ UTF-8 is therefore taken to the letter, and only other files go to the reader th
 import csv
 import errno
 import re
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Self
 
@@ -19,12 +17,13 @@ from datamodules.corpora.corpus import (
     SPLITS,
     Article,
     Corpus,
-    CorpusUnavailable,
     Split,
     content_digest,
+    download_failure,
     numbered_id,
     read_lines,
 )
+from datamodules.downloads import DownloadError, fetch, with_retries
 from datamodules.records.columns import Column, Record
 from datamodules.records.csv import allow_long_fields, check_whole
 from datamodules.records.formats import read_records
@@ -39,7 +38,6 @@ _REPOSITORY = "abisee/cnn_dailymail"
 _REVISION = "96df5e686bee6baa90b8bee7c28b81fa3fa6223d"
 _SHARDS = {"train": 3, "validation": 1, "test": 1}
 _FEW_ARTICLES = 20_000
-_PATIENCE_SECONDS = 5.0
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.ENOTDIR)
 
 _REMEDY = f"CNN/DailyMail has 'article' and 'highlights', each one string. {OWN_CORPUS}"
@@ -232,62 +230,38 @@ def _cached(name: str) -> Path | None:
 
 
 def _check_reachable(names: Sequence[str]) -> None:
-    """Give up in seconds where `hf_hub_download` would retry for minutes.
-
-    The requests run in a thread that can be left behind, since no timeout covers a DNS look-up.
-    """
-    from huggingface_hub import constants
-
-    if constants.is_offline_mode():
-        raise _unavailable("HF_HUB_OFFLINE is set, and the files are not in the cache")
-    for name in names:
-        outcome: Future[Exception | None] = Future()
-        threading.Thread(target=_probe, args=(name, outcome), daemon=True).start()
-        try:
-            error = outcome.result(timeout=_PATIENCE_SECONDS)
-        except TimeoutError:
-            raise _unavailable(f"no answer within {_PATIENCE_SECONDS:g} s") from None
-        if error is not None:
-            raise _unavailable(_cause(error)) from error
-
-
-def _probe(name: str, outcome: Future[Exception | None]) -> None:
-    """Ask for a file's metadata and its first byte, which come from different hosts."""
-    from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_url
+    """With no network, give up in seconds where `hf_hub_download` would retry for minutes."""
+    from huggingface_hub import constants, hf_hub_url
     from huggingface_hub.utils import build_hf_headers
 
-    url = hf_hub_url(_REPOSITORY, name, repo_type="dataset", revision=_REVISION)
-    timeout = 2 * _PATIENCE_SECONDS  # only ends a thread that was left behind
-    try:
-        get_hf_file_metadata(url, timeout=timeout)
-        headers = build_hf_headers() | {"Range": "bytes=0-0"}
-        with get_session().stream("GET", url, headers=headers, timeout=timeout) as response:
-            response.raise_for_status()
-    except Exception as error:
-        outcome.set_result(error)
-    else:
-        outcome.set_result(None)
+    if constants.is_offline_mode():
+        cause = "HF_HUB_OFFLINE is set, and the files are not in the cache"
+        raise _failure(DownloadError(cause, is_offline=True))
+    for name in names:
+        url = hf_hub_url(_REPOSITORY, name, repo_type="dataset", revision=_REVISION)
+        try:
+            fetch(url, 1, build_hf_headers())
+        except DownloadError as error:
+            raise _failure(error) from error
 
 
 def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download
 
+    def once(_: float) -> Path:
+        try:
+            return Path(hf_hub_download(_REPOSITORY, name, repo_type="dataset", revision=_REVISION))
+        except Exception as error:  # the HTTP and Xet clients' errors have no other common base
+            if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
+                raise
+            raise DownloadError(str(error) or type(error).__name__) from error
+
     try:
-        return Path(hf_hub_download(_REPOSITORY, name, repo_type="dataset", revision=_REVISION))
-    except Exception as error:  # the HTTP and Xet clients' errors have no other common base
-        if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
-            raise
-        raise _unavailable(f"{name}: {_cause(error)}") from error
+        return with_retries(once, (DownloadError,))
+    except DownloadError as error:  # the network is there, as the check has just shown
+        raise _failure(DownloadError(f"{name}: {error}")) from error
 
 
-def _cause(error: Exception) -> str:
-    if (response := getattr(error, "response", None)) is not None:
-        return f"the server answered {response.status_code} {response.reason_phrase}".strip()
-    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-
-
-def _unavailable(cause: str) -> CorpusUnavailable:
-    return CorpusUnavailable(
-        f"cannot download CNN/DailyMail from the Hugging Face dataset {_REPOSITORY} ({cause}). "
-        "Check the network, or give a local copy as data.cnndm=PATH."
-    )
+def _failure(error: DownloadError) -> Exception:
+    source = f"CNN/DailyMail from the Hugging Face dataset {_REPOSITORY}"
+    return download_failure(source, error, "data.cnndm")

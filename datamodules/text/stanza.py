@@ -7,14 +7,15 @@ page under the model's name.
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from http.client import HTTPException
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from datamodules.downloads import DownloadError, fetch
 from stas_core import UserError
-from stas_core.console import notice, progress
+from stas_core.console import notice
 from stas_core.files import atomic_file, read_json, user_path, write_json
 
 _BATCH_CHARACTERS = 500_000
@@ -22,7 +23,9 @@ _BATCH_CHARACTERS = 500_000
 _LANGUAGE = "en"
 # Unless `mwt` is named, stanza adds its multi-word expander, which moves no sentence boundary.
 PROCESSORS = {"tokenize": "default", "mwt": []}
-_TIMEOUT_SECONDS = 5
+_HUB = "https://huggingface.co"
+# Gives the device that stanza's networks run on. None leaves that to stanza, which takes any GPU.
+device: ContextVar[Callable[[], str | None]] = ContextVar("stanza's device", default=lambda: None)
 
 
 class StanzaSplitter:
@@ -43,6 +46,7 @@ def load_pipeline(purpose: str, processors: Mapping[str, Any], **options: Any) -
     from stanza.resources.common import DEFAULT_MODEL_DIR
 
     folder = user_path(os.environ.get("STANZA_RESOURCES_DIR") or DEFAULT_MODEL_DIR)
+    options["device"] = device.get()()
     # A missing or damaged file surfaces as almost any exception, from torch, json or stanza.
     try:
         return _load(folder, processors, options)
@@ -137,22 +141,12 @@ def _checked(index: Any) -> dict[str, Any]:
 
 
 def _fetch(url: str) -> bytes:
-    from urllib.request import urlopen
-
-    content = bytearray()
+    if (mirror := os.environ.get("HF_ENDPOINT")) and url.startswith(f"{_HUB}/"):
+        url = mirror.rstrip("/") + url.removeprefix(_HUB)
     try:
-        with (
-            urlopen(url, timeout=_TIMEOUT_SECONDS) as response,
-            progress(
-                None, "Downloading for stanza", total=response.length, unit="B", unit_scale=True
-            ) as bar,
-        ):
-            while block := response.read(1 << 16):
-                content += block
-                bar.update(len(block))
-    except (OSError, HTTPException) as error:
+        return fetch(url)
+    except DownloadError as error:
         raise OSError(f"{url}: {error}") from error
-    return bytes(content)
 
 
 def _md5(content: bytes) -> str:

@@ -4,6 +4,8 @@ import io
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+from urllib.error import URLError
 
 import huggingface_hub
 import pyarrow as pa
@@ -11,13 +13,14 @@ import pyarrow.parquet as pq
 import pytest
 from huggingface_hub import constants
 
-from datamodules.corpora import hub
+from datamodules import downloads
 from datamodules.corpora.corpus import CorpusUnavailable
 from datamodules.corpora.hub import download_cnndm
 from experiments.config.request import Request
 from experiments.config.settings import Settings
-from experiments.training.data import find_corpus
-from stas_core import UserError
+from experiments.training.data import find_corpus, open_articles
+from stas_core import RunError, UserError
+from stas_core.store import Store
 
 REVISION = "96df5e686bee6baa90b8bee7c28b81fa3fa6223d"
 FOLDER = f"/datasets/abisee/cnn_dailymail/resolve/{REVISION}/3.0.0/"
@@ -35,12 +38,14 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self):
         server = self.server
         server.requests.append((self.command, self.path))
-        if server.hangs:
+        if len(server.requests) <= server.hangs:
             server.closing.wait()
             return
         status = server.status(self) if self.path in server.files else 404
         body = server.files[self.path] if status == 200 else b"No."
         self.send_response(status)
+        for name, value in server.asks.items() if status != 200 else ():
+            self.send_header(name, value)
         self.send_header("X-Repo-Commit", REVISION)
         self.send_header("ETag", f'"{hashlib.sha256(body).hexdigest()}"')
         self.send_header("Content-Length", str(len(body)))
@@ -70,7 +75,10 @@ def server(tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.files = {FOLDER + name: parquet(name) for name in [*TRAIN, VALIDATION, TEST]}
     server.requests, server.status = [], lambda request: 200
-    server.hangs, server.closing = False, threading.Event()
+    server.hangs, server.closing = 0, threading.Event()
+    server.asks, server.pauses = {}, []
+    clock = SimpleNamespace(sleep=server.pauses.append, time=lambda: 0)
+    monkeypatch.setattr(downloads, "time", clock)
     aim_at(monkeypatch, server.server_port)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
@@ -130,12 +138,36 @@ def test_the_cache_needs_no_network(server, monkeypatch, offline):
     assert server.requests == []
 
 
-@pytest.mark.parametrize("method", ["HEAD", "GET"])
-@pytest.mark.parametrize("status", [401, 403, 404, 429, 500, 503])
-def test_a_refusal_is_not_retried(server, status, method):
-    server.status = lambda request: status if request.command == method else 200
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_firewalls_refusal_is_not_retried(server, status):
+    server.status = lambda request: status
     assert f"the server answered {status}" in unavailable()
-    assert [command for command, _ in server.requests].count(method) == 1
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("status", "asks", "pauses"),
+    [
+        (503, {}, [1, 2]),
+        (429, {"Retry-After": "7"}, [7, 7]),
+        (429, {"Retry-After": "Thu, 01 Jan 1970 00:00:09 GMT"}, [9, 9]),
+        (429, {"RateLimit": '"resolvers";r=0;t=55'}, [55, 55]),
+    ],
+)
+def test_a_busy_hub_is_asked_again_when_it_says(server, status, asks, pauses):
+    server.status, server.asks = lambda request: status if len(server.requests) < 3 else 200, asks
+    assert [article.id for article in download_cnndm(["test"]).articles("test")] == [TEST]
+    assert server.pauses == pauses
+
+
+@pytest.mark.parametrize(
+    ("status", "asks", "cause"),
+    [(503, {}, "503, after 5 tries"), (401, {}, "401"), (429, {"Retry-After": "9000"}, "9,000 s")],
+)
+def test_a_hub_that_answers_never_leads_to_the_sample(server, tmp_path, status, asks, cause):
+    server.status, server.asks = lambda request: status, asks
+    with pytest.raises(RunError, match=f"{cause}.*Try again later"):
+        open_articles(Request.parse(Settings, []), ["test"], Store(tmp_path))
 
 
 def test_nothing_is_downloaded_if_a_later_file_is_refused(server, tmp_path):
@@ -150,7 +182,8 @@ def test_a_failed_download_is_finished_by_the_next_run(server):
         return 403 if whole and request.path.endswith(TEST) else 200
 
     server.status = refuse_the_whole_test_file
-    assert f"{TEST}: the server answered 403" in unavailable()
+    with pytest.raises(RunError, match=f"{TEST}: the server answered 403"):
+        download_cnndm(["test"])
     server.status = lambda request: 200
     assert len(list(download_cnndm(["test"]).articles("test"))) == 1
 
@@ -162,17 +195,31 @@ def test_offline_mode_sends_nothing(server, monkeypatch):
 
 
 def test_no_connection(server, monkeypatch):
-    monkeypatch.setattr(hub, "_PATIENCE_SECONDS", 2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))  # held, so that the port is ours, but not listening
         aim_at(monkeypatch, deaf.getsockname()[1])
         assert "cannot download CNN/DailyMail" in unavailable()
 
 
-def test_a_server_that_hangs(server, monkeypatch):
-    monkeypatch.setattr(hub, "_PATIENCE_SECONDS", 0.5)
-    server.hangs = True
-    assert "no answer within 0.5 s" in unavailable()
+def test_a_reset_connection_is_no_lack_of_network(server):
+    faults = [
+        URLError(ConnectionResetError()),
+        URLError(socket.gaierror()),
+        URLError(TimeoutError()),
+    ]
+
+    def attempt(_):
+        if faults:
+            raise faults.pop(0)
+        return "done"
+
+    assert downloads.with_retries(attempt, (OSError,)) == "done"
+
+
+def test_a_slow_reply_is_waited_for_again(server, monkeypatch):
+    monkeypatch.setattr(downloads, "_PATIENCE_SECONDS", 0.5)
+    server.hangs = 1
+    assert not download_cnndm(["test"]).is_sample
 
 
 def test_a_full_disk_is_not_blamed_on_the_network(server, monkeypatch):

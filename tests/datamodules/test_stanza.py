@@ -12,8 +12,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from datamodules.text.processor import TextProcessor, TextRecipe
+from datamodules import documents
+from datamodules.corpora.layouts import open_corpus
+from datamodules.text.processor import TextProcessor, TextRecipe, text_processor
+from experiments.summarize import summarize
 from stas_core import UserError
+from stas_core.store import Store
 
 WORDS = ["the", "cat", "dog", "sat", "ran", "Ann", "Bob", "ran.", "sat."]
 TEXT = "the cat sat. Ann ran; the dog ran. Bob sat;"
@@ -57,11 +61,14 @@ def model(tmp_path_factory):
 @pytest.fixture
 def host(model, tmp_path, monkeypatch):
     """A loopback stand-in for both of stanza's hosts, and an empty folder for models."""
-    files, requests = {}, []
+    files, requests, busy = {}, [], set()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
+            if self.path in busy:
+                busy.remove(self.path)
+                return self.send_error(503)
             if self.path not in files:
                 return self.send_error(404)
             self.send_response(200)
@@ -86,9 +93,10 @@ def host(model, tmp_path, monkeypatch):
     monkeypatch.setenv("STANZA_RESOURCES_VERSION", "test")
     monkeypatch.setenv("STANZA_RESOURCES_DIR", str(tmp_path))
     monkeypatch.delenv("STANZA_MODEL_URL", raising=False)
+    monkeypatch.setattr("datamodules.downloads._FIRST_PAUSE", 0)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield SimpleNamespace(files=files, requests=requests, folder=tmp_path, url=url)
+    yield SimpleNamespace(files=files, requests=requests, folder=tmp_path, url=url, busy=busy)
     server.shutdown()
     server.server_close()
 
@@ -189,7 +197,7 @@ def test_a_bad_answer_is_reported_and_not_kept(host, url, content):
 
 @pytest.mark.parametrize(("listens", "cause"), [(False, "refused"), (True, "timed out")])
 def test_a_dead_or_silent_network_is_reported(host, monkeypatch, listens, cause):
-    monkeypatch.setattr("datamodules.text.stanza._TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr("datamodules.downloads._PATIENCE_SECONDS", 0.02)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listens:
@@ -206,3 +214,49 @@ def test_files_that_the_tokenizer_depends_on_are_fetched_too(host):
     host.files |= {INDEX: json.dumps(index).encode(), "/en/forward_charlm/news.pt": b"weights"}
     assert fresh().split([TEXT]) == [SENTENCES]
     assert (host.folder / "en/forward_charlm/news.pt").read_bytes() == b"weights"
+
+
+def test_the_hubs_mirror_is_used_and_asked_again(host, monkeypatch):
+    index = json.loads(host.files[INDEX]) | {"url": "https://huggingface.co/{lang}/{filename}"}
+    host.files[INDEX] = json.dumps(index).encode()
+    host.busy.add(MODEL)
+    monkeypatch.setenv("HF_ENDPOINT", f"{host.url}/")
+    assert fresh().split([TEXT]) == [SENTENCES]
+    assert host.requests == [INDEX, MODEL, MODEL]
+
+
+def test_it_keeps_to_the_cpu_when_told_to(host, monkeypatch):
+    text_processor.cache_clear()
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)  # where stanza would go by itself
+    (config := host.folder / "settings.yaml").write_text("text: stanza\ntrainer.accelerator: cpu")
+    assert summarize(TEXT, genre="news", config=str(config)).sentences == SENTENCES
+
+
+def test_a_corpus_is_split_by_several_processes_and_resumed(host, tmp_path, monkeypatch):
+    text_processor.cache_clear()
+    rows = "".join(f"{n},Ann ran; {'the dog ' * n}sat;,Bob sat;\n" for n in range(1, 7))
+    (tmp_path / "test.csv").write_text(f"id,article,highlights\n{rows}")
+    monkeypatch.setattr(documents, "_BATCH", 2)
+
+    def load(cache):
+        recipe, store = TextRecipe("stanza", False), Store(tmp_path / cache)
+        return list(documents.load_documents(store, open_corpus(tmp_path), "test", None, 0, recipe))
+
+    seen, process = [], documents._process
+
+    def failing_once(articles, recipe):
+        seen.append(articles[0].id)
+        if seen == ["1", "3", "5"]:
+            raise KeyboardInterrupt
+        return process(articles, recipe)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(documents, "_process", failing_once)
+        with pytest.raises(KeyboardInterrupt):
+            load("resumed")
+        resumed = load("resumed")
+    assert seen == ["1", "3", "5", "5"]
+    assert [each.sentences for each in resumed[:1]] == [("Ann ran;", "the dog sat;")]
+    monkeypatch.setattr(documents, "stanza_processes", lambda articles: 2)
+    assert load("shared") == resumed and len(resumed) == 6
+    assert not list(tmp_path.rglob("parts"))
