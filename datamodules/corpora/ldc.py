@@ -25,23 +25,25 @@ from defusedxml.ElementTree import ParseError, fromstring
 
 from datamodules.corpora.corpus import SPLITS, Article, Corpus, Split
 from stas_core import UserError
-from stas_core.console import progress
+from stas_core.console import notice, progress
+from stas_core.files import read_json, write_json
 from stas_core.store import Store
 
-_VERSION = 1  # raise it with any change to the reading of a file, to the filter or to the copy
-_INDEX, _COPY = "index.npy", "articles.zlib"
+_VERSION = 2  # raise it with any change to the reading of a file, to the filter or to the copy
+_INDEX, _COPY, _SKIPPED = "index.npy", "articles.zlib", "skipped.json"
 # `start` and `size` place an article in the copy. One that was filtered out has size 0.
 _ROW = np.dtype([("date", "i8"), ("id", "i8"), ("start", "i8"), ("size", "i4"), ("hash", "<u8")])
-_FEWEST_WORDS = 50
+_FEWEST_WORDS, _FIRST_YEAR = 50, 1996
+_MOST_SKIPPED = 10  # files of a month. More than that is a damaged copy
 _PAPER_SPLIT = (589_284, 32_736, 32_739)
 
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
 _MONTH = re.compile(r"(?P<month>0[1-9]|1[0-2])(?P<archive>\.tgz|\.tar\.gz)?")
 _LARGEST_FILE = 1 << 25  # bytes, so that one member cannot fill the memory
 
-_MARK = re.compile(r"\([MS]\)", re.IGNORECASE)
+_MARK = re.compile(r"\([LMS]\)", re.IGNORECASE)
 _TAG = re.compile(
-    r"(photo|graph|chart|map|table|drawing|listing|interview)s?\.?",
+    r"(?:^|[;:]) *(?:photo|graph|chart|map|table|drawing|listing|interview)s?\.? *(?=[;:]|$)",
     re.IGNORECASE,
 )
 _ID = re.compile(r"[0-9]{1,18}")
@@ -62,7 +64,13 @@ class LdcCorpus(Corpus):
 
     def __init__(self, folder: Path, months: Sequence[Path], store: Store) -> None:
         super().__init__(folder)
-        self._months, self._store = months, store
+        self._months = [month for month in months if int(month.parent.name) >= _FIRST_YEAR]
+        self._store = store
+        if not self._months:
+            raise UserError(
+                f"{folder} has no year from {_FIRST_YEAR} on, and earlier articles are not used. "
+                "Give the whole release."
+            )
 
     def has(self, split: Split) -> bool:
         return len(self._splits[split][0]) > 0
@@ -95,6 +103,11 @@ class LdcCorpus(Corpus):
         ]
         for month, entry in progress(unread, "Reading the NYT release, once", unit="month"):
             entry.ensure(partial(_copy, month))
+        if skipped := [each for entry in entries for each in read_json(entry.path / _SKIPPED)]:
+            notice(
+                f"Skipped NYT files that cannot be read, which may move a split's end by as many "
+                f"articles: {len(skipped):,}. The first is {skipped[0]}."
+            )
         return [entry.path for entry in entries]
 
     @cached_property
@@ -118,14 +131,15 @@ def split_ends(articles: int) -> tuple[int, int]:
 
 
 def _copy(month: Path, folder: Path) -> None:
-    rows = []
+    rows, skipped = [], list[str]()
     with (folder / _COPY).open("wb") as file:
-        for date, article in month_articles(month):
+        for date, article in month_articles(month, skipped):
             is_kept = len(article.highlights.split()) >= _FEWEST_WORDS
             record = json.dumps(article[:3]).encode() if is_kept else b""
             start, size = file.tell(), file.write(zlib.compress(record)) if is_kept else 0
             rows.append((date, int(article.id), start, size, xxhash.xxh3_64_intdigest(record)))
     np.save(folder / _INDEX, np.array(rows, _ROW))
+    write_json(folder / _SKIPPED, skipped)
 
 
 def find_months(folder: Path) -> list[Path]:
@@ -155,25 +169,27 @@ def _month_state(month: Path) -> str:
     return digest.hexdigest()
 
 
-def month_articles(month: Path) -> Iterator[DatedArticle]:
-    """Those with a headline, an abstract and a body.
-
-    A bad file is an error and not a skip, because one article fewer moves the splits' ends.
-    """
-    is_unpacked = month.is_dir()
+def month_articles(month: Path, skipped: list[str]) -> Iterator[DatedArticle]:
+    """Those with a headline, an abstract and a body. Each bad file is described in `skipped`."""
+    is_unpacked, is_any_sound = month.is_dir(), False
     for name, xml in _unpacked(month) if is_unpacked else _members(month):
         try:
             if len(xml) > _LARGEST_FILE:
                 raise _NotNitf(f"is over {_LARGEST_FILE >> 20} MB, too large for an article")
-            if (dated := read_nitf(xml)) is not None:
-                yield dated
+            dated, is_any_sound = read_nitf(xml), True
         except _NotNitf as fault:
-            if is_unpacked:
-                raise UserError(f"{name} {fault}. Unpack it again, mend it or remove it.") from None
-            raise UserError(
-                f"{month}: its member {name} {fault}. Copy the archive again, or put its unpacked "
-                "folder in its place and mend or remove that file."
-            ) from None
+            skipped.append(
+                f"{name}, which {fault}"
+                if is_unpacked
+                else f"{month}'s member {name}, which {fault}"
+            )
+        else:
+            yield from filter(None, [dated])
+    if len(skipped) > _MOST_SKIPPED or (skipped and not is_any_sound):
+        raise UserError(
+            f"{month} has too many files that cannot be read ({len(skipped):,}), such as "
+            f"{skipped[0]}. Copy that month again from the release."
+        )
 
 
 def _unpacked(month: Path) -> Iterator[tuple[str, bytes]]:
@@ -218,10 +234,10 @@ def _is_article(name: str) -> bool:
 def read_nitf(xml: bytes) -> DatedArticle | None:
     """None if it lacks a headline, an abstract or a body. Its text has one paragraph a line."""
     root = _parse(xml)
-    headline = _texts(root.iterfind("body/body.head/hedline/hl1"))
+    has_headline = root.find("body/body.head/hedline") is not None  # whichever lines it holds
     abstract = _texts(root.iterfind("body/body.head/abstract/p"))
     body = _texts(root.iterfind("body/body.content/block[@class='full_text']/p"))
-    if not (headline and abstract and body):
+    if not (has_headline and abstract and body):
         return None
     own_id = _attribute(root, "head/docdata/doc-id", "id-string", _ID)
     date = _attribute(root, "head/pubdata", "date.publication", _DATE)
@@ -230,12 +246,9 @@ def read_nitf(xml: bytes) -> DatedArticle | None:
 
 
 def summary_lines(abstract: str) -> list[str]:
-    """Divided at semicolons, less the marks of length and the closing list of illustrations."""
-    parts = (part.split() for part in _MARK.sub(" ", abstract).split(";"))
-    lines = [" ".join(words) for words in parts if words]
-    while lines and _TAG.fullmatch(lines[-1]):
-        lines.pop()
-    return lines
+    """Divided at semicolons, less the marks of length and the tags that name illustrations."""
+    plain = _TAG.sub("", " ".join(_MARK.sub(" ", abstract).split()))
+    return [line for part in plain.split(";") if (line := part.strip())]
 
 
 def _parse(xml: bytes) -> Element:

@@ -15,7 +15,16 @@ from datamodules.text.processor import TextRecipe
 from stas_core import UserError
 from stas_core.store import Store
 from tests import nyt_files
-from tests.nyt_files import COUNTS, WRITERS, nitf, write_archive, write_files, write_rows
+from tests.nyt_files import (
+    COUNTS,
+    WRITERS,
+    kept,
+    months,
+    nitf,
+    write_archive,
+    write_files,
+    write_rows,
+)
 
 FIFTY = " ".join(["word"] * 50)
 WHOLE = {"abstract": FIFTY, "paragraphs": ["Text."]}
@@ -49,9 +58,9 @@ def complaint(opened):
 def months_read(monkeypatch):
     read = []
 
-    def recording(month):
+    def recording(month, skipped):
         read.append(month.name)
-        return month_articles(month)
+        return month_articles(month, skipped)
 
     monkeypatch.setattr("datamodules.corpora.ldc.month_articles", recording)
     return read
@@ -76,7 +85,7 @@ def test_a_worked_example():
     assert read_nitf(xml) == (19910121000000, Article("42", text, summary))
 
 
-@pytest.mark.parametrize("lack", [{"headline": " "}, {"abstract": ""}, {"paragraphs": []}])
+@pytest.mark.parametrize("lack", [{"headline": ""}, {"abstract": ""}, {"paragraphs": []}])
 def test_an_article_needs_a_headline_an_abstract_and_a_full_text(lack):
     assert read_nitf(nitf(**WHOLE)) is not None
     assert read_nitf(nitf(**WHOLE | lack)) is None
@@ -87,13 +96,14 @@ def test_an_article_needs_a_headline_an_abstract_and_a_full_text(lack):
     [
         ("Dam opens (S)", ["Dam opens"]),
         ("Dam opens;Graphs; chart; tables; drawing; listing; interview. (m)", ["Dam opens"]),
-        ("Dam opens; photo; critics object;", ["Dam opens", "photo", "critics object"]),
+        ("Dam opens; photo; critics object; (L)", ["Dam opens", "critics object"]),
+        ("Dam opens: maps: chart; town: photo finish", ["Dam opens", "town: photo finish"]),
         ("Dam opens; town is off the map", ["Dam opens", "town is off the map"]),
         ("Dam opens; photographer hurt (Mass)", ["Dam opens", "photographer hurt (Mass)"]),
         ("photo (S)", []),
     ],
 )
-def test_abstracts_lose_their_marks_and_closing_tags_only(abstract, lines):
+def test_abstracts_lose_their_marks_and_tags_only(abstract, lines):
     assert summary_lines(abstract) == lines
 
 
@@ -197,10 +207,36 @@ def test_a_bad_file_is_named(root, complaint, monkeypatch, packed, xml, fault):
     monkeypatch.setattr("datamodules.corpora.ldc._LARGEST_FILE", 2000)
     if packed:
         write_archive(root / "2007/01.tgz", {"01/01/7.xml": xml})
-        assert f"{root}/2007/01.tgz: its member 01/01/7.xml {fault}" in complaint()
+        assert f"{root}/2007/01.tgz's member 01/01/7.xml, which {fault}" in complaint()
     else:
         write_files(root / "2007", {"01/01/7.xml": xml})
-        assert f"{root}/2007/01/01/7.xml {fault}" in complaint()
+        assert f"{root}/2007/01/01/7.xml, which {fault}" in complaint()
+
+
+def test_a_few_bad_files_are_skipped_and_said_on_every_run(root, opened, capsys, complaint):
+    for name, files in months().items():
+        write_archive(root / f"{name}.tgz", files | {"empty.xml": b""} if "12" in name else files)
+    for _ in range(2):
+        assert ids(opened()) == [[story.id for story in kept(split)] for split in COUNTS]
+        assert (
+            f"articles: 1. The first is {root}/2006/12.tgz's member empty.xml"
+            in capsys.readouterr().err
+        )
+    write_archive(root / "2006/12.tgz", months()["2006/12"] | {f"{n}.xml": b"" for n in range(11)})
+    assert "too many files that cannot be read (11)" in complaint()
+
+
+def test_any_hedline_counts_as_a_headline():
+    assert read_nitf(nitf(**WHOLE).replace(b"hl1", b"hl2")) is not None
+
+
+def test_years_before_1996_are_not_used(root, opened, complaint):
+    write_archive(
+        root / "data/1995/12.tgz", {f"{n}.xml": nitf(n, "19951231", **WHOLE) for n in range(50)}
+    )
+    assert "no year from 1996 on" in complaint()
+    WRITERS["archives"](root)
+    assert ids(opened()) == [[story.id for story in kept(split)] for split in COUNTS]
 
 
 @pytest.mark.parametrize(
