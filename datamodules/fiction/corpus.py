@@ -4,22 +4,20 @@ Those are SQuALITY's, which can be downloaded, the scraper's and the bundled sam
 """
 
 import hashlib
-import threading
 from abc import abstractmethod
 from collections.abc import Iterator
-from concurrent.futures import Future
 from functools import cached_property
-from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import xxhash
 
-from datamodules.corpora.corpus import SPLITS, CorpusUnavailable, Split, Splits, content_digest
+from datamodules.corpora.corpus import SPLITS, Split, Splits, content_digest, download_failure
+from datamodules.downloads import DownloadError, fetch
 from datamodules.records.columns import Record
 from datamodules.records.formats import read_records
 from stas_core import UserError
-from stas_core.console import notice, progress
+from stas_core.console import notice
 from stas_core.files import atomic_file, read_json
 
 SQUALITY = "SQuALITY"
@@ -33,7 +31,6 @@ _SCRAPED_KIND, _SCRAPED_FORMAT = "stas-suite fiction corpus", 1
 
 _COMMIT = "dc08d4f574639d773bc64ef3ab3527043108fb4e"
 _URL = f"https://raw.githubusercontent.com/nyu-mll/SQuALITY/{_COMMIT}/data/v1-3/txt"
-_PATIENCE_SECONDS = 5.0
 _MOST_BYTES = 1 << 24  # five times the largest file
 
 
@@ -168,9 +165,12 @@ def download_squality(folder: Path) -> FictionCorpus:
         path, url = folder / name, f"{_URL}/{name}"
         if path.is_file() and sha256(path) == checksum:
             continue
-        content = _fetch(url)
-        if hashlib.sha256(content).hexdigest() != checksum:
-            raise _unavailable(url, "what arrived does not match its checksum")
+        try:
+            content = fetch(url, _MOST_BYTES)
+            if hashlib.sha256(content).hexdigest() != checksum:  # such as a page to sign in on
+                raise DownloadError("what arrived does not match its checksum", is_offline=True)
+        except DownloadError as error:
+            raise download_failure(f"SQuALITY from {url}", error, "data.fiction") from error
         with atomic_file(path) as file:
             file.write(content)
         notice(f"Downloaded SQuALITY's {name} to {path}")
@@ -198,39 +198,3 @@ def _check_format(path: Path) -> None:
             f"{path} has format {version}, and this stas-suite reads format {_SCRAPED_FORMAT}. "
             "Update stas-suite, or scrape the corpus again with this version."
         )
-
-
-def _fetch(url: str) -> bytes:
-    # A thread that can be left behind, since no timeout covers a DNS look-up.
-    opened: Future[HTTPResponse] = Future()
-    threading.Thread(target=_open, args=(url, opened), daemon=True).start()
-    content = bytearray()
-    try:
-        with (
-            opened.result(_PATIENCE_SECONDS) as response,
-            progress(None, "Downloading", total=response.length, unit="B", unit_scale=True) as bar,
-        ):
-            while len(content) < _MOST_BYTES and (block := response.read(1 << 16)):
-                content += block
-                bar.update(len(block))
-    except TimeoutError:
-        raise _unavailable(url, f"no answer within {_PATIENCE_SECONDS:g} s") from None
-    except (OSError, HTTPException, ValueError) as error:
-        raise _unavailable(url, str(error) or type(error).__name__) from error
-    return bytes(content)
-
-
-def _open(url: str, opened: Future[HTTPResponse]) -> None:
-    from urllib.request import urlopen
-
-    try:
-        opened.set_result(urlopen(url, timeout=2 * _PATIENCE_SECONDS))
-    except Exception as error:
-        opened.set_exception(error)
-
-
-def _unavailable(url: str, cause: str) -> CorpusUnavailable:
-    return CorpusUnavailable(
-        f"cannot download SQuALITY from {url} ({cause}). Check the network, or give a local copy "
-        "as data.fiction=PATH."
-    )

@@ -16,7 +16,7 @@ from typing import Any
 from datamodules.fiction.clean import clean_story, clean_summary
 from datamodules.text.processor import TextRecipe, text_processor
 from datamodules.text.ptb import ptb_tokenise
-from datamodules.text.stanza import PROCESSORS, load_pipeline
+from datamodules.text.stanza import PROCESSORS, device, load_pipeline
 from stas_core import Document
 from stas_core.document import Story, Tagged, Token
 
@@ -194,7 +194,7 @@ def tokenise(sentence: str) -> list[str]:
 
 
 def tagger(text: str) -> HantaTagger | StanzaTagger:
-    return _stanza_tagger() if _recipe(text).splitter == "stanza" else hanta_tagger()
+    return _stanza_tagger(device.get()()) if _recipe(text).splitter == "stanza" else hanta_tagger()
 
 
 @cache
@@ -203,7 +203,7 @@ def hanta_tagger() -> HantaTagger:
 
 
 @cache
-def _stanza_tagger() -> StanzaTagger:
+def _stanza_tagger(place: str | None) -> StanzaTagger:
     return StanzaTagger()
 
 
@@ -214,7 +214,7 @@ def text_identity(text: str) -> dict[str, Any]:
 
 
 def _recipe(text: Any) -> TextRecipe:
-    return TextRecipe(text, ptb=False)
+    return TextRecipe(text, ptb=False, is_corrected=False)
 
 
 def _flat(paragraphs: list[list[str]]) -> tuple[str, ...]:

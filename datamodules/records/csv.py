@@ -40,7 +40,7 @@ class Header(NamedTuple):
 def csv_records(texts: Iterator[str], name: str, columns: Sequence[Column]) -> Iterator[Record]:
     """A row with too few fields lacks those cells. Empty rows are passed over."""
     allow_long_fields()
-    lines = _lines(texts)
+    lines = _lines(texts, name)
     top = list(islice(lines, _LINES_SEARCHED))
     if top and top[0].startswith("```"):
         raise UserError(f"{name}, line 1 is a code fence. Delete it, and the one that closes it.")
@@ -78,17 +78,27 @@ def _uneven(place: str, fields: int, width: int, more: str = "") -> UserError:
     return UserError(f"{place} has {count}, and the header has {width}. {_REMEDY}{more}")
 
 
-def _lines(texts: Iterator[str]) -> Iterator[str]:
+def _too_long(name: str, line: int) -> UserError:
+    return UserError(
+        f"{name}, line {line} starts a row of over {_LONGEST_FIELD:,} characters, which is the "
+        "limit. Close any quote that is open there, or split that text into parts."
+    )
+
+
+def _lines(texts: Iterator[str], name: str) -> Iterator[str]:
     """With their ends, less a joined file's byte-order mark. Only \\n ends one."""
-    held: list[str] = []
+    held, number = "", 1
     for text in texts:
-        *whole, rest = text.split("\n")
+        *whole, held = (held + text).split("\n")
         for line in whole:
-            yield "".join([*held, line, "\n"]).removeprefix("\ufeff")
-            held = []
-        held.append(rest)
-    if any(held):
-        yield "".join(held)
+            if len(line) >= _LONGEST_FIELD:
+                raise _too_long(name, number)
+            yield f"{line}\n".removeprefix("\ufeff")
+            number += 1
+        if len(held) >= _LONGEST_FIELD:
+            raise _too_long(name, number)
+    if held:
+        yield held
 
 
 def _rows(lines: Iterator[str], name: str, header: Header) -> Iterator[tuple[int, list[str]]]:
@@ -104,6 +114,8 @@ def _rows(lines: Iterator[str], name: str, header: Header) -> Iterator[tuple[int
     start = header.line + 1
     while row := _row(below(), own, header):
         cells, count = row
+        if sum(map(len, own)) > _LONGEST_FIELD:
+            raise _too_long(name, start)
         if cells is None:
             is_escaped = '\\"' in own[-1]
             escaped = ', or written as \\", as R and Spark do by default' if is_escaped else ""

@@ -11,6 +11,7 @@ from stas_core import UserError
 
 _GAP = re.compile(r"[\s,\ufeff]*")  # joined files keep their byte-order marks
 _REMEDY = "Write one JSON object, {…}, on each line."
+_PLURAL = re.compile(r"(?!.*(?:sent|lines|paragraphs|highlights)).*[^s]s")
 _DECODER = json.JSONDecoder()
 
 _Row = dict[str, Any]
@@ -117,7 +118,7 @@ def _rows_inside(whole: _Row, name: str, columns: Sequence[Column]) -> list[_Row
     if not columns or not whole:
         return []
     if is_row(whole):
-        return _by_column(whole)
+        return _by_column(whole, name, columns[0])
     if all(key == str(n) and is_row(row) for n, (key, row) in enumerate(whole.items())):
         return list(whole.values())  # pandas' orient="index"
     tables = {key: v for key, v in whole.items() if _holds(v, dict) and is_row(v[0])}
@@ -129,11 +130,19 @@ def _rows_inside(whole: _Row, name: str, columns: Sequence[Column]) -> list[_Row
     return next(iter(tables.values())) if tables else _under_header(whole)
 
 
-def _by_column(whole: _Row) -> list[_Row]:
+def _by_column(whole: _Row, name: str, first: Column) -> list[_Row]:
     values = list(whole.values())
     if all(isinstance(each, dict) and each.keys() == values[0].keys() for each in values):
         return [{key: whole[key][index] for key in whole} for index in values[0]]
-    # Only a list of ids tells these from the sentences of one document.
+    # Only ids, or a plural such as `predictions`, tells these from a text's sentences.
+    lists = {key: each for key, each in whole.items() if isinstance(each, list)}
+    if any(fold(key) in first.names and _PLURAL.fullmatch(fold(key)) for key in lists):
+        if len(set(map(len, lists.values()))) > 1:
+            sizes = ", ".join(f"{key!r} has {len(each):,}" for key, each in lists.items())
+            raise UserError(
+                f"{name} holds lists of different lengths: {sizes}. Give each one item a text."
+            )
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     is_even = all(isinstance(each, list) and len(each) == len(values[0]) for each in values)
     if is_even and any(fold(key) in IDS for key in whole):
         return [dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True)]

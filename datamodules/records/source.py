@@ -50,6 +50,22 @@ def read_text(source: str, most_bytes: int | None = None) -> str:
     return "".join(text_blocks(blocks, name))
 
 
+def read_bytes(source: str, most_bytes: int) -> bytes:
+    return b"".join(_limited(byte_blocks(source), source_name(source), most_bytes))
+
+
+def as_text(data: bytes, name: str, *, is_html: bool = False) -> str:
+    """As `read_text` would give it. A page that is not UTF-8 is read in the charset it declares."""
+    if is_html:
+        from bs4.dammit import EncodingDetector
+
+        declared = EncodingDetector.find_declared_encoding(data, True, search_entire_document=True)
+        is_utf8 = not data.isascii() and "\ufffd" not in data.decode(errors="replace")
+        if declared and not declared.startswith("utf") and not is_utf8:
+            data = decode(data, declared).translate(WINDOWS_1252).encode()  # as browsers do
+    return "".join(text_blocks(iter([data]), name))
+
+
 def decode(data: bytes, declared: str | None = None) -> str:
     """Text with `\\n` line ends: as `declared`, or from UTF-8, 16 or 32, or else Windows-1252."""
     narrow = b"".join(_narrowed(iter([data])))

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
+from stas_core import UserError
+
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup, Tag
-
-
-if TYPE_CHECKING:
-    from bs4 import Tag
     from markdown_it.rules_block import StateBlock
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -29,11 +27,15 @@ _FRONT_MATTER = re.compile(
     r"\A(---|\+\+\+)[ \t]*\n[\w-]+ ?[:=].*?\n(?:\1|\.\.\.)[ \t]*\n", re.DOTALL
 )
 _NEVER_SHOWN = "title, script, style, template"
+_HIDES_THE_REST = re.compile(
+    r"<!--|<(title|script|style|template)(?![\w-])[^<>]*+(?<!/)>", re.IGNORECASE
+)
 _FURNITURE = (
     "aside, footer, button, select, textarea, dialog, figcaption, [hidden], [aria-hidden=true], "
     "[role=navigation], [role=banner], [role=contentinfo], pre:has(> code), table:has(th)"
 )
 _HIDING = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_DEEPEST = 200  # of Markdown's blocks, each list counting twice. The parser recurses for each
 _TEASER = 0.25  # of the largest article: a smaller one elsewhere on the page only points to a text
 
 _TAG = re.compile(r"</?([A-Za-z][\w-]*)[^<>]*>?|<!--(?:(?!<!--).)*?-->|<[?!]", re.DOTALL)
@@ -54,6 +56,17 @@ class Prose(NamedTuple):
 def looks_like_html(text: str) -> bool:
     opening = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype\s+html|html|head|body)\b"
     return bool(re.match(opening, text[:5000], re.IGNORECASE | re.DOTALL))
+
+
+def never_closed(html: str) -> str | None:
+    """The opening of a comment or of a part that is not shown, if the page ends inside it."""
+    at = 0
+    while opening := _HIDES_THE_REST.search(html, at):
+        end = re.compile(f"</{opening[1]}" if opening[1] else "-->", re.IGNORECASE)
+        if not (closing := end.search(html, opening.end())):
+            return f"<{opening[1]}>" if opening[1] else "<!--"
+        at = closing.end()
+    return None
 
 
 def parse_html(html: str) -> "BeautifulSoup":
@@ -165,11 +178,16 @@ def _rendered(markdown: str) -> str:
             return False
         return is_markup(tag, in_blocks) and html_block(state, line, end, silent)
 
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable(["table", "strikethrough"])
     interrupts = ["paragraph", "reference", "blockquote"]
     parser.block.ruler.at("html_block", real_block, {"alt": interrupts})
     tokens = parser.parse(markdown)
     for token in tokens:
+        if token.level >= _DEEPEST - 1 and token.map:  # past which the parser drops the rest
+            raise UserError(
+                f"line {token.map[0] + 1} is nested {_DEEPEST // 2} or more levels deep, which is "
+                "too deep to read as Markdown. Flatten it, or give input=text."
+            )
         if token.type == "html_block":
             token.content = escaped(token.content, in_blocks)
         for child in token.children or []:

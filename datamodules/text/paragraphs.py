@@ -1,8 +1,8 @@
 """Lines to paragraphs, whether they are hard-wrapped or not.
 
 `mark_paragraphs` and `join_lines` serve the cleaning of stories, so a change to them must raise
-`_RULES` in `fiction.tagging`. `unwrap` assumes nothing of the genre, and changes only white space,
-so that a sentence can be found again in a user's text.
+`_RULES` in `fiction.tagging`. `unwrap` assumes nothing of the genre, and neither adds nor drops
+anything but white space, so that a sentence can be found again in a user's text.
 """
 
 import re
@@ -11,6 +11,9 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from datamodules.text.hyphens import Hyphens
+
+SOFT_HYPHEN = "\u00ad"
 _WIDEST_WRAP = 100  # characters
 _SENTENCE_END = re.compile(r"""[.!?…:—–-]["'’”)\]_*]*$|["”]$""")
 _CONTINUES = re.compile(r"[a-z]|[,;:!?)]|\.(?! ?\.)|['’]s\b")
@@ -21,11 +24,11 @@ _STRAIGHT_QUOTE = re.compile(r'( ?)"( ?)')
 _WRAPS = range(24, 161)  # in characters; a wider wrap must be as exact as a program makes it
 _SLACK = 3  # characters, for the double spaces that a line has lost
 _FULL = 0.75  # of the width: wraps made by eye or in a proportional font are ragged
-_ITEM = re.compile(r"(?:[-*•–]|\d{1,2}[.)]) ")
+_ITEM = re.compile(r"(?:[-*•–]|(?:\d{1,2}(?:\.\d{1,2})*|[IVX]{2,5})[.)]) ")
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:a|an|the|of|to|in|and|or|by|for|from|at|with|(?:Mrs?|Ms|Dr|St|Prof|Gen|Sen)\.))$"
 )
-_BROKEN_WORD = re.compile(r"[^\s-]--?$")
+_BROKEN_WORD = re.compile(r"[^\s-](?:--?|[\u00ad\u2010])$")
 _ATTACHED_DASH = re.compile(r"--[^\s-]")
 _OPENING = re.compile(r"(?:The|An?|It|In|On|This|There|These|We|He|She|They|When|After) [a-z]")
 _SUSPENDED = re.compile(r"(?:and|or|to) ")  # as in "pre- and post-war"
@@ -75,15 +78,20 @@ def join_lines(lines: list[Line]) -> list[Line]:
 
 
 def unwrap(text: str) -> list[str]:
-    """The paragraphs, with single spaces. A break at a hyphen inside a word closes up."""
-    lines = _single_spaced(read_lines(text))
+    """The paragraphs, with single spaces. A break at a hyphen inside a word closes up, and a
+    hyphen that was only there for the break becomes a `SOFT_HYPHEN`.
+    """
+    lines, hyphens = _single_spaced(read_lines(text)), Hyphens(text)
     margin = _exact_margin(lines)
     full = _full_length(lines, margin)
     paragraphs = [[line.text] for line in lines[:1]]
     for above, line in pairwise(lines):
         is_list = bool(_ITEM.match(line.text) and _ITEM.match(paragraphs[-1][0]))
         is_title = len(paragraphs[-1]) == 1 and _is_title(above, line, margin)
-        if line.gap or is_list or is_title or not _runs_on(above, line, full):
+        is_soft = line.gap < 2 and hyphens.is_soft(above.text.replace("\u2010", "-"), line.text)
+        if is_soft:  # even over a blank line, as at the end of a page
+            paragraphs[-1][-1:] = [paragraphs[-1][-1][:-1] + SOFT_HYPHEN, line.text]
+        elif line.gap or is_list or is_title or not _runs_on(above, line, full):
             paragraphs.append([line.text])
         elif _closes_up(above.text, line.text):
             paragraphs[-1].append(line.text)

@@ -61,6 +61,79 @@ def test_tokenised_text(marked):
     assert PLAIN.split([marked.replace("|", " ")]) == [marked.split("|")]
 
 
+CORRECTED = {
+    "note marks": [
+        "The mill burned in 1820.[1]|It rose.[2][13]|Few visit.[citation needed]|It is shut.",
+        'He called it "a ruin."[a]|Vale agreed.[4]: 23|Orr did not.[5, 6]|It stands.',
+        "Otters returned.¹|Eels followed.²,³|So did herons.†|Mink left.12,14|Voles stayed.",
+        "Otters returned. [3]|Eels followed. [4][5]|So did herons.",
+        "Rates fell after 1990.2,3|They rose in the UK.4|Few died.",
+        "As Orr et al.[4] showed, it holds.|See Fig.3 Above for the rest.",
+    ],
+    "a missing space": [
+        "The pier closed on Friday.|Police taped it off.|Was it safe?|Nobody knew.",
+        "Output fell by 4%.|Prices rose in 2019.|Buyers went to Leeds.|NASA said nothing.",
+        'She said "we lost."|Fans left early.|"We will return," he said.',
+        "It was made in the U.S.|The buyer was Dr.Vale of St.Ives.",
+        "They shut the road in Leeds.|Cars went by Hull.|Vans went by York.|Buses ran late.",
+        "Thanks.|We will call, he said.|Smith left, he said.|Smith rang.[a]|It is so.",
+        "The dam broke.[2]|A village flooded.|I saw it.",
+    ],
+    "a time": [
+        "It began at 11:30 p.m. Saturday and ran late.|Nobody left.",
+        "Polls shut at 8 p.m. ET.|Counting starts at 9 a.m. Eastern Time on the dot.",
+        "It opens at 7 A.M. March 3 and shuts at 6 p.m. Jan. 4, or 9 p.m. (0200 GMT).",
+        "The crash at 3 a.m. Sunday was fatal.|It shuts at 5 p.m. Mondays and Fridays.",
+        "It fell at 4 a.m. Moscow time.|We woke at 6 a.m.|Friday's game is off.",
+    ],
+    "an abbreviation": [
+        "By Eqs. (3) and Thm. 2, it holds in Sect. IV and Tab. S1.|It costs ca. $40.",
+        "It was apt.|Lee agreed.|See para. 12.|It weighs approx. nine tons, incl. tax.",
+        "Vale Bros. & Co. wrote to the Univ. of Leeds and the Hist. museum.|They waited.",
+        "The intl. committee met an assoc. professor.|It was wet.|iPhones were banned.",
+        "1. Call Tom.|2. Bake it.|We went to Paris.|200 people came.",
+    ],
+    "an ellipsis": [
+        "It was . . . well, odd.|He wrote “it is late. . . . and cold” in May.",
+        'She said "no [. . .] never" twice.|"I only . . ." he began.',
+        ". . . And so it ended.",
+        "The statute . . . [is] void, and it cost . . . 40 dollars.",
+    ],
+    "a clause number": [
+        "3.2.1. Dogs stay outside.|3.2.2. Cats may enter.",
+        "IV. Dogs stay outside.|xii. Cats may enter.|B.2. Owls may not.|104. Eels may.",
+        "§ 7. Dogs stay outside.|Article 5. Cats may enter.",
+    ],
+}
+WHOLE = [
+    "It wraps an image.Point for you, and any image.Point will do.",
+    "Use the io.Reader type, and knit report.Rmd again.",
+    "We call Console.WriteLine(x) or java.util.List from ASP.NET and Node.js daily.",
+    "Write to ann.Vale@example.org, or see www.Example.com/a.Page for more.",
+    "The U.S.Army paid J.Vale for a Ph.D in L.A last year.",
+]
+
+
+@pytest.mark.parametrize(
+    ("kind", "marked"), [(kind, each) for kind, own in CORRECTED.items() for each in own]
+)
+def test_what_sentencex_gets_wrong(kind, marked):
+    text = marked.replace("|", "" if kind == "a missing space" else " ")
+    assert PLAIN.split([text]) == [marked.split("|")]
+
+
+@pytest.mark.parametrize("sentence", WHOLE)
+def test_a_name_with_a_stop_in_it_stays_whole(sentence):
+    assert PLAIN.split([sentence]) == [[sentence]]
+
+
+def test_stanza_and_the_fiction_corpora_keep_their_cached_sentences():
+    assert TextRecipe("stanza", True).identity()["rules"] == 1
+    first = TextRecipe("builtin", False, is_corrected=False)
+    assert first.identity() != PLAIN.recipe.identity() and first.identity()["rules"] == 1
+    assert text_processor(first).split(["It was . . . odd."]) == [["It was . . .", "odd."]]
+
+
 def test_each_text_is_judged_on_its_own():
     tokenised, prose = "we saw xyz. orr , a cook . he ran .", "We saw Xyz. Orr, a cook, ran."
     assert PLAIN.split([tokenised, prose]) == [
@@ -87,8 +160,8 @@ def test_words_keeps_one_output_for_each_input():
 @given(texts)
 def test_splitting_changes_nothing_but_spaces(text):
     [sentences] = PLAIN.split([text])
-    assert " ".join(sentences) == " ".join(text.split())
-    assert all(sentences)
+    assert "".join("".join(sentences).split()) == "".join(text.split())
+    assert all(each and each in " ".join(text.split()) for each in sentences)
 
 
 @given(texts)
@@ -98,7 +171,7 @@ def test_ptb_moves_no_boundary(text):
     assert all(sentences)
 
 
-@pytest.mark.parametrize("unit", ["word ", "a", ".", "“a ", "a's", "www."])
+@pytest.mark.parametrize("unit", ["word ", "a", ".", "“a ", "a's", "www.", "a.[1", "A.B"])
 def test_a_megabyte_without_a_boundary_is_one_sentence(unit):
     [sentences] = PLAIN.split([unit * (1_000_000 // len(unit))])
     assert len(sentences) == 1

@@ -11,7 +11,7 @@ import pytest
 from datamodules.corpora.corpus import CorpusUnavailable
 from datamodules.fiction.corpus import SQUALITY_SHA256, download_squality
 from datamodules.fiction.layouts import bundled_stories, open_fiction
-from stas_core import UserError
+from stas_core import RunError, UserError
 
 SPLITS = ("train", "validation", "test")
 MARKER = {"format": 1, "kind": "stas-suite fiction corpus"}
@@ -197,15 +197,19 @@ def test_a_bad_answer_is_reported_and_not_kept(host, tmp_path, content, cause):
     assert [path.name for path in tmp_path.iterdir()] == ["train.jsonl"]
 
 
-@pytest.mark.parametrize(("listens", "cause"), [(False, "refused"), (True, "no answer|timed out")])
-def test_a_dead_or_silent_network_is_reported(host, tmp_path, monkeypatch, listens, cause):
+@pytest.mark.parametrize(
+    ("listens", "kind", "cause"),
+    [(False, CorpusUnavailable, "refused"), (True, RunError, "timed out, after 5 tries")],
+)
+def test_a_dead_or_silent_network_is_reported(host, tmp_path, monkeypatch, listens, kind, cause):
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listens:
             port.listen()
-            monkeypatch.setattr("datamodules.fiction.corpus._PATIENCE_SECONDS", 0.1)
+            monkeypatch.setattr("datamodules.downloads._PATIENCE_SECONDS", 0.02)
+            monkeypatch.setattr("datamodules.downloads._FIRST_PAUSE", 0)
         monkeypatch.setattr(
             "datamodules.fiction.corpus._URL", f"http://127.0.0.1:{port.getsockname()[1]}"
         )
-        with pytest.raises(CorpusUnavailable, match=cause):
+        with pytest.raises(kind, match=cause):
             download_squality(tmp_path)
