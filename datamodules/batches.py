@@ -1,4 +1,8 @@
-"""The tensors that the networks take. Nothing is padded: sequences lie end to end."""
+"""The tensors that the networks take. Nothing is padded: sequences lie end to end.
+
+Lengths and places are NumPy arrays, which stay on the host. Reading them from a GPU would make the
+host wait for it.
+"""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -12,13 +16,13 @@ from datamodules.inputs import TokenDocument
 
 class Sentences(NamedTuple):
     tokens: Tensor  # [tokens], with start and end markers
-    lengths: Tensor  # [sentences]
+    lengths: np.ndarray  # [sentences]
     vectors: Tensor | None  # [sentences, size], from a frozen encoder
 
 
 class Documents(NamedTuple):
     sentences: Sentences
-    counts: Tensor  # [documents] sentences in each
+    counts: np.ndarray  # [documents] sentences in each
     hidden: Tensor  # [sentences] true where a sentence is replaced by the mask
 
 
@@ -26,7 +30,7 @@ class Recovery(NamedTuple):
     """Masked sentences prediction: documents with gaps, and what stood in them."""
 
     documents: Documents
-    rows: Tensor  # [targets] where each target stood among all the sentences
+    rows: np.ndarray  # [targets] where each target stood among all the sentences
     targets: Sentences
 
 
@@ -50,7 +54,7 @@ def pack_sentences(documents: Sequence[TokenDocument]) -> Sentences:
     vectors = [document.vectors for document in documents if document.vectors is not None]
     return Sentences(
         torch.from_numpy(np.concatenate(sentences, dtype=np.int64)),
-        torch.tensor([len(sentence) for sentence in sentences]),
+        np.array([len(sentence) for sentence in sentences]),
         torch.from_numpy(np.concatenate(vectors)).float() if vectors else None,
     )
 
@@ -61,7 +65,7 @@ def pack_documents(
     counts = [len(document.sentences) for document in documents]
     gaps = hidden or [()] * len(documents)
     flags = [i in each for count, each in zip(counts, gaps, strict=True) for i in range(count)]
-    return Documents(pack_sentences(documents), torch.tensor(counts), torch.tensor(flags))
+    return Documents(pack_sentences(documents), np.array(counts), torch.tensor(flags))
 
 
 def pack_recovery(
@@ -73,7 +77,7 @@ def pack_recovery(
     firsts = np.cumsum([0, *(len(document.sentences) for document in originals[:-1])])
     rows = [first + i for first, indices in zip(firsts, chosen, strict=True) for i in indices]
     targets = [take(document, indices) for document, indices in zip(originals, chosen, strict=True)]
-    return Recovery(pack_documents(corrupted, hidden), torch.tensor(rows), pack_sentences(targets))
+    return Recovery(pack_documents(corrupted, hidden), np.array(rows), pack_sentences(targets))
 
 
 def pack_shuffled(documents: Sequence[TokenDocument], orders: Sequence[Sequence[int]]) -> Shuffled:

@@ -3,6 +3,7 @@
 import argparse
 import re
 import warnings
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ _UNUSED = re.compile(
     r"encoder\.roberta\.pooler\.dense\.(weight|bias)|decoder\.out_proj\.(weight|bias)"
     r"|decoder(_perm)?\.embed_positions\._float_tensor"
 )
+_OPTIMISERS_STATE = ("last_optimizer_state", "optimizer_states")  # fairseq's, and Lightning's
 # Options of the authors' code that change the arithmetic and leave no trace in the tensors.
 _ASSUMED = {
     "decoder_normalize_before": False,
@@ -92,13 +94,16 @@ def load_fairseq(path: Path, content: Any, heads: int | None) -> tuple[StasNetwo
 
 
 def unpickle(path: Path) -> Any:
-    """Only tensors and plain values are let through."""
+    """Only tensors and plain values are let through, and no optimiser's state is kept.
+
+    A file in PyTorch's zip format is mapped, so what is never used is never read.
+    """
     try:
         with (
             torch.serialization.safe_globals([argparse.Namespace, *_STAND_INS]),
             warnings.catch_warnings(action="ignore"),
         ):
-            return torch.load(path, map_location="cpu", weights_only=True)
+            content = torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
     except MemoryError:
         raise
     except Exception as error:  # a damaged pickle can fail in any way
@@ -111,6 +116,9 @@ def unpickle(path: Path) -> Any:
             f"{path} is cut short, or is not a checkpoint. Download it again; if it is the "
             "authors' model.zip, unpack it and give the .pt file."
         ) from None
+    for key in _OPTIMISERS_STATE if isinstance(content, dict) else ():
+        content.pop(key, None)
+    return content
 
 
 def _parts(path: Path, content: Any) -> tuple[dict[str, Any], dict[str, Tensor], int | None]:

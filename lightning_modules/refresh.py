@@ -165,7 +165,7 @@ class Refresh(Rival):
         read = [document.sentences[: self.hparams["sentences"]] for document in documents]
         words = (words_of([s], lower=False)[: self.hparams["sentence_words"]] for s in chain(*read))
         ids, real = padded([self.words.encode(each) or [UNKNOWN] for each in words], self.device)
-        sentences = Packing(torch.tensor(list(map(len, read)), device=self.device))
+        sentences = Packing(list(map(len, read)), self.device)
         return self.network(ids, real, sentences), sentences
 
     def _vectors(self) -> Iterable[tuple[str, np.ndarray]]:

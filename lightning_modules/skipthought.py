@@ -15,6 +15,7 @@ from lightning_modules.neighbours import NeighbourModule
 from lightning_modules.nn.decoders import AdaptiveSoftmax
 from lightning_modules.nn.initial import softmax_bands, token_counts
 from lightning_modules.nn.pretrained import write_vectors
+from lightning_modules.nn.recurrent import run_gru
 from lightning_modules.nn.sentence_encoders import SkipThoughtEncoder
 from lightning_modules.recipes import (
     Count,
@@ -107,7 +108,7 @@ class SkipThought(NeighbourModule):
             # As an input at every step, the thought biases each gate.
             x = torch.cat([words, thoughts[:, None].expand(-1, words.shape[1], -1)], -1)
             is_real = ids[:, 1:] != PADDING
-            states.append(decoder(x)[0][is_real])
+            states.append(run_gru(decoder, x)[0][is_real])
             targets.append(ids[:, 1:][is_real])
         return -self.softmax(torch.cat(states), torch.cat(targets))
 

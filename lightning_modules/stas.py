@@ -299,7 +299,7 @@ class Stas(BuiltIn):
 
     def training_step(self, batch: MicroBatch, batch_idx: int = 0) -> Tensor:
         sums = self.model(batch.recovery, batch.shuffled)
-        slots = (batch.recovery.documents.counts + 1).sum()
+        slots = sums.msp.new_full((), int((batch.recovery.documents.counts + 1).sum()))
         self.add_sums(torch.stack([*sums, slots]))
         if self._in_step == "train":
             self._totals = batch.update_tokens, batch.update_targets

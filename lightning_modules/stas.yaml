@@ -63,7 +63,7 @@ paper:
       max_steps: 56100  # 100 epochs of 561 updates
       batch_size: 512
       micro_batch_size: 4
-      checkpoint_every: 50
+      checkpoint_every: null
     validate: {every: 561}
   nyt:
     model: {sentence_tokens: 40}
@@ -71,7 +71,6 @@ paper:
     trainer:
       max_steps: 57500  # 100 epochs of 575 updates
       batch_size: 64
-      checkpoint_every: 200
     validate: {every: 575, attention: unmasked, blocking: false}
     rank: {attention: unmasked, blocking: false}
   # No paper trains STAS on stories. This is about 100 passes over SQuALITY's 50.

@@ -6,16 +6,21 @@ Batches and dropout depend only on the update's number, so no random state is sa
 
 import ctypes
 import logging
+import math
 import os
 import platform
+import re
 import signal
+import subprocess
+import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,13 +40,23 @@ from pytorch_lightning.utilities.exceptions import SIGTERMException
 from lightning_modules.nn.layers import DecoderLayer, EncoderLayer
 from lightning_modules.resume_files import resume_path, resume_points
 from stas_core import RunError, UserError
-from stas_core.console import progress
+from stas_core.console import notice_once, progress
 from stas_core.errors import Diverged
 from stas_core.files import atomic_file
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 _KEPT = 2  # so that one damaged file does not cost the whole training
 _PATIENCE = timedelta(hours=2)  # for the slowest device to finish its share of a split
+_TINY_KERNEL = """
+import torch
+try:
+    torch.ones(2, device="cuda").add_(1).cpu()
+except Exception as error:
+    print(error)
+    raise
+"""
+_IN_USE = re.compile("out of memory|busy or unavailable")  # so it does work
+_GPU_REMEDY = "Update its driver, or install a build of PyTorch that supports it"
 _HARMLESS = (
     ".*does not have many workers",
     ".*available but not used",
@@ -70,6 +85,21 @@ def avoid_cudnn_attention() -> Callable[[], None]:
     return partial(torch.backends.cuda.enable_cudnn_sdp, before)
 
 
+@cache
+def gpu_fault() -> str | None:
+    """Why a tiny kernel does not run. PyTorch counts a GPU whose driver or card is too old.
+
+    Another process tries it, so that this one takes no room on a GPU that it may only hand on.
+    """
+    if torch.cuda.is_initialized() or "LOCAL_RANK" in os.environ:
+        return None
+    command = [sys.executable, "-P", "-W", "ignore", "-c", _TINY_KERNEL]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode == 0 or _IN_USE.search(done.stdout):
+        return None
+    return re.split(r"\.\s|\n", done.stdout.strip())[0].rstrip(".") or "trying it crashed"
+
+
 @dataclass(frozen=True)
 class Devices:
     accelerator: str
@@ -82,6 +112,15 @@ class Devices:
         present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
         if accelerator == "auto":
             accelerator = "cuda" if present["cuda"] else "cpu"
+            if present["cuda"] and (fault := gpu_fault()):
+                notice_once(
+                    f"Using the CPU, because the GPU cannot be used ({fault}). {_GPU_REMEDY}."
+                )
+                accelerator = "cpu"
+        elif accelerator == "cuda" and present["cuda"] and (fault := gpu_fault()):
+            raise UserError(
+                f"the GPU cannot be used ({fault}). {_GPU_REMEDY}, or set trainer.accelerator=cpu."
+            )
         per_node = present.get(accelerator, 1) if count == "auto" else int(count)
         if accelerator in present and not 0 < per_node <= present[accelerator]:
             raise UserError(
@@ -206,13 +245,23 @@ class AtomicCheckpointIO(TorchCheckpointIO):
 
 
 class ResumePoints(AfterUpdate, Checkpoint):
-    def __init__(self, folder: Path, every: int, length: int | None = None) -> None:
-        """A Trainer that stops short of the training's `length` leaves a point where it stops."""
-        self.folder, self.every, self.length = folder, every, length
+    def __init__(
+        self, folder: Path, every: int | None, length: int | None = None, minutes: float = math.inf
+    ) -> None:
+        """One is left after `every` steps, and after `minutes` without one.
+
+        A Trainer that stops short of the training's `length` also leaves one where it stops.
+        """
+        self.folder, self.every, self.length, self.minutes = folder, every, length, minutes
+
+    def on_train_start(self, *_: Any) -> None:
+        self._last = time.monotonic()
 
     def after_update(self, trainer: Trainer, module: Any) -> None:
         step = trainer.global_step
-        if step != trainer.max_steps and step % self.every:
+        # Every device must save at the same step, so the first one's clock decides.
+        is_time = trainer.strategy.broadcast(time.monotonic() - self._last >= 60 * self.minutes)
+        if not (is_time or step == trainer.max_steps or (self.every and step % self.every == 0)):
             return
         check_weights(module, step)
         if step < (self.length or trainer.max_steps):
@@ -220,6 +269,7 @@ class ResumePoints(AfterUpdate, Checkpoint):
             if trainer.is_global_zero:
                 for old in list(resume_points(self.folder).values())[_KEPT:]:
                     old.unlink()
+        self._last = time.monotonic()
 
 
 def check_weights(module: Any, step: int) -> None:

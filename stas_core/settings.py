@@ -15,6 +15,7 @@ INCIDENTAL = (
     *("rows", "splits", "systems", "quoted", "examples", "data.bundled"),
     *("trainer.accelerator", "trainer.devices", "trainer.num_nodes", "trainer.launcher"),
     *("trainer.workers", "trainer.checkpoint_every", "scale.sizes"),
+    *("trainer.checkpoint_minutes", "trainer.fit_micro_batch"),
 )
 
 

@@ -105,7 +105,9 @@ def _tried(
     usual = min(recipe["micro_batch_size"], recipe["batch_size"])
     usual = math.ceil(usual / _CPU_DIVISOR) if devices.accelerator == "cpu" else usual
     size = min(settings.micro_batch_size or usual, recipe["batch_size"])
-    trial = Trial(kind, settings.profile, options, folder, devices, precision, size)
+    is_large_stas = (name, settings.profile) == ("stas", "paper")
+    fits = is_large_stas and devices.accelerator == "cuda" and not settings.micro_batch_size
+    trial = Trial(kind, settings.profile, options, folder, devices, precision, size, fits)
     try:
         timing, figures = contend(f"{name} on {_name(devices)}", run_trial, trial)
     except (BrokenProcessPool, MemoryError, torch.OutOfMemoryError):
@@ -113,12 +115,12 @@ def _tried(
     except (RunError, RuntimeError) as error:  # such as a GPU that this PyTorch has no kernels for
         return {"failure": str(error).strip().partition("\n")[0]}
     update = (
-        recipe["batch_size"] / size * figures["micro_batch_seconds"] + figures["update_seconds"]
+        recipe["batch_size"] / figures["micro_batch_size"] * figures["micro_batch_seconds"]
+        + figures["update_seconds"]
     )
     return {
         "peak_bytes": timing.peak_bytes,
         **figures,
-        "micro_batch_size": size,
         "examples_a_second": recipe["batch_size"] / update,
         "training_hours": recipe["max_steps"] * update / 3600,
         "failure": disagreement(figures["errors"]),

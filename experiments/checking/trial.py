@@ -16,6 +16,7 @@ from datamodules.modules import OwnDataModule
 from experiments.benchmarks.contest import Stopwatch
 from experiments.training.costs import PROBE_SECONDS, timed
 from lightning_modules.builtin import BuiltLate, without_dropout
+from lightning_modules.memory import fitting_micro_batch, gpu_bytes
 from lightning_modules.rival import Rival
 from lightning_modules.seeding import seed_all
 from lightning_modules.trainer import Devices, autocast, running_trainer, wait_for_device
@@ -35,6 +36,7 @@ class Trial:
     devices: Devices
     precision: str
     micro_batch_size: int
+    fits_device: bool = False  # whether the micro-batch is sized to the GPU instead, as a run's is
 
     def set_up(self, examples: int) -> tuple[Any, OwnDataModule]:
         """With updates of one micro-batch."""
@@ -48,10 +50,18 @@ def run_trial(clock: Stopwatch, trial: Trial) -> dict[str, Any]:
     trial.devices.prepare()
     module, data = trial.set_up(trial.micro_batch_size)
     module.initialise(data.sample.training_only())
+    if trial.fits_device:
+        recipe = trial.kind.from_profile(trial.profile, **trial.options).hparams
+        size = fitting_micro_batch(
+            module, gpu_bytes(), trial.devices, trial.precision, recipe["batch_size"]
+        )
+        module.hparams.update(batch_size=size, micro_batch_size=size)
+        data = trial.set_up(size)[1]
     documents = [replace(each, references=()) for each in data.sample.documents("train")]
     is_cpu = trial.devices.accelerator == "cpu"
     figures: dict[str, Any] = {
         "parameters": sum(each.numel() for each in module.parameters()),
+        "micro_batch_size": module.hparams["micro_batch_size"],
         "errors": None if is_cpu else errors_of(module, trial, documents[0]),
     }
     with clock.running():

@@ -2,6 +2,7 @@
 recipes: {stas: paper, pacsum: paper, skipthought: paper}  # which lie in lightning_modules
 settings:
   seeds: 1
+  trainer: {fit_micro_batch: true}
   data: {train: all, validation: all, test: all}
   # Scores are flat and rounded to five decimals, so a few true ties are expected.
   sweep: {trials: 100, max_tied: 0.05}

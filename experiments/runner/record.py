@@ -39,6 +39,7 @@ def results_of(table: Table, columns: Sequence[Column]) -> Record:
         for name, pipeline in pipelines.items()
         if pipeline.data.corpus.is_sample
     ]
+    doubts = dict.fromkeys(note for system in systems for note in system.notes)
     seconds = sum(
         (Counter(each.store.seconds_by_kind()) for each in pipelines.values()), Counter[str]()
     )
@@ -50,7 +51,7 @@ def results_of(table: Table, columns: Sequence[Column]) -> Record:
         "profile": first.settings.profile,
         "title": table.title,
         "source": table.source,
-        "notes": table.notes + _departures(table),
+        "notes": table.notes + _departures(table) + list(doubts),
         "sample": bool(warnings),
         "warning": " ".join(warnings) or None,
         "cautions": _text_cautions(first),

@@ -22,7 +22,9 @@ from stas_core.console import forget_notices, notice, notice_once, status_lines
 from stas_core.cores import default_cores
 
 Check = Callable[[], None]  # raises if the workers cannot finish
-STOP = signal.SIGUSR1  # a worker is deaf to Ctrl-C, so that only the command answers it
+# A worker is deaf to Ctrl-C, so that only the command answers it. Windows has few signals.
+STOP = getattr(signal, "SIGUSR1", signal.SIGTERM)
+_KILLED = -9
 _GRACE = 5  # seconds for a worker to close its W&B run
 
 
@@ -115,6 +117,9 @@ def worker_environment(number: int, gpus: int) -> dict[str, str]:
 @contextmanager
 def _holding_ctrl_c() -> Iterator[None]:
     """A process that is started meanwhile never gets the signal. This one gets it afterwards."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -138,7 +143,7 @@ def _stop(processes: Sequence["subprocess.Popen[bytes]"]) -> None:
 
 def _how_it_ended(status: int, activity: Sequence[str] | None) -> str:
     who = f"the worker for the row {activity[0]}" if activity else "a worker"
-    if status == -signal.SIGKILL:
+    if status == _KILLED:
         how = "was killed, perhaps for lack of memory. Lower jobs=, or free some"
     else:
         how = f"stopped with status {status}, for a cause given above if it had time to give one"

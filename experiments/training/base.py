@@ -5,10 +5,11 @@ import shutil
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from datamodules.corpora.corpus import Split
 from experiments.training.costs import Stage
@@ -19,6 +20,9 @@ from stas_core import RunError
 from stas_core.console import notice
 from stas_core.files import atomic_file, read_json, write_json
 from stas_core.store import Entry
+
+if TYPE_CHECKING:
+    from lightning_modules.trainer import Devices
 
 WEIGHTS, CARD, HISTORY = "model.safetensors", "card.json", "history.json"
 RUNGS = (0.25, 0.5)  # the shares of a training after which a sweep may prune it
@@ -99,8 +103,26 @@ class Training(ABC):
         return ["train"]
 
     @property
-    def resume_every(self) -> int:
+    def resume_every(self) -> int | None:
         return self.settings.trainer.checkpoint_every
+
+    @property
+    def micro_batches(self) -> int:
+        """In an update."""
+        own = getattr(self.settings, self.section)
+        return math.ceil(own.batch_size / own.micro_batch_size)
+
+    @property
+    def devices(self) -> "Devices":
+        """`devices=auto` takes no GPU that would have nothing to do."""
+        devices = resolve_devices(self.settings)
+        if self.settings.trainer.is_distributed:
+            return devices
+        return replace(devices, per_node=min(devices.per_node, self.micro_batches))
+
+    @property
+    def memory_remedy(self) -> str:
+        return f"Lower {self.section}.micro_batch_size, which starts a new training"
 
     @property
     def name(self) -> str:
@@ -149,7 +171,7 @@ class Training(ABC):
         return f"Train {name}: {self.steps:,} steps" + (f", {done:,} done" if done else "")
 
     def conditions(self) -> dict[str, Any]:
-        devices = resolve_devices(self.settings)
+        devices = self.devices
         return {
             "seed": self.settings.seed,
             "precision": devices.precision(self.precision),
@@ -173,7 +195,9 @@ class Training(ABC):
         if not (folder / CARD).exists():  # written last
             kind = [type(self).__module__, type(self).__name__]
             options = self.arguments() | {"share": self.share}
-            run_on_devices(train, self.data, self.splits, folder, kind=kind, options=options)
+            run_on_devices(
+                train, self.data, self.splits, folder, self.devices, kind=kind, options=options
+            )
         if not (folder / CARD).exists():
             raise RunError(f"the training wrote no model in {folder}. Check trainer.launcher.")
         if self.steps < self.length and (last := resume_points(folder).get(self.steps)):
@@ -188,14 +212,16 @@ def train(data: Articles, folder: Path, *, kind: list[str], options: dict[str, A
 
     training: Training = getattr(import_module(kind[0]), kind[1])(data, **options)
     settings, points, own = training.settings, resume_points(folder), watcher.get()
-    devices, done = resolve_devices(settings), max(points, default=0)
+    devices, done = training.devices, max(points, default=0)
     with training.blamed():
         module, datamodule = training.set_up()
     module.checks_resume = False  # the folder's key has all that decides the weights, and no more
     callbacks = [
         UpdateBar(f"Training {training.name}"),
         *training.callbacks(module, folder),
-        ResumePoints(folder, training.resume_every, training.length),
+        ResumePoints(
+            folder, training.resume_every, training.length, settings.trainer.checkpoint_minutes
+        ),
     ]
     with (
         training.blamed(),
@@ -206,7 +232,7 @@ def train(data: Articles, folder: Path, *, kind: list[str], options: dict[str, A
             devices,
             training.precision,
             callbacks,
-            memory_remedy=f"Lower {training.section}.micro_batch_size, which starts a new training",
+            memory_remedy=training.memory_remedy,
             logger=logger or False,
             max_steps=training.steps,
             limit_val_batches=0,

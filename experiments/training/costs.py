@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from datamodules.corpora.corpus import Split
+from datamodules.documents import stanza_processes
 from datamodules.inputs import ModelInputs, write_tokens
 from datamodules.subwords import Reader, load_tokenizer
 from datamodules.text.processor import text_processor
@@ -24,6 +25,7 @@ from stas_core.store import Store
 
 PROBE_SECONDS = 2.0  # a measurement stops at the first article that ends after this
 RESUME_COPIES = 3 * 3  # up to three resume points, each with the weights and Adam's two moments
+_DISK_BYTES_A_SECOND = 200e6  # assumed
 _ARTICLES = 32
 _LONG_FOR_STANZA = 20_000  # articles
 _BUNDLED_ARTICLES = 24
@@ -108,6 +110,8 @@ class Probe:
         if not self.few.corpus.is_presplit:
             texts = [" ".join(document.sentences) for document in documents]
             seconds = timed(lambda: text_processor(self.few.recipe).split(texts))
+            if self.few.recipe.splitter == "stanza":
+                seconds /= stanza_processes(self.count(split))
         scale = self.scale(split)
         return Cost(entry.seconds + seconds * scale, _size(entry.path) * scale)
 
@@ -139,6 +143,16 @@ class Probe:
         scored = seeds * sum(map(self.count, splits))
         tried = trials * self.count("validation") / 5 if trials else 0
         return Cost(each * (scored + tried), 300 * scored + 1000 * trials)
+
+    def with_resume_points(self, seconds: float, steps: int, size: float) -> Cost:
+        """Of a training whose weights take `size` bytes. A resume point holds three times that."""
+        trainer = self._real.settings.trainer
+        points = max(
+            seconds / (60 * trainer.checkpoint_minutes),
+            steps // (trainer.checkpoint_every or math.inf),
+        )
+        writing = int(min(points, steps)) * 3 * size / _DISK_BYTES_A_SECOND
+        return Cost(seconds + writing, size, RESUME_COPIES * size)
 
     def share_of_batch(self, batch_size: int, micro_batch_size: int) -> int:
         """What the busiest device does of one update."""

@@ -23,7 +23,7 @@ from datamodules.subwords import Reader
 from datamodules.text.processor import TextRecipe
 from experiments.config.request import Request, S
 from experiments.config.settings import Settings
-from experiments.training.launch import resolve_devices
+from experiments.training.launch import give_stanza_its_device, resolve_devices
 from reports.conditions import DATASETS, PAPER_ARTICLES, origin_notes
 from stas_core import Document, RunError, UserError
 from stas_core.console import notice
@@ -48,6 +48,7 @@ class _Splits:
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings, self.store, self.supervised = settings, store, False
         self._shared: dict[Any, Any] = {}
+        give_stanza_its_device(settings)
 
     def for_row(self, settings: Settings, *, supervised: bool) -> Self:
         own = copy(self)

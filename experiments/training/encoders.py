@@ -22,7 +22,7 @@ from datamodules.subwords import (
 from experiments.config.request import Request
 from experiments.config.settings import PacSumSettings, Settings, SkipThoughtSettings
 from experiments.training.base import CARD, Training, save_weights
-from experiments.training.costs import RESUME_COPIES, Cost, Probe, Stage
+from experiments.training.costs import Cost, Probe, Stage
 from experiments.training.data import Articles
 from experiments.training.launch import Size
 from experiments.training.stas import reader_of
@@ -89,8 +89,9 @@ class TrainedEncoder(Training):
         return "small" if is_small else "large"
 
     @property
-    def resume_every(self) -> int:
-        return max(super().resume_every, self.length // _MOST_RESUME_POINTS)
+    def resume_every(self) -> int | None:
+        every = super().resume_every
+        return every and max(every, self.length // _MOST_RESUME_POINTS)
 
     @property
     def name(self) -> str:
@@ -255,7 +256,8 @@ class TrainedEncoder(Training):
         per_batch, per_update = probe.time_updates(module, datamodule, updates)
         on_one_device = probe.share_of_batch(real.batch_size, real.micro_batch_size)
         seconds = steps * (on_one_device * per_batch / anchors + per_update)
-        return Cost(seconds, _bytes(module.encoder), RESUME_COPIES * _bytes(module))
+        cost = probe.with_resume_points(seconds, steps, _bytes(module))
+        return replace(cost, size=_bytes(module.encoder))
 
 
 def _bytes(network: Any) -> int:

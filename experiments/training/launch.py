@@ -14,6 +14,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from datamodules.text import stanza
 from experiments.config.settings import Settings
 from reports.wandb.client import child_environment
 from stas_core import RunError, UserError
@@ -49,6 +50,10 @@ def resolve_devices(settings: Settings) -> "Devices":
     return Devices.resolve(trainer.accelerator, trainer.devices, trainer.num_nodes, launched)
 
 
+def give_stanza_its_device(settings: Settings) -> None:
+    stanza.device.set(lambda: resolve_devices(settings).accelerator)  # asked only if stanza runs
+
+
 def threads_for(network: Size | None) -> AbstractContextManager[None]:
     """A small network always takes one thread, so it computes the same in a worker as alone."""
     from lightning_modules.threads import one_thread
@@ -57,7 +62,12 @@ def threads_for(network: Size | None) -> AbstractContextManager[None]:
 
 
 def run_on_devices(
-    work: Callable[..., None], data: Any, splits: Sequence[str], folder: Path, **arguments: Any
+    work: Callable[..., None],
+    data: Any,
+    splits: Sequence[str],
+    folder: Path,
+    devices: "Devices | None" = None,
+    **arguments: Any,
 ) -> None:
     """Call `work(data, folder, **arguments)` in every device's process.
 
@@ -65,7 +75,7 @@ def run_on_devices(
     JSON values. It writes into `folder`, whose lock the caller holds.
     """
     settings, own = data.settings, watcher.get()
-    devices = resolve_devices(settings)
+    devices = devices or resolve_devices(settings)
     if devices.count == 1 and not devices.launched:
         return work(data, folder, **arguments)
     job = folder / "job.json"
@@ -74,7 +84,7 @@ def run_on_devices(
         job,
         {
             "work": [work.__module__, work.__name__],
-            "settings": settings.flat(),
+            "settings": settings.flat() | {"trainer.accelerator": devices.accelerator},
             "splits": list(splits),
             "supervised": data.supervised,
             "arguments": arguments,
@@ -84,8 +94,10 @@ def run_on_devices(
     )
     launcher = shlex.split(settings.trainer.launcher or "")
     command = [*launcher, sys.executable, "-m", "experiments.worker", str(job.resolve())]
+    # Unless Slurm stops them, the other ranks wait hours for one that has failed.
+    environment = {"SLURM_KILL_BAD_EXIT": "1"} | child_environment()
     try:
-        status = subprocess.run(command, stdout=2, env=child_environment(), check=False).returncode
+        status = subprocess.run(command, stdout=2, env=environment, check=False).returncode
     except (FileNotFoundError, PermissionError):
         raise UserError(f"cannot run '{command[0]}'. Check trainer.launcher.") from None
     finally:

@@ -1,5 +1,6 @@
 """Any LightningModule as a method: its hyperparameters, its training and its cached outputs."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import cached_property, partial
@@ -15,7 +16,7 @@ from datamodules.subwords import HASHING
 from experiments.config.settings import Settings
 from experiments.training.base import CARD, Training
 from experiments.training.code import Code
-from experiments.training.costs import PROBE_SECONDS, RESUME_COPIES, Cost, Probe, Stage, timed
+from experiments.training.costs import PROBE_SECONDS, Cost, Probe, Stage, timed
 from experiments.training.data import Articles
 from experiments.training.launch import resolve_devices, run_on_devices
 from lightning_modules.base import SummarizerModule
@@ -159,6 +160,10 @@ class TrainedModule(Training):
     def precision(self) -> str:
         return str(self.values["precision"])
 
+    @property
+    def micro_batches(self) -> int:
+        return math.ceil(self.values["batch_size"] / self._micro_batch)
+
     def arguments(self) -> dict[str, Any]:
         return {"reference": self.code.reference, "values": self.values}
 
@@ -291,7 +296,7 @@ class TrainedModule(Training):
                 seconds += share * each / self._micro_batch
         documents = probe.share_of_batch(self.values["batch_size"], self._micro_batch)
         size = sum(parameter.nbytes for parameter in module.parameters())
-        return Cost(steps * documents * seconds, size, RESUME_COPIES * size)
+        return probe.with_resume_points(steps * documents * seconds, steps, size)
 
     def _outputs_cost(self, probe: Probe, split: Split) -> Cost:
         module, seconds, done = self._few(probe)[0].to(probe.devices.accelerator).eval(), 0.0, 0

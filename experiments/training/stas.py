@@ -16,7 +16,6 @@ from experiments.training.base import CARD, WEIGHTS, Training
 from experiments.training.checkpoint import GivenModel
 from experiments.training.costs import (
     PROBE_SECONDS,
-    RESUME_COPIES,
     Cost,
     Probe,
     Stage,
@@ -38,7 +37,7 @@ PAPERS_SWITCHES = {
 }
 # Work above these sizes may take hours on some device, so it is never started without an estimate.
 _LONG_TRAINING = {False: 200, True: 500_000}  # articles seen, by whether the encoder is frozen
-_PAPER_PARAMETERS = 345_000_000
+_PAPER_PARAMETERS, _PAPERS_MICRO_BATCH = 345_000_000, 4
 _LONG_EVIDENCE = 100 * _PAPER_PARAMETERS  # articles × parameters
 
 
@@ -78,8 +77,12 @@ def _in_proportion(settings: Settings) -> Settings:
 class TrainedModel(Training):
     kind, heads = "stas", None
 
-    def __init__(self, data: Articles, share: float | None = None) -> None:
+    def __init__(
+        self, data: Articles, share: float | None = None, memory: int | None = None
+    ) -> None:
+        """Every device's process is told one GPU `memory`, so that all divide an update alike."""
         super().__init__(data, share)
+        self._memory = memory
         self.reader, validate = reader_of(self.settings), self.settings.validate
         self._scheduled = _in_proportion(self.settings)
         self._seen = data.with_share(self.settings.scale.share)
@@ -120,7 +123,29 @@ class TrainedModel(Training):
     def card(self) -> Card:
         return Card.from_json(self.stored_card())
 
+    @property
+    def memory_remedy(self) -> str:
+        if self.reader.frozen:
+            return super().memory_remedy
+        return "Give a lower trainer.micro_batch_size, and the training goes on"
+
+    def arguments(self) -> dict[str, Any]:
+        if not self.settings.trainer.fit_micro_batch or self.devices.accelerator != "cuda":
+            return {}
+        from lightning_modules.memory import gpu_bytes
+
+        return {"memory": self._memory or gpu_bytes()}
+
     def whole_entry(self) -> Entry:
+        """A large model's micro-batch follows the device, so the key has the recipe's in its place.
+
+        The first release put the typed size there, and its trainings are still found.
+        """
+        typed = self._entry(self.settings.trainer.micro_batch_size)
+        is_kept = self.reader.frozen or typed.path.exists() or typed.partial_path.exists()
+        return typed if is_kept else self._entry(_PAPERS_MICRO_BATCH)
+
+    def _entry(self, micro_batch_size: int) -> Entry:
         settings, validation = self._scheduled, None
         trainer, loss = settings.trainer, settings.loss
         if self.validation_inputs:
@@ -133,7 +158,7 @@ class TrainedModel(Training):
             model=_in_key(settings.model),
             loss=asdict(loss if settings.model.shuffling else replace(loss, shuffling=0.0)),
             optim=asdict(settings.optim),
-            batches=[trainer.max_steps, trainer.batch_size, trainer.micro_batch_size],
+            batches=[trainer.max_steps, trainer.batch_size, micro_batch_size],
             precision=trainer.precision,
             validation=validation,
             seed=settings.seed,
@@ -157,7 +182,8 @@ class TrainedModel(Training):
         module = Stas.from_settings(self._scheduled.flat())
         self.inputs.open()
         module.initialise(self._seen.sample)
-        resolve_devices(self.settings).prepare()
+        self.devices.prepare()
+        module.hparams["micro_batch_size"] = self._micro_batch(module, self.devices)
         return module, self._seen.module(module.task)
 
     def callbacks(self, module: Any, folder: Path) -> list[Any]:
@@ -199,6 +225,14 @@ class TrainedModel(Training):
         few.settings.validate.every = 0
         return TrainedModel(few).set_up()[0].model
 
+    def _micro_batch(self, module: Any, devices: Any) -> int:
+        trainer = self.settings.trainer
+        if not (memory := self.arguments().get("memory")):
+            return trainer.micro_batch_size
+        from lightning_modules.memory import fitting_micro_batch
+
+        return fitting_micro_batch(module, memory, devices, trainer.precision, trainer.batch_size)
+
     def _input_stages(self) -> list[Stage]:
         stages = [documents_stage(self.data, split) for split in self.splits]
         whole = self.data.inputs("train", self.reader)  # a share is copied from it in no time
@@ -216,6 +250,11 @@ class TrainedModel(Training):
             "articles": share_of(len(data.documents("train")), settings.scale.share),
             "steps": self.length,
             "batch_size": settings.trainer.batch_size,
+            **(
+                {}
+                if self.reader.frozen
+                else {"micro_batch_size": module.hparams["micro_batch_size"]}
+            ),
             **self.conditions(),
         }
         splitter = "builtin" if data.corpus.is_presplit else data.recipe.splitter
@@ -226,29 +265,28 @@ class TrainedModel(Training):
     def _cost(self, probe: Probe, steps: int) -> Cost:
         trainer, validate = self.settings.trainer, self._scheduled.validate
         rates = probe.rate(repr(self.settings.model), lambda: self._time(probe))
-        per_article, per_update, parameters = rates
-        articles = probe.share_of_batch(trainer.batch_size, trainer.micro_batch_size)
+        per_article, per_update, parameters, at_once = rates
+        articles = probe.share_of_batch(trainer.batch_size, at_once)
         seconds = steps * (articles * per_article + per_update)
         if validate.every:
             whole = evidence_cost(probe, self, "validation", validate.attention == "masked").seconds
             share = probe.count("validation", validate.documents) / probe.count("validation")
             seconds += math.ceil(steps / validate.every) * whole * share
-        size = 4 * parameters  # in fp32
-        return Cost(seconds, size, RESUME_COPIES * size)
+        return probe.with_resume_points(seconds, steps, 4 * parameters)  # in fp32
 
-    def _time(self, probe: Probe) -> tuple[float, float, int]:
-        """Seconds for an article, and for an update's own work, and the number of parameters."""
+    def _time(self, probe: Probe) -> tuple[float, float, int, int]:
+        """Seconds for an article and for an update's own work; parameters; the micro-batch."""
         few = probe.few_of(self.data)
-        settings, trainer = few.settings, few.settings.trainer
-        articles = min(trainer.micro_batch_size, trainer.batch_size)
-        if probe.devices.accelerator == "cpu" and not settings.model.frozen:
+        few.settings.validate.every = 0
+        module = (model := TrainedModel(few)).set_up()[0]
+        at_once = self._micro_batch(module, probe.devices)
+        articles = min(at_once, self.settings.trainer.batch_size)
+        if probe.devices.accelerator == "cpu" and not self.reader.frozen:
             articles = 1  # a CPU gains nothing from more, and takes seconds for each
         updates = 2 if articles == 1 else 6
-        trainer.micro_batch_size, trainer.batch_size = articles, 2 * articles
-        trainer.max_steps, settings.validate.every = updates, 0
-        module, datamodule = TrainedModel(few).set_up()
-        per_batch, per_update = probe.time_updates(module, datamodule, updates)
-        return per_batch / articles, per_update, module.model.parameter_count
+        module.hparams.update(micro_batch_size=articles, batch_size=2 * articles, max_steps=updates)
+        per_batch, per_update = probe.time_updates(module, model._seen.module(module.task), updates)
+        return per_batch / articles, per_update, module.model.parameter_count, at_once
 
 
 class UntrainedModel(TrainedModel):

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lightning_modules.card import Stack
-from lightning_modules.nn.layers import BERT_STD, Dropout, EncoderLayer, Packing
+from lightning_modules.nn.layers import BERT_STD, Dropout, EncoderLayer, Packing, sent
 from lightning_modules.nn.pretrained import token_encoder_name
 
 Article = Sequence[Sequence[int]]  # each sentence's ids, from [CLS] to [SEP]
@@ -33,9 +34,9 @@ class Bert(nn.Module):
     def forward(self, articles: Sequence[Article], by_sentence: bool) -> tuple[Tensor, Tensor]:
         """Padded states of every token, or of each sentence's [CLS], and which are real."""
         device, sentences = self.words.weight.device, list(chain(*articles))
-        tokens = torch.tensor(list(chain(*sentences)), device=device)
+        tokens = sent(np.fromiter(chain(*sentences), np.int64), device)
         of_sentence, of_article, sentences_of = (
-            Packing(torch.tensor(lengths, device=device))
+            Packing(lengths, device)
             for lengths in (
                 [len(each) for each in sentences],
                 [sum(map(len, each)) for each in articles],

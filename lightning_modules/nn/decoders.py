@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -129,13 +130,13 @@ class SentenceDecoder(nn.Module):
         if len(h) != len(sentences) or min(map(len, sentences), default=0) < 2:
             raise UserError("give one row of h for each sentence, and each sentence both markers.")
         tokens = torch.cat([torch.as_tensor(ids, device=h.device) for ids in sentences]).long()
-        lengths = torch.tensor([len(ids) for ids in sentences], device=h.device)
+        lengths = np.array([len(ids) for ids in sentences])
         return -self(h, Sentences(tokens, lengths, None))[0].mean()
 
     def forward(self, h: Tensor, sentences: Sentences) -> tuple[Tensor, Packing]:
         """log p of each token after `<s>`, `</s>` included, given its sentence's row of `h`."""
-        steps = Packing(sentences.lengths - 1)
-        at = steps.spread(sentences.lengths.cumsum(0) - sentences.lengths) + steps.position
+        steps = Packing(sentences.lengths - 1, h.device)
+        at = _with_one_more(steps)
         width = self.words.embedding_dim
         x = math.sqrt(width) * self.words(sentences.tokens[at])  # [tokens, d]
         places = torch.arange(steps.shape[1], device=x.device) + _FIRST_POSITION
@@ -199,46 +200,47 @@ class PointerDecoder(nn.Module):
                 "every place from 0 once."
             )
         h, slots = torch.cat(list(shuffled)), torch.cat([each.indices for each in places])
-        return -self(h, torch.tensor(counts, device=h.device), slots.to(h.device)).mean()
+        return -self(h, np.array(counts), slots.to(h.device)).mean()
 
-    def forward(self, h: Tensor, counts: Tensor, slots: Tensor) -> Tensor:
+    def forward(self, h: Tensor, counts: np.ndarray, slots: Tensor) -> Tensor:
         """log p of each document's n true slots and then its stop, [sentences + documents]."""
-        steps = Packing(counts + 1)
-        targets = steps.position.masked_scatter(steps.position < steps.spread(counts), slots)
-        logits = self._logits(h, counts, slots)
+        sentences, steps = Packing(counts, h.device), Packing(counts + 1, h.device)
+        targets = steps.position.index_copy(0, _with_one_more(sentences), slots)
+        logits = self._logits(h, sentences, steps, slots)
         if not self.repeats:
             taken = steps.pad(F.one_hot(targets, logits.shape[1]))
             logits = logits.masked_fill(steps.pack(taken.cumsum(1) > taken), -math.inf)
         return -F.cross_entropy(logits, targets, reduction="none")
 
-    def restore(self, h: Tensor, counts: Tensor) -> Tensor:
+    def restore(self, h: Tensor, counts: np.ndarray) -> Tensor:
         """The slots that it points at unaided, [sentences]: at each step the likeliest one left."""
-        sentences, steps = Packing(counts), Packing(counts + 1)
-        slots = counts.new_zeros(sentences.shape)
-        is_closed = torch.arange(sentences.shape[1], device=h.device) >= counts[:, None]
+        sentences, steps = Packing(counts, h.device), Packing(counts + 1, h.device)
+        slots = sentences.lengths.new_zeros(sentences.shape)
+        is_closed = torch.arange(sentences.shape[1], device=h.device) >= sentences.lengths[:, None]
         for step in range(sentences.shape[1]):
-            logits = steps.pad(self._logits(h, counts, sentences.pack(slots)))[:, step, :-1]
+            logits = steps.pad(self._logits(h, sentences, steps, sentences.pack(slots)))[
+                :, step, :-1
+            ]
             slots[:, step] = logits.masked_fill(is_closed, -math.inf).argmax(1)
             is_closed.scatter_(1, slots[:, step, None], True)
         return sentences.pack(slots)
 
-    def _logits(self, h: Tensor, counts: Tensor, slots: Tensor) -> Tensor:
+    def _logits(self, h: Tensor, sentences: Packing, steps: Packing, slots: Tensor) -> Tensor:
         """Of each slot and then the stop, given the `slots` before, [steps, N + 1]."""
         h = self.bridge(h)
-        sentences, steps = Packing(counts), Packing(counts + 1)
-        is_first = steps.position == 0
-        is_last = steps.position == steps.spread(counts)
+        all_but_last = _with_one_more(sentences)  # of each document's steps
+        all_but_first = all_but_last + 1
 
-        previous = slots.new_full(is_first.shape, self.start).masked_scatter(~is_first, slots)
+        previous = torch.full_like(steps.position, self.start).index_copy(0, all_but_first, slots)
         x = math.sqrt(h.shape[1]) * self.slots(previous)
         x = x + sinusoids(steps.position + self.first_position, h.shape[1])
         chosen = h.index_select(0, sentences.spread(sentences.starts) + slots)
-        x = self.drop(x.index_add(0, (~is_first).nonzero()[:, 0], chosen.to(x.dtype)))
+        x = self.drop(x.index_add(0, all_but_first, chosen.to(x.dtype)))
         for layer in self.layers:
             x = layer(x, steps, h, sentences)
 
         keys = self.slots.weight[self.stop].expand_as(x)
-        keys = keys.masked_scatter(~is_last[:, None], h.to(keys.dtype))  # H′, then the stop key
+        keys = keys.index_copy(0, all_but_last, h.to(keys.dtype))  # H′, then the stop key
         # Eq. 8. tanh z = 2σ(2z) − 1, whose −1 a softmax ignores, and σ is far faster on a CPU.
         by_sigmoid = x.is_cpu and not torch.is_autocast_enabled("cpu")
         scale, squash = (2, Tensor.sigmoid_) if by_sigmoid else (1, Tensor.tanh_)
@@ -247,6 +249,11 @@ class PointerDecoder(nn.Module):
         if steps.real is not None:
             logits = logits.masked_fill(~steps.spread(steps.real), -math.inf)
         return logits
+
+
+def _with_one_more(packing: Packing) -> Tensor:
+    """Where its rows lie if each sequence has one more row at its end."""
+    return torch.arange(len(packing.sequence), device=packing.sequence.device) + packing.sequence
 
 
 def _stack(

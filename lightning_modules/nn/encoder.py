@@ -1,11 +1,12 @@
 """The hierarchical encoder of §3.1: tokens to sentence vectors, and those to H."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from datamodules.batches import Documents
 from lightning_modules.card import Architecture, Stack
-from lightning_modules.nn.layers import Dropout, EncoderLayer, Packing, bridge, sinusoids
+from lightning_modules.nn.layers import Dropout, EncoderLayer, Packing, bridge, sent, sinusoids
 
 _POSITION_ROWS = 128
 FIRST_POSITION = 2
@@ -13,9 +14,9 @@ FIRST_POSITION = 2
 
 def _token_layout(documents: Documents) -> tuple[Packing, Packing]:
     """The tokens divided by sentence, and by document."""
-    by_sentence = Packing(documents.sentences.lengths)
-    totals = Packing(documents.counts).pad(by_sentence.lengths).sum(1)
-    return by_sentence, Packing(totals)
+    lengths, counts, device = documents.sentences.lengths, documents.counts, documents.hidden.device
+    totals = np.add.reduceat(lengths, counts.cumsum() - counts)
+    return Packing(lengths, device), Packing(totals, device)
 
 
 class DocumentTokenEncoder(nn.Module):
@@ -43,7 +44,7 @@ class DocumentTokenEncoder(nn.Module):
         for layer in inner:
             x = layer(x, by_document, x, by_document)
         # Only the <s> rows of the last layer are ever read.
-        return last(x[by_sentence.starts], Packing(documents.counts), x, by_document)
+        return last(x[by_sentence.starts], Packing(documents.counts, x.device), x, by_document)
 
 
 class FrozenTokenEncoder(nn.Module):
@@ -96,7 +97,11 @@ class SentenceEncoder(nn.Module):
         )
 
     def forward(
-        self, x: Tensor, sentences: Packing, logits: list[Tensor] | None, rows: Tensor | None = None
+        self,
+        x: Tensor,
+        sentences: Packing,
+        logits: list[Tensor] | None,
+        rows: np.ndarray | None = None,
     ) -> Tensor:
         """With `rows`, which rise and take in every document, the last layer computes no other."""
         x = self.content_scale * x
@@ -107,8 +112,8 @@ class SentenceEncoder(nn.Module):
             x = layer(x, sentences, x, sentences, logits)
         if rows is None:
             return last(x, sentences, x, sentences, logits)
-        wanted = Packing(sentences.sequence[rows].bincount())
-        return last(x.index_select(0, rows), wanted, x, sentences, logits)
+        wanted = Packing(np.bincount(sentences.owners[rows]), x.device)
+        return last(x.index_select(0, sent(rows, x.device)), wanted, x, sentences, logits)
 
 
 class HierarchicalEncoder(nn.Module):
@@ -121,7 +126,11 @@ class HierarchicalEncoder(nn.Module):
         self.sentences = SentenceEncoder(architecture)
 
     def forward(
-        self, documents: Documents, logits: list[Tensor] | None = None, rows: Tensor | None = None
+        self,
+        documents: Documents,
+        logits: list[Tensor] | None = None,
+        rows: np.ndarray | None = None,
     ) -> Tensor:
         """H, [sentences, d], or just its `rows`. Each sentence layer's attention joins `logits`."""
-        return self.sentences(self.tokens(documents), Packing(documents.counts), logits, rows)
+        x = self.tokens(documents)
+        return self.sentences(x, Packing(documents.counts, x.device), logits, rows)

@@ -1,6 +1,7 @@
 """Post-norm Transformer layers over packed rows: only attention ever sees padding."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -93,20 +94,29 @@ class Dropout(nn.Dropout):
         return self.training and 0 < self.p < 0.99 and is_plain
 
 
-class Packing:
-    """How [rows, …] divides into sequences of these lengths."""
+def sent(values: np.ndarray, device: torch.device) -> Tensor:
+    """On a device, without the host waiting for the work that is queued there."""
+    tensor = torch.from_numpy(values)
+    is_gpu = device.type == "cuda"
+    return (tensor.pin_memory() if is_gpu else tensor).to(device, non_blocking=is_gpu)
 
-    def __init__(self, lengths: Tensor) -> None:
-        self.lengths = lengths
-        self.starts = lengths.cumsum(0) - lengths
-        self.sequence = torch.repeat_interleave(lengths)  # [rows] whose each row is
-        rows = torch.arange(len(self.sequence), device=lengths.device)
-        self.position = rows - self.starts[self.sequence]  # [rows]
-        self.shape = (len(lengths), int(lengths.max()))
-        self._cells = self.sequence * self.shape[1] + self.position
+
+class Packing:
+    """How [rows, …] on a device divides into sequences of these lengths."""
+
+    def __init__(self, lengths: np.ndarray | Sequence[int], device: torch.device) -> None:
+        self.sizes = sizes = np.asarray(lengths, np.int64)  # these two are on the host
+        self.owners = owners = np.repeat(np.arange(len(sizes)), sizes)
+        self.shape = (len(sizes), int(sizes.max()))
+        starts = sizes.cumsum() - sizes
+        position = np.arange(len(owners)) - starts[owners]
+        self.lengths, self.starts = sent(sizes, device), sent(starts, device)
+        self.sequence = sent(owners, device)  # [rows] whose each row is
+        self.position = sent(position, device)  # [rows]
         self.real: Tensor | None = None  # [sequences, longest]; None where lengths are equal
-        if len(rows) < math.prod(self.shape):
-            self.real = torch.arange(self.shape[1], device=lengths.device) < lengths[:, None]
+        if len(owners) < math.prod(self.shape):
+            self._cells = sent(owners * self.shape[1] + position, device)
+            self.real = sent(np.arange(self.shape[1]) < sizes[:, None], device)
 
     def pad(self, rows: Tensor) -> Tensor:
         if self.real is not None:

@@ -1,4 +1,4 @@
-"""An LSTM over padded sequences that never reads their padding."""
+"""Recurrent layers, in fp32. Under any autocast cuDNN would run them in fp16, unscaled."""
 
 import torch
 import torch.nn.functional as F
@@ -8,10 +8,15 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 State = tuple[Tensor, Tensor]  # hidden and cell, each [directions, B, width]
 
 
+def run_gru(gru: nn.Module, x: Tensor) -> tuple[Tensor, Tensor]:
+    with torch.autocast(x.device.type, enabled=False):
+        return gru(x.float())
+
+
 def run_lstm(
     lstm: nn.LSTM, x: Tensor, lengths: Tensor, start: State | None = None
 ) -> tuple[Tensor, State]:
-    """Outputs, which are 0 in the padding, and each sequence's own last state. All in fp32."""
+    """Outputs, which are 0 in the padding, and each sequence's own last state."""
     run = _by_length if x.is_cpu else _packed
     with torch.autocast(x.device.type, enabled=False):
         return run(lstm, x.float(), lengths, start)

@@ -10,6 +10,7 @@ from datamodules.neighbours import PADDING, encoder_input, padded
 from datamodules.subwords import Reader
 from lightning_modules.nn.layers import use_in
 from lightning_modules.nn.pretrained import describe, load_encoder
+from lightning_modules.nn.recurrent import run_gru
 
 _CPU_SENTENCES_AT_ONCE = 16  # small groups of like length waste little on padding
 _GPU_SENTENCES_AT_ONCE = 128
@@ -58,7 +59,7 @@ class SkipThoughtEncoder(nn.Module):
 
     def thoughts(self, ids: Tensor) -> Tensor:
         """The state after each sentence's last token, [sentences, width]."""
-        states, _ = self.gru(self.words(ids.clamp_min(0)))
+        states, _ = run_gru(self.gru, self.words(ids.clamp_min(0)))
         return states[torch.arange(len(ids)), (ids != PADDING).sum(1) - 1]
 
     def forward(self, ids: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from pytorch_lightning.utilities import move_data_to_device
 from torch import Tensor, nn
@@ -22,7 +23,7 @@ from datamodules.masking import masked_copies
 from lightning_modules.card import Architecture
 from lightning_modules.nn.decoders import PointerDecoder, SentenceDecoder
 from lightning_modules.nn.encoder import FrozenTokenEncoder, HierarchicalEncoder
-from lightning_modules.nn.layers import Linear, Packing
+from lightning_modules.nn.layers import Linear, Packing, sent
 from stas_core import Evidence, UserError
 
 _CPU_TOKENS_AT_ONCE = 2048  # enough for full-speed products
@@ -87,17 +88,18 @@ class StasNetwork(nn.Module):
         return torch.stack(logits, dim=1)
 
     def recover(
-        self, x: Tensor, counts: Tensor, rows: Tensor, targets: Sentences
+        self, x: Tensor, counts: np.ndarray, rows: np.ndarray, targets: Sentences
     ) -> tuple[Tensor, Tensor]:
         """For copies that each hide one sentence: its r̂, and where it looks while hidden.
 
         `x` is the token encoder's output. Returns [copies] and [copies, layers, heads, N].
         """
         logits: list[Tensor] = []
-        sentences = Packing(counts)
+        sentences = Packing(counts, x.device)
         log_p, steps = self.decoder(self.encoder.sentences(x, sentences, logits, rows), targets)
         recovery = steps.pad(log_p.exp()).sum(1) / steps.lengths  # Eq. 11
-        each, hidden = sentences.sequence[rows], sentences.position[rows]
+        at = sent(rows, x.device)
+        each, hidden = sentences.sequence[at], sentences.position[at]
         *inner, last = logits
         return recovery, torch.stack([*(z[each, :, hidden] for z in inner), last[:, :, 0]], dim=1)
 
@@ -129,7 +131,7 @@ def joint_evidence(
 
 def _masked_copies(
     model: StasNetwork, document: TokenDocument, mask_id: int, device: torch.device
-) -> Iterator[tuple[Tensor, Tensor, Tensor, Sentences]]:
+) -> Iterator[tuple[Tensor, np.ndarray, np.ndarray, Sentences]]:
     """The arguments of `recover`, for as many copies at a time as is fastest."""
     n, tokens = len(document.sentences), model.encoder.tokens
     if isinstance(tokens, FrozenTokenEncoder):
@@ -138,7 +140,7 @@ def _masked_copies(
         (shown, masked), each = tokens(both).chunk(2), torch.arange(n, device=device)
         copies = torch.where((each[:, None] == each)[..., None], masked, shown)
         targets = move_data_to_device(pack_sentences([document]), device)
-        yield copies.flatten(0, 1), torch.full_like(each, n), each * (n + 1), targets
+        yield copies.flatten(0, 1), np.full(n, n), np.arange(n) * (n + 1), targets
         return
     length = sum(map(len, document.sentences))
     at_once = max(1, _CPU_TOKENS_AT_ONCE // length) if device.type == "cpu" else n

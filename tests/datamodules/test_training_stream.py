@@ -56,10 +56,10 @@ def test_slots_undo_the_shuffle(tokens):
     documents, slots = batch.shuffled
     counts = documents.counts.tolist()
     for lengths, own in zip(
-        documents.sentences.lengths.split(counts), slots.split(counts), strict=True
+        torch.tensor(documents.sentences.lengths).split(counts), slots.split(counts), strict=True
     ):
         assert lengths[own].tolist() == list(range(4, 4 + len(own)))
-    assert not torch.equal(documents.sentences.lengths, batch.recovery.documents.sentences.lengths)
+    assert list(documents.sentences.lengths) != list(batch.recovery.documents.sentences.lengths)
 
 
 @given(st.integers(1, 9), st.integers(1, 4), st.integers(1, 5))
@@ -75,7 +75,7 @@ def test_an_update_is_the_same_on_any_number_of_devices(tokens, size, micro, dev
     shared = [batch for rank in range(devices) for batch in update(rank, devices)]
     assert sorted(map(repr, shared)) == sorted(map(repr, alone))
     assert sum(len(batch.recovery.documents.counts) for batch in alone) == size
-    targets = torch.cat([batch.recovery.targets.lengths for batch in alone])
+    targets = torch.cat([torch.tensor(batch.recovery.targets.lengths) for batch in alone])
     assert (alone[0].update_tokens, alone[0].update_targets) == ((targets - 1).sum(), len(targets))
 
 

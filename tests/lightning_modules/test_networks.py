@@ -149,7 +149,7 @@ def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed():
 @pytest.mark.parametrize("causal", [False, True])
 def test_attention_with_dropout_is_the_fused_one_when_nothing_drops(causal):
     attention, x = layers.Attention(Stack(1, 8, 8, 2), 1e-9), torch.randn(7, 8)
-    packing = layers.Packing(torch.tensor([2, 5]))
+    packing = layers.Packing([2, 5], torch.device("cpu"))
     own = attention(x, packing, x, packing, causal)
     torch.testing.assert_close(own, attention.eval()(x, packing, x, packing, causal))
 
@@ -157,7 +157,7 @@ def test_attention_with_dropout_is_the_fused_one_when_nothing_drops(causal):
 @torch.no_grad()
 def test_the_last_layer_gives_the_same_rows_when_it_computes_no_others(tmp_path, small):
     model, tokens = build(tmp_path, *small)
-    documents, rows = pack_documents([tokens[0], tokens[1]]), torch.tensor([0, 2, 3])
+    documents, rows = pack_documents([tokens[0], tokens[1]]), np.array([0, 2, 3])
     torch.testing.assert_close(model.encoder(documents, rows=rows), model.encoder(documents)[rows])
 
 
