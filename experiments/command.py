@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import io
 import os
 import re
 import signal
@@ -47,6 +48,8 @@ class Parser(argparse.ArgumentParser):
 
 def exit_status(main: Callable[[], object]) -> int:
     """Run a command: 0 done, 1 could not finish, 2 a user's mistake, 130 interrupted."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # for a character that its encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _reporting_errors(main)
     except KeyboardInterrupt:

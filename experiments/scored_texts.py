@@ -1,31 +1,35 @@
-"""Texts that a user wants scored: reading them and their references, and doubts about them."""
+"""Texts that a user wants scored: their sentences, and doubts about them."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from datamodules.records.columns import (
-    SUMMARIES,
-    Column,
-    Lists,
-    Record,
-    composed,
-    has_several_sentences,
-    is_flat,
-    is_missing,
-    summaries_in,
-)
-from datamodules.records.csv import check_whole
-from datamodules.records.formats import read_records
-from datamodules.records.source import source_name
+from datamodules.records.columns import composed, has_several_sentences
+from datamodules.text.processor import TextRecipe, text_processor
 from evaluation.stemmer import has_words
 from stas_core import UserError
 from stas_core.console import notice
 
 Sentences = list[str]
 
-_BREAK_MARK = re.compile(r"\\n|<n>|<q>|</t>|<S_SEP>|_x000D_")  # from exports and other systems
+CANDIDATES = (
+    *("candidate", "prediction", "hypothesis", "output", "generated", "generated_summary"),
+    *("predicted_summary", "system_summary", "summary_text"),
+)
+# These name the candidates only if none of those does.
+LATER_CANDIDATES = ("candidates", "predictions", "hypotheses", "generated_text")
+SPLITTER = TextRecipe("builtin", ptb=False)
+
+_BREAK_MARK = re.compile(r"\\n|<n>|<q>|</[st]>|<S_SEP>|_x000D_")  # from exports and other systems
+_SEEN_WORD = re.compile("[A-Za-z0-9]+")
+# A run of letters beyond the Latin ones, or one character of Chinese, Japanese or Korean.
+_UNSEEN_WORD = re.compile("(?=\\w)[\u3040-\ud7a3]|[^\\W\x00-\u036f\u1e00-\u1eff\u3040-\ud7a3]+")
+_SPLIT = (
+    "a {} had several sentences on one line, and the built-in splitter divided them. That "
+    "changes ROUGE-L alone. To decide that yourself, give lists of sentences."
+)
+_AT_MARKS = "the characters {} in a {} were taken for the end of a sentence, and not scored."
 _UNSPLIT = (
     "a string seems to hold several sentences on one line. They count as one, which changes "
     "ROUGE-L. Give a list of sentences, or put each on its own line."
@@ -35,130 +39,88 @@ _MARKED = (
     "for a line break, replace them with one."
 )
 _WORDLESS = "a text has no ASCII letter or digit, so ROUGE can match nothing in it."
+_NOT_LATIN = (
+    "much of a text is in letters that ROUGE cannot see. Only its ASCII letters and digits "
+    "are compared, so its score says little."
+)
 _DECOMPOSED = (
     "a text was put in Unicode's composed form (NFC) before it was scored. ROUGE-1.5.5.pl does not "
     "do that, and may give this file another score."
 )
 
 
-def sentences_of(text: Any, subject: str) -> Sentences:
-    if isinstance(text, str):
-        return composed(text).split("\n")
-    if isinstance(text, list) and all(isinstance(sentence, str) for sentence in text):
-        return list(map(composed, text))
-    raise UserError(f"{subject} is not a text. Give a string, or a list of sentences as strings.")
+class Given(NamedTuple):
+    place: str
+    text: str | Sentences
 
 
-def doubts_about(texts: list[str | Sentences]) -> Iterator[str]:
-    """What is valid, but may not give the score that its author meant."""
-    parts = [part for text in texts for part in ([text] if isinstance(text, str) else text)]
-    if any(map(_seems_unsplit, texts)):
-        yield _UNSPLIT
-    if mark := _BREAK_MARK.search(" ".join(parts)):
-        yield _MARKED.format(mark[0])
-    if not all(map(has_words, texts)):
-        yield _WORDLESS
-    if any(part != composed(part) for part in parts):
-        yield _DECOMPOSED
+def given(text: Any, place: str, subject: str) -> Given:
+    if isinstance(text, str) or (isinstance(text, list) and all(isinstance(s, str) for s in text)):
+        return Given(place, text)
+    raise UserError(
+        f"{place}: {subject} is not a text. Give a string, or a list of sentences as strings."
+    )
 
 
 class Doubts:
-    """One notice for each, however many rows raise it."""
+    """What is valid, but may not give the score that its author meant. One note for each kind."""
 
     def __init__(self) -> None:
-        self._places: dict[str, list[str]] = defaultdict(list)
+        self._places: dict[str, dict[str, None]] = defaultdict(dict)
+        self.has_split = False
 
     def add(self, place: str, doubts: Iterable[str]) -> None:
         for doubt in doubts:
-            self._places[doubt].append(place)
+            self._places[doubt][place] = None
 
-    def announce(self) -> None:
+    def announce(self) -> list[str]:
+        notes = []
         for doubt, (first, *others) in self._places.items():
             places = f"{first} and {len(others):,} more" if others else first
-            notice(f"{places}: {doubt}")
+            notes.append(f"{places}: {doubt}")
+            notice(notes[-1])
+        return notes
 
 
-def _seems_unsplit(text: str | Sentences) -> bool:
-    return isinstance(text, str) and "\n" not in text.strip() and has_several_sentences(text)
+def sentences_of(
+    texts: Sequence[Given], role: str, doubts: Doubts, may_split: bool = True
+) -> list[Sentences]:
+    """Strings are split here only if none has a line break: otherwise their author has done it."""
+    strings = [text for _, text in texts if isinstance(text, str)]
+    splits = may_split and not any("\n" in text.strip() for text in strings)
+    is_marked, found = 2 * sum(bool(_BREAK_MARK.search(s)) for s in strings) >= len(strings), []
+    for place, text in texts:
+        parts = text.split("\n") if isinstance(text, str) else text
+        sentences = list(map(composed, parts))
+        doubts.add(place, [_DECOMPOSED] * (sentences != parts))
+        if splits and isinstance(text, str):
+            split = _at_marks if is_marked or _BREAK_MARK.search(text) else _by_splitter
+            sentences, note = split(composed(text), role)
+            doubts.add(place, filter(None, [note]))
+            doubts.has_split |= bool(note)
+        elif isinstance(text, str) and "\n" not in text.strip() and has_several_sentences(text):
+            doubts.add(place, [_UNSPLIT])
+        doubts.add(place, _doubts_about(sentences))
+        found.append(sentences)
+    return found
 
 
-CANDIDATES = (
-    *("candidate", "prediction", "hypothesis", "output", "generated"),
-    *("generated_summary", "predicted_summary", "system_summary"),
-)
-_SHAPE = '{"candidate": TEXT, "references": [TEXT, ...]}'
-_SEVERAL = (
-    'each string in "{}" counts as a reference of its own. If they are the sentences of one, write '
-    "[[...]], or set reference_list=sentences."
-)
-_ONE = (
-    'the strings in "{}" count as the sentences of one reference. If each is a reference of its '
-    "own, set reference_list=references."
-)
+def _at_marks(text: str, role: str) -> tuple[Sentences, str | None]:
+    if not (mark := _BREAK_MARK.search(text)):
+        return [text], None
+    return _BREAK_MARK.split(re.sub("<[st]>", " ", text)), _AT_MARKS.format(mark[0], role)
 
 
-def read_pairs(
-    source: str, candidate: str | None = None, reference: str | None = None, lists: Lists = "auto"
-) -> tuple[list[Sentences], list[list[Sentences]]]:
-    """The first record decides which keys the others must have."""
-    columns = [
-        _column("candidate", CANDIDATES, candidate),
-        _column("reference", SUMMARIES, reference),
-    ]
-    candidates, all_references = [], []
-    names: list[list[str]] = []
-    doubts = Doubts()
-    for record in read_records(source, columns):
-        check_whole(record)
-        names = names or [column.require(record.columns, record.place) for column in columns]
-        for name in (name for own in names for name in own if name not in record.cells):
-            raise UserError(f'{record.place} has no "{name}". Write each line as {_SHAPE}.')
-        given, texts = record.value(names[0][0]), _references(record, names[1], lists)
-        candidates.append(sentences_of(given, f"{record.place}: the candidate"))
-        references = []
-        for number, text in enumerate(texts, start=1):
-            subject = f"{record.place}: reference {number}"
-            references.append(sentences_of(text, subject))
-            if not "".join(references[-1]).strip():
-                raise UserError(f"{subject} is empty. Fill it in or remove it.")
-        all_references.append(references)
-        doubts.add(record.place, doubts_about([given, *texts]))
-        if lists == "auto":
-            doubts.add(record.place, _list_doubts(record, names[1]))
-    if not candidates:
-        raise UserError(f"{source_name(source)} has no documents. Write each line as {_SHAPE}.")
-    doubts.announce()
-    expected = [[candidate or "candidate"], [reference or "references"]]
-    if not (candidate and reference) and names != expected:
-        notice(f'Scoring "{names[0][0]}" against "{", ".join(names[1])}".')
-    return candidates, all_references
+def _by_splitter(text: str, role: str) -> tuple[Sentences, str | None]:
+    [sentences] = text_processor(SPLITTER).split([text])
+    return (sentences, _SPLIT.format(role)) if len(sentences) > 1 else ([text], None)
 
 
-def _column(holds: str, usual: tuple[str, ...], given: str | None) -> Column:
-    remedy = f"Name the {holds}'s column as {holds}_column=NAME."
-    is_several = holds == "reference"
-    return Column(holds, usual, remedy, given, is_first_sure=True, takes_several=is_several)
-
-
-def _references(record: Record, names: list[str], lists: Lists) -> list[Any]:
-    """Of several columns, some may be empty. CSV has no null but its spellings."""
-    cells = {name: record.value(name) for name in names}
-    is_lenient = len(names) > 1 or not record.is_typed
-    texts = [
-        text
-        for name, cell in cells.items()
-        if cell not in (None, []) and not (is_lenient and is_missing(cell))
-        for text in summaries_in(cell, name, lists)
-    ]
-    if not texts:
-        raise UserError(f'{record.place} has no reference. Give "{names[0]}" at least one text.')
-    return texts
-
-
-def _list_doubts(record: Record, names: list[str]) -> Iterator[str]:
-    for name in names:
-        if is_flat(cell := record.value(name)) and len(cell) > 1:
-            if len(summaries_in(cell, name, "auto")) == 1:
-                yield _ONE.format(name)
-            elif not any("\n" in text for text in cell):
-                yield _SEVERAL.format(name)
+def _doubts_about(sentences: Sentences) -> Iterator[str]:
+    text = " ".join(sentences)
+    if mark := _BREAK_MARK.search(text):
+        yield _MARKED.format(mark[0])
+    if not has_words(sentences):
+        yield _WORDLESS
+    elif 2 * len(_UNSEEN_WORD.findall(text)) > len(_SEEN_WORD.findall(text)):
+        yield _NOT_LATIN

@@ -1,6 +1,6 @@
 """Summarize your own text. The default method needs no training and no download.
 
-A FILE is plain text, Markdown, HTML, JSON Lines, CSV, parquet or a Project Gutenberg book.
+A FILE is plain text, Markdown, HTML, PDF, JSON Lines, CSV, parquet or a Project Gutenberg book.
 A folder stands for the files in it, and `-` for standard input.
 
 examples:
@@ -12,7 +12,7 @@ examples:
 settings (docs/summarize.md has them all):
   sentences=N or words=N   exactly N sentences, or at most N words
   genre=news|fiction       otherwise guessed
-  format=text|json|html    input=text|markdown|html|jsonl|csv|parquet    column=NAME
+  format=text|json|html    input=text|markdown|html|pdf|jsonl|csv|parquet    column=NAME
   method=coverage|lead3|random|paragraph_first|textrank_tfidf|pacsum_tfidf
          |textrank|noun_adjective|kmeans|kmeans_angular
     with the last model trained:
@@ -23,13 +23,13 @@ settings (docs/summarize.md has them all):
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from experiments.command import Parser, exit_status
 from stas_core.summary import Summary
 
-__all__ = ["Summary", "summarize"]
+__all__ = ["Summary", "summarize", "summarize_many"]
 
 
 def summarize(
@@ -43,9 +43,10 @@ def summarize(
 ) -> Summary:
     """Choose exactly `sentences` sentences of a text, or at most `words` words of them.
 
-    `text` is raw, or a list of its sentences. The length and the genre follow from it unless they
-    are given. `method` and `settings`, such as `checkpoint` or `input="markdown"`, are the
-    command's. A model stays loaded between calls. Bad input raises `stas_core.UserError`.
+    `text` is raw, or a list of its sentences: `summarize_many` is for a list of texts. The length
+    and the genre follow from it unless they are given. `method` and `settings`, such as
+    `checkpoint` or `input="markdown"`, are the command's.
+    A model stays loaded between calls. Bad input raises `stas_core.UserError`.
 
     >>> print(summarize("The ferry stops. A bridge opens.", sentences=1, method="lead3"))
     The ferry stops.
@@ -54,6 +55,27 @@ def summarize(
     from experiments.summarizing.summarizer import summarize_one
 
     return summarize_one(text, Length(sentences, words), genre, {"method": method, **settings})
+
+
+def summarize_many(
+    texts: Iterable[str | list[str]],
+    *,
+    sentences: int | None = None,
+    words: int | None = None,
+    genre: Literal["news", "fiction"] | None = None,
+    method: str | None = None,
+    **settings: Any,
+) -> list[Summary]:
+    """`summarize` for each of several texts. All are checked before the first is summarized.
+
+    >>> found = summarize_many(["It rained. We left.", "Go on."], sentences=1, method="lead3")
+    >>> [str(summary) for summary in found]
+    ['It rained.', 'Go on.']
+    """
+    from experiments.methods.text import Length
+    from experiments.summarizing.summarizer import summarize_each
+
+    return summarize_each(texts, Length(sentences, words), genre, {"method": method, **settings})
 
 
 def _main(argv: Sequence[str] | None = None) -> None:

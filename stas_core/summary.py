@@ -18,7 +18,7 @@ class Summary:
 
     text: str  # what the spans index
     sentences: list[str]  # all of them, word for word
-    spans: list[tuple[int, int]]  # `text[start:end]` is the sentence, but for its white space
+    spans: list[tuple[int, int]]  # `text[start:end]` is the sentence, but for its line breaks
     scores: list[float | None]  # None where a sentence was not a candidate
     selected: list[int]  # in document order
     genre: str

@@ -14,6 +14,7 @@ from stas_core import RunError
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _TAG = re.compile(r"<[^<>]+>")
 _cached_stem = lru_cache(maxsize=2**17)(stem)
+_ROWS_AT_ONCE = 256
 _CONVERGED_BELOW = 1e-12  # L1 change in one step
 
 
@@ -62,7 +63,11 @@ def tfidf_similarity(sentences: Sequence[str]) -> np.ndarray:
     counts.sum_duplicates()
     holders = np.bincount(counts.indices, minlength=len(columns))
     counts.data *= np.log((len(rows) - holders + 0.5) / (holders + 0.5))[counts.indices]
-    return (counts @ counts.T).toarray()
+    similarity, transposed = np.empty((len(rows), len(rows))), counts.T.tocsr()
+    for first in range(0, len(rows), _ROWS_AT_ONCE):  # a sparse product is larger than a dense one
+        block = slice(first, first + _ROWS_AT_ONCE)
+        (counts[block] @ transposed).toarray(out=similarity[block])
+    return similarity
 
 
 def _terms(sentence: str, stop_words: frozenset[str]) -> list[str]:
@@ -98,6 +103,21 @@ def textrank(similarity: np.ndarray, beta: float = 0.0, damping: float = 0.85) -
     return pagerank(edges, damping).round(12)  # equal ranks are to count as ties
 
 
+def in_place(
+    method: Callable[..., np.ndarray], similarity: np.ndarray, beta: float, **constants: float
+) -> np.ndarray:
+    """`pacsum` or `textrank` of one large matrix, which it overwrites so as to need no second."""
+    n, edges = len(similarity), similarity
+    np.fill_diagonal(edges, 1.0 if method is pacsum else edges[0, 1])
+    edges -= (1 - beta) * edges.min() + beta * edges.max()
+    np.maximum(edges, 0, out=edges)
+    np.fill_diagonal(edges, 0)
+    if method is textrank:
+        return _iterated(edges, constants["damping"], n).round(12)
+    earlier, later = np.array([(row[:i].sum(), row[i:].sum()) for i, row in enumerate(edges)]).T
+    return -constants["lambda1"] * earlier + (1 - constants["lambda1"]) * later
+
+
 def pagerank(weights: Any, damping: float = 0.85) -> np.ndarray:
     """`weights[i, j]` is the edge from i to j, in a sparse matrix or in an array [..., n, n].
 
@@ -125,7 +145,8 @@ def _solved(weights: np.ndarray, damping: float, n: int) -> np.ndarray:
 def _iterated(weights: Any, damping: float, n: int) -> np.ndarray:
     totals = np.asarray(weights.sum(axis=1), np.float64).ravel()
     shares = np.divide(damping, totals, out=np.zeros(n), where=totals > 0)
-    incoming, ranks, change = weights.T.tocsr(), np.full(n, 1 / n), 1.0
+    incoming = weights.T if isinstance(weights, np.ndarray) else weights.T.tocsr()
+    ranks, change = np.full(n, 1 / n), 1.0
     while change >= _CONVERGED_BELOW:
         passed = incoming @ (ranks * shares)
         passed += (1 - passed.sum()) / n

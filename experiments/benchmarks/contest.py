@@ -1,7 +1,6 @@
 """Timing each contender in a fresh process, and the table that compares them."""
 
 import multiprocessing
-import resource
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from reports.page import Grid
 from stas_core import UserError
@@ -95,6 +96,10 @@ def _measured(work: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[flo
 
 def _peak_bytes() -> int:
     """Of this process, or of a program that it ran if that was larger."""
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
     unit = 1 if sys.platform == "darwin" else 1024
     own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     if (status := Path("/proc/self/status")).exists():  # on Linux ru_maxrss includes the parent's

@@ -46,7 +46,10 @@ def losses(model: Net, recovery: Recovery, shuffled: Shuffled | None) -> LossSum
     pointer = torch.zeros_like(msp)
     if shuffled is not None:
         h, _ = _encode(model, shuffled.documents)
-        counts, slots = shuffled.documents.counts.to(h.device), shuffled.slots.to(h.device)
+        counts, slots = (
+            torch.as_tensor(shuffled.documents.counts, device=h.device),
+            shuffled.slots.to(h.device),
+        )
         pointer = -model.pointer(h, counts, slots).sum()
     return LossSums(msp, pointer, torch.zeros_like(msp))
 
@@ -54,7 +57,7 @@ def losses(model: Net, recovery: Recovery, shuffled: Shuffled | None) -> LossSum
 def _encode(model: Net, documents: Documents) -> tuple[Tensor, Tensor]:
     """H as [sentences, d], and the logits as [documents, layers, heads, N, N]."""
     tokens, sentences = model.encoder.tokens, model.encoder.sentences
-    lengths = documents.sentences.lengths.split(documents.counts.tolist())
+    lengths = torch.as_tensor(documents.sentences.lengths).split(documents.counts.tolist())
     ids, real = _padded(model, documents.sentences.tokens.split([int(n.sum()) for n in lengths]))
     positions = torch.arange(ids.shape[1], device=ids.device) + tokens.first_position
     x = tokens.drop(

@@ -12,7 +12,7 @@ from datamodules.subwords import document_windows, load_tokenizer
 from evaluation.scoring import METRICS, Backend, SelectionScorer, check_backend, rouge
 from experiments.benchmarks.contest import Comparison, PeerMissing, Stopwatch, contend
 from experiments.benchmarks.workload import BenchmarkRequest, articles
-from experiments.scored_texts import read_pairs
+from experiments.scored_files import read_pairs
 from experiments.training.stas import reader_of
 from reports.conditions import PAPER_ARTICLES
 from stas_core import Document, Evidence, UserError
@@ -27,7 +27,7 @@ def measure_rouge(request: BenchmarkRequest) -> list[Comparison]:
     settings = request.settings
     texts: tuple[Any, Any]
     if settings.pairs:
-        candidates, references = read_pairs(settings.pairs)
+        candidates, references, *_ = read_pairs([settings.pairs])
         texts = candidates[: settings.size.pairs], references[: settings.size.pairs]
         subject = f"{len(texts[0]):,} pairs"
     else:

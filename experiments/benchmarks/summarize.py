@@ -1,7 +1,7 @@
 """The `summarize` command as a user runs it: on an article, on a batch of them, and on a book."""
 
 import json
-import resource
+import os
 import subprocess
 import sys
 import tempfile
@@ -66,5 +66,5 @@ def _run(clock: Stopwatch, path: Path) -> float:
 
 
 def _childrens_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    times = os.times()
+    return times.children_user + times.children_system

@@ -86,6 +86,8 @@ def _over_profile(chosen: dict[str, Any]) -> dict[str, Any]:
         layers.append(profile.get("bundled", {}))
     if chosen.get("model.encoder") == HASHING:
         layers.append(profile.get(HASHING, {}))
+    if "trainer.micro_batch_size" in chosen or chosen.get("model.frozen"):
+        layers.append({"trainer.fit_micro_batch": False})
     return {key: value for layer in [*layers, chosen] for key, value in layer.items()}
 
 

@@ -1,5 +1,6 @@
 """Every setting and its type. docs/settings.md explains them; a profile fills in each MISSING."""
 
+import shlex
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -28,6 +29,7 @@ ScorerName = Literal[
     "ensemble",
 ]
 _LARGEST_SEED = 2**31 - 1
+_MOST_SEEDS, _MOST_PROCESSES = 1000, 4096
 _LEAST_SHARE = 0.0001
 _ARTIFACTS = ("results", "checkpoints")
 
@@ -112,10 +114,20 @@ class TrainerSettings:
     devices: int | Literal["auto"] = bounded("auto", 1)
     num_nodes: int = bounded(1, 1)
     launcher: str | None = None
-    workers: int = bounded(0, 0)
+    workers: int = bounded(0, 0, _MOST_PROCESSES)
     compile: bool = False
     deterministic: bool = False
-    checkpoint_every: int = bounded(MISSING, 1)
+    checkpoint_every: int | None = bounded(MISSING, 1)
+    checkpoint_minutes: float = bounded(20.0, 0.001)
+    fit_micro_batch: bool = False
+
+    def __post_init__(self) -> None:
+        try:
+            shlex.split(self.launcher or "")
+        except ValueError:
+            raise UserError(
+                "trainer.launcher has a quote that is never closed. Close it."
+            ) from None
 
     @property
     def is_distributed(self) -> bool:
@@ -232,20 +244,20 @@ class Settings:
     profile: Profile = "quick"
     dataset: Literal["cnndm", "nyt", "fiction", "own"] = "cnndm"
     seed: int = bounded(1, 0, _LARGEST_SEED)
-    seeds: int = bounded(MISSING, 1)
+    seeds: int = bounded(MISSING, 1, _MOST_SEEDS)
     rows: list[str] | None = None
     splits: list[str] = field(default_factory=lambda: ["validation", "test"])
     output: str = "runs"
     cache: str | None = None
     checkpoint: str | None = input_path()
-    systems: list[str] = field(default_factory=list)
+    systems: list[str] = field(default_factory=list, metadata={"is_input_path": True})
     quoted: bool = True
     examples: int = bounded(4, 1)
     figures: bool = True
     text: Literal["builtin", "stanza"] = MISSING
     long: Literal["truncate", "windows"] = "truncate"
     rouge: Literal["exact", "rouge-score", "perl"] = "exact"
-    jobs: int | Literal["auto"] = bounded("auto", 1)
+    jobs: int | Literal["auto"] = bounded("auto", 1, _MOST_PROCESSES)
     data: DataSettings = field(default_factory=DataSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
     loss: LossSettings = field(default_factory=LossSettings)
@@ -282,10 +294,28 @@ class Settings:
 
 def check_together(settings: Settings) -> None:
     """Refuse settings that are each valid, and cannot go together."""
-    model, pacsum = settings.model, settings.pacsum
+    model, pacsum, rank = settings.model, settings.pacsum, settings.rank
     refusals = {
         "splits must name validation, test or both, as in splits=validation,test.": (
             not settings.splits or not set(settings.splits) <= {"validation", "test"}
+        ),
+        f"seed + seeds would pass the largest seed, {_LARGEST_SEED}. Lower seed.": (
+            settings.seed + settings.seeds - 1 > _LARGEST_SEED
+        ),
+        "rank.temperature must be above 0. Raise it, or leave it out to have it tuned.": (
+            rank.temperature is not None and rank.temperature <= 0
+        ),
+        "sweep.temperatures must be one or more numbers above 0, as in sweep.temperatures=1,2.": (
+            min(settings.sweep.temperatures, default=0) <= 0
+        ),
+        "rank.gamma1 and rank.gamma2 are both 0, which ranks nothing. Raise one of them.": (
+            rank.gamma1 == rank.gamma2 == 0
+        ),
+        "model.heads must divide model.width. Change it, or leave it out.": (
+            model.heads and not settings.checkpoint and (model.width or 0) % model.heads
+        ),
+        "trainer.fit_micro_batch is for a STAS that fine-tunes its encoder. Set it to false.": (
+            settings.trainer.fit_micro_batch and model.frozen
         ),
         "loss.vector needs a frozen encoder's vectors. Set loss.vector=0 or model.frozen=true.": (
             settings.loss.vector > 0 and not model.frozen

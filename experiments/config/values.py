@@ -3,6 +3,7 @@
 import difflib
 import json
 import math
+import os
 import re
 import types
 import typing
@@ -23,6 +24,7 @@ Schema = TypeVar("Schema")
 Written = str | list[str] | None  # a file's value before it has a type
 
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+_LARGEST = 2**31 - 1  # of a whole number, as libraries keep many in 32 bits
 _OCTAL = re.compile(r"0+[1-7][0-7]+")  # 010 is 8 to YAML, and 10 to most people
 _THOUSANDS = re.compile(r"\d{1,3}\.000")  # 1.000 is 1 to some, and 1,000 to others
 _UNREADABLE = (OmegaConfBaseException, yaml.YAMLError, ValueError, KeyError)
@@ -57,15 +59,31 @@ class Setting:
             return None
         if str in alternatives and int not in alternatives:
             return text  # paths such as 2024 or 1e3 stay as typed
-        if any(typing.get_origin(a) is list for a in alternatives) and not text.startswith("["):
-            text = f"[{text}]"
+        is_list = any(typing.get_origin(a) is list for a in alternatives)
         try:
-            value = _items(text) if list[str] in alternatives else _guessed(text)
+            if list[str] in alternatives:
+                value = self._names(text)
+            else:
+                value = _guessed(f"[{text}]" if is_list and not text.startswith("[") else text)
         except _UNREADABLE:
             raise self._refusal(text) from None
         if _OCTAL.fullmatch(text):
             notice(f"{self.key}={text} is read as octal: {value}. Leave the first 0 out otherwise.")
         return value
+
+    def _names(self, text: str) -> list[str]:
+        """A file's name may hold anything, so an item runs over commas if that names a file."""
+        if not self.is_input_path:
+            return _items(text if text.startswith("[") else f"[{text}]")
+        parts, names = text.removesuffix(",").split(","), list[str]()
+        while parts:
+            ends = (n for n in range(len(parts), 0, -1) if _exists(",".join(parts[:n]).strip()))
+            if (end := next(ends, None)) is None and not names and text[0] in "['\"":
+                with suppress(*_UNREADABLE):
+                    return _items(text if text.startswith("[") else f"[{text}]")
+            names.append(",".join(parts[: end or 1]).strip())
+            del parts[: end or 1]
+        return names
 
     def read(self, written: Written) -> Any:
         """From a file. The setting's type decides, and not YAML's guess: `1e-3`, `no`."""
@@ -73,6 +91,8 @@ class Setting:
             raise UserError(f"{self.key} has no value. Give one, or leave the setting out.")
         if self.hint == Written:
             return written
+        if self.is_input_path and self.hint == list[str] and isinstance(written, str):
+            return self._names(written)
         for alternative in _alternatives(self.hint):
             with suppress(*_UNREADABLE):
                 value = _from_text(written, alternative)
@@ -93,8 +113,12 @@ class Setting:
 
     def _in_range(self, value: Any) -> Any:
         least, most = self.range
+        if isinstance(value, list):
+            return list(map(self._in_range, value))
         if isinstance(value, float) and not math.isfinite(value):
             raise UserError(f"{self.key}={value} is not valid. Give a finite number.")
+        if isinstance(value, int) and value > _LARGEST and most == math.inf:
+            most = _LARGEST
         if isinstance(value, int | float) and not least <= value <= most:
             wanted = f"{least} or more" if most == math.inf else f"{least} to {most}"
             raise UserError(f"{self.key}={value} is out of range. Give {wanted}.")
@@ -193,11 +217,17 @@ def _holder(hint: Any) -> DictConfig:
 
 
 def _coerced(value: Any, hint: Any) -> Any:
+    if hint == list[str] and isinstance(value, list) and all(isinstance(v, str) for v in value):
+        return value  # OmegaConf would read `${…}` and `???`
     if hint in (Any, Written) or (isinstance(value, str) and str in _alternatives(hint)):
         return value
     holder = _holder(hint)
     OmegaConf.update(holder, "value", value, merge=False)
     return OmegaConf.to_container(holder, resolve=False)["value"]  # type: ignore[index, call-overload]
+
+
+def _exists(name: str) -> bool:
+    return os.path.isfile(os.path.expanduser(name))  # noqa: PTH111, PTH113 (any name)
 
 
 def _guessed(text: str) -> Any:

@@ -56,8 +56,9 @@ def _from_file(schema: type, name: str, thin: Callable[[Values], Values]) -> Val
                 raise UserError("a file cannot name another. Type config= once for each.")
             setting = setting_of(schema, key)
             values[key] = setting.read(written)
-            if setting.is_input_path and values[key]:
-                file.check_relative(key, values[key])
+            if setting.is_input_path and (paths := values[key]):
+                for path in [paths] if isinstance(paths, str) else paths:
+                    file.check_relative(key, path)
         except UserError as error:
             raise UserError(f"{place}: {error}") from None
     return thin(values) | {key: values[key] for key in file.typed if key in values}

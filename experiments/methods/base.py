@@ -236,6 +236,7 @@ class System(ABC):
     """A method for one seed on one corpus: it tunes, summarizes and is scored, all cached."""
 
     is_seeded = True
+    notes: Sequence[str] = ()  # which are kept with the table
 
     def __init__(self, data: Any) -> None:
         self.data, self.settings = data, data.settings

@@ -1,6 +1,7 @@
 """TextRank and PacSum on a user's text, over tf-idf or over the last sentence encoder trained."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -26,9 +27,10 @@ from stas_core import UserError
 from stas_core.console import notice
 from stas_core.files import read_json
 from stas_core.store import Entry
-from summarizers.graphs import pacsum, textrank
+from summarizers.graphs import in_place, pacsum, textrank
 
 _MOST_SENTENCES = 8_000  # their similarities fill half a gigabyte
+_MANY_SENTENCES = 1_000  # from which that matrix is never copied
 # Each with the constants that it has where no study has tuned them.
 CENTRALITIES: dict[str, tuple[Callable[..., np.ndarray], dict[str, float]]] = {
     "textrank": (textrank, {"beta": 0.0, "damping": 0.85}),
@@ -73,7 +75,10 @@ class GraphOnText:
                 f"{_MOST_SENTENCES:,}, not {len(sentences):,}. Split the text, or use coverage."
             )
         matrix, notes = self._similarity(sentences)
-        return self._function(np.asarray(matrix, np.float64), **self._tuned.constants), notes
+        score = (
+            self._function if len(matrix) < _MANY_SENTENCES else partial(in_place, self._function)
+        )
+        return score(np.asarray(matrix, np.float64), **self._tuned.constants), notes
 
     def choose(self, passage: Passage, length: Length) -> Choice:
         scores, notes = self.read(passage)

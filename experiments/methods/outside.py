@@ -15,7 +15,7 @@ from experiments.config.settings import Genre
 from experiments.config.table import Dataset, Row
 from experiments.methods.base import Method, Record, Setup, Summaries, System
 from experiments.methods.text import TextMethod
-from experiments.scored_texts import CANDIDATES, Doubts, doubts_about, sentences_of
+from experiments.scored_texts import CANDIDATES, Doubts, Given, given, sentences_of
 from stas_core import Document, UserError
 from stas_core.files import fingerprint, user_path
 
@@ -38,6 +38,7 @@ class Outputs:
     source: str
     by_id: dict[str, Output]
     digest: str
+    notes: list[str]
 
     def summary(self, document: Document) -> list[str]:
         place, candidate, selected = self.by_id[document.id]
@@ -58,30 +59,37 @@ def system_name(source: str) -> str:
 
 def read_outputs(source: str) -> Outputs:
     by_id: dict[str, Output] = {}
-    doubts = Doubts()
+    written: dict[str, Given] = {}
     for record in read_records(str(user_path(source)), _COLUMNS):
         check_whole(record)
         place = record.place
         ids, texts, picks = (column.find(record.columns, place) for column in _COLUMNS)
         if picks and "candidate" not in map(fold, texts):
             texts = []  # beside picks, an `output` may be anything
-        given = texts + picks
-        if len(given) > 1:  # a table has both columns in every row
-            given = [name for name in given if record.value(name) not in (None, "")]
-        if not ids or (name := id_of(record.cells[ids[0]])) is None or len(given) != 1:
+        held = texts + picks
+        if len(held) > 1:  # a table has both columns in every row
+            held = [name for name in held if record.value(name) not in (None, "")]
+        if not ids or (name := id_of(record.cells[ids[0]])) is None or len(held) != 1:
             raise UserError(f"{place} is not an output. {_REMEDY}")
         if name in by_id:
             raise UserError(f"{place} repeats the id '{name}'. Give each article one summary.")
-        value = record.value(given[0], of_numbers=given != texts)
-        if given == texts:
-            by_id[name] = Output(place, sentences_of(value, f"{place}: the candidate"), None)
-            doubts.add(place, doubts_about([value]))
+        value = record.value(held[0], of_numbers=held != texts)
+        if held == texts:
+            by_id[name], written[name] = (
+                Output(place, None, None),
+                given(value, place, "the candidate"),
+            )
         else:
             by_id[name] = Output(place, None, _picks(value, place))
     if not by_id:
         raise UserError(f"{source} has no outputs. {_REMEDY}")
-    doubts.announce()
-    return Outputs(source, by_id, fingerprint({name: each[1:] for name, each in by_id.items()}))
+    doubts = Doubts()
+    for name, sentences in zip(
+        written, sentences_of([*written.values()], "candidate", doubts), strict=True
+    ):
+        by_id[name] = by_id[name]._replace(candidate=sentences)
+    digest = fingerprint({name: each[1:] for name, each in by_id.items()})
+    return Outputs(source, by_id, digest, doubts.announce())
 
 
 def _picks(picks: Any, place: str) -> list[int]:
@@ -123,7 +131,7 @@ class _Outside(System):
 
     def __init__(self, data: Any, outputs: Outputs) -> None:
         super().__init__(data)
-        self._outputs = outputs
+        self._outputs, self.notes = outputs, outputs.notes
 
     def recipe(self, split: Split) -> Record:
         return {"method": "outside", "outputs": self._outputs.digest}

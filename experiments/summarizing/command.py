@@ -79,7 +79,7 @@ def _as_text(outcome: Outcome, is_one_of_many: bool) -> str:
 def _as_json(outcome: Outcome, method: str) -> str:
     source = outcome.source
     named = {} if source.id is None else {"id": source.id}
-    how = {"source": source.place, "method": method}
+    how = {"source": source.place, "method": method, "summary": str(outcome.summary)}
     return json.dumps(named | how | vars(outcome.summary))
 
 

@@ -17,8 +17,9 @@ from datamodules.records.formats import (
     read_records,
     suffix_of,
 )
-from datamodules.records.source import read_text, source_name
-from datamodules.text.markup import Prose, html_prose, looks_like_html, markdown_prose
+from datamodules.records.source import as_text, read_bytes, source_name
+from datamodules.text.markup import Prose, html_prose, looks_like_html, markdown_prose, never_closed
+from datamodules.text.pdf import MAGIC, pdf_text
 from experiments.methods.text import Notes
 from stas_core import UserError
 from stas_core.console import notice
@@ -69,9 +70,16 @@ def user_text(content: str | list[str], place: str, kind: str = "auto", id: Any 
 def _from_raw(text: str, place: str, kind: str, id: Any) -> UserText:
     prose, notes = Prose(text), {}
     if kind == "markdown":
-        prose = markdown_prose(text)
+        try:
+            prose = markdown_prose(text)
+        except UserError as error:
+            raise UserError(f"{place}, {error}") from None
     elif kind == "html" or (kind == "auto" and (looks_like_html(text) or _FRAGMENT.match(text))):
         prose = html_prose(text)
+        if opening := never_closed(text):
+            notes["unclosed"] = (
+                f"Warning: a {opening} is never closed, which hides all that follows it."
+            )
     if prose.left_out > 0:
         notes["markup"] = (
             f"Left out {prose.left_out:,} characters, such as menus, captions, tables, code, "
@@ -91,6 +99,7 @@ _KINDS = {
     **dict.fromkeys([".txt", ".text"], "auto"),
     **dict.fromkeys([".md", ".markdown"], "markdown"),
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    ".pdf": "pdf",
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
     **dict.fromkeys([".csv", ".tsv"], "csv"),
 }
@@ -138,7 +147,12 @@ def _texts(source: str, kind: str, column: str | None) -> Iterator[UserText]:
     if kind == "auto":
         kind = _KINDS.get(suffix, "auto")
     is_one = kind in ("text", "markdown", "html")
-    text = read_text(source, 4 * MOST_CHARACTERS if is_one else _MOST_BYTES)
+    data = read_bytes(source, 4 * MOST_CHARACTERS if is_one else _MOST_BYTES)
+    if kind == "pdf" or (kind == "auto" and data.startswith(MAGIC)):
+        yield _from_pdf(data, name)
+        return
+    is_page = kind == "html" or (kind == "auto" and looks_like_html(data[:5000].decode("latin-1")))
+    text = as_text(data, name, is_html=is_page)
     if not text.strip():
         raise UserError(f"{name} is empty. Give it some text.")
     if kind == "jsonl" or (kind == "auto" and OPENS_AN_OBJECT.match(text)):
@@ -151,6 +165,19 @@ def _texts(source: str, kind: str, column: str | None) -> Iterator[UserText]:
         yield from _record_texts(parse_records([text], name, "csv", columns), name, column)
     else:
         yield user_text(text, name, kind)
+
+
+def _from_pdf(data: bytes, name: str) -> UserText:
+    pdf, notes = pdf_text(data, name), {}
+    if pdf.left_out:
+        notes["pages"] = f"Left out page numbers and running heads: {pdf.left_out:,} lines."
+    if pdf.blank_pages:
+        notes["scans"] = (
+            f"Warning: pages with no text, which may be scans, were not read: "
+            f"{len(pdf.blank_pages):,}, first page {pdf.blank_pages[0]}."
+        )
+    found = user_text(pdf.text, name, "text")
+    return replace(found, notes=notes | found.notes)
 
 
 def _record_texts(records: Iterable[Record], name: str, column: str | None) -> Iterator[UserText]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -12,9 +12,11 @@ import numpy as np
 from datamodules.fiction.clean import clean_story
 from datamodules.fiction.tagging import split_paragraphs
 from datamodules.text.genre import Genre
-from datamodules.text.paragraphs import unwrap
+from datamodules.text.paragraphs import SOFT_HYPHEN, unwrap
 from datamodules.text.processor import TextRecipe, text_processor
-from experiments.methods.text import Passage
+from datamodules.text.stops import NOTE_MARKS
+from datamodules.text.unpunctuated import pieces
+from experiments.methods.text import Notes, Passage
 from experiments.summarizing.inputs import UserText
 from stas_core import RunError
 
@@ -24,7 +26,7 @@ _STRAIGHT = str.maketrans("“”„‟‘’‚‛", "\"\"\"\"''''")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 _IS_SPACE = np.array([chr(c).isspace() for c in range(0x3002)])  # the last stands for the rest
 _WORD = re.compile(r"[^\W_]")
-_STOP = re.compile(r"""[.!?…:;,—-]["')\]_*]*$|"$""")
+_STOP = re.compile(rf"""[.!?…:;,—-]["')\]_*]*(?:{NOTE_MARKS})?$|"$""")
 _APPARATUS = re.compile(
     r"#{1,6} .*|\[(?:Illustration|Footnote)\b.*\]"
     r"|(?:CHAPTER|Chapter|PART|Part|BOOK|Book) (?:[IVXLC]+|\d+)\b(?:\W+[^a-z ].{0,80})?\.?"
@@ -32,6 +34,17 @@ _APPARATUS = re.compile(
 _SURE_APPARATUS = re.compile(r"\[|##|[A-Z]{4}|\w+ [IVXLC]+\b")  # no sentence opens like these
 _FULL_STOP = re.compile(r"""[.!]["')]*$""")
 _MINOR_WORDS = {"a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"}
+# The Daily Mail's `By . Name . PUBLISHED: . 09:14 EST, 3 March 2013 . | . UPDATED: . …`
+_BEFORE_NAME = re.compile(r"(?:by|and) \.", re.IGNORECASE)
+_TIME = r"\d\d?:\d\d ?\w{2,3} ?(?:,|on) \w{1,9} \w{1,9} ?,? \d{4}"
+_STAMP = re.compile(
+    rf"(?:(?:by|published|updated|created|last updated at|follow ?@++ ?\S++|{_TIME}|[|:.]) ?)+"
+    r"|(?:by )?[^.]{0,80} for (?:the )?(?:daily ?mail(?:\.com)?|mail ?online) \."
+    rf"|[^.]{{0,80}}(?:updated ?:|last updated at) {_TIME}(?: \.)?"
+    r"|(?-i:By(?: (?:[A-Z][\w'.-]*|and)){1,8} \.)",
+    re.IGNORECASE,
+)
+_CITATION = re.compile(r"\[\d[\d,– -]*\]")
 _HEADING_WORDS = 20
 _EDGE = 40  # paragraphs at each end of a story, among which credits and notes are looked for
 
@@ -43,6 +56,7 @@ class Split:
     paragraph_starts: list[int]
     candidates: list[int]  # which of the sentences the passage holds
     passage: Passage
+    notes: Notes = field(default_factory=dict)
 
 
 def split_text(source: UserText, genre: Genre, splitter: Any) -> Split:
@@ -55,21 +69,68 @@ def split_text(source: UserText, genre: Genre, splitter: Any) -> Split:
         drafts = [each for paragraph in split_paragraphs(plain, recipe) for each in paragraph]
     else:
         [drafts] = text_processor(recipe).split(["\n".join(plain)])
+    words = written.count(" ") + len(paragraphs)
+    cut = [pieces(draft, words) for draft in drafts]
+    drafts, notes = [piece for own in cut for piece in own], {}
+    if count := sum(len(own) for own in cut if len(own) > 1):
+        notes["unpunctuated"] = (
+            f"Text with too few full stops was cut into {count:,} pieces, which may begin or "
+            "end in mid-sentence."
+        )
     lengths = [len(draft) - draft.count(" ") for draft in drafts]
     within = _spans(written, lengths)
     ends = list(accumulate(len(paragraph) + 1 for paragraph in paragraphs))
     owners = np.searchsorted(ends, [start for start, _ in within], side="right").tolist()
     is_prose = _prose(plain, {each.translate(_STRAIGHT) for each in source.headings}, genre)
     worded = [i for i, draft in enumerate(drafts) if _WORD.search(draft)]
-    candidates = [i for i in worded if is_prose[owners[i]]] or worded
+    bylines = _bylines(drafts)
+    candidates = [i for i in worded if is_prose[owners[i]] and i not in bylines] or worded
+    if others := len(drafts) - len(candidates):
+        notes["headings"] = f"Headings, credits and ornaments are not candidates: {others:,}."
     read = [_normal(drafts[i]) for i in candidates]
     return Split(
-        [written[start:end] for start, end in within],
+        [written[start:end].replace(SOFT_HYPHEN, "") for start, end in within],
         _spans(source.text[source.body], lengths, source.body.start),
         _starts(owners),
         candidates,
         Passage(read, _starts([owners[i] for i in candidates]), genre, is_ready_split=False),
+        notes,
     )
+
+
+def first_copies(sentences: Sequence[str]) -> list[int]:
+    """Those that do not repeat the words of an earlier one."""
+    first: dict[tuple[str, ...], int] = {}
+    for index, sentence in enumerate(sentences):
+        first.setdefault(tuple(re.findall(r"\w+", _CITATION.sub("", sentence).casefold())), index)
+    return list(first.values())
+
+
+def without_repeats(split: Split) -> Split:
+    passage, kept = split.passage, first_copies(split.passage.sentences)
+    owners = np.searchsorted(passage.paragraph_starts, kept, side="right").tolist()
+    sentences, count = [passage.sentences[i] for i in kept], len(passage.sentences) - len(kept)
+    return replace(
+        split,
+        candidates=[split.candidates[i] for i in kept],
+        passage=replace(passage, sentences=sentences, paragraph_starts=_starts(owners)),
+        notes=split.notes | {"repeats": f"Repeated sentences are not candidates: {count:,}."},
+    )
+
+
+def _bylines(sentences: Sequence[str]) -> set[int]:
+    """Each stamp, the name after `By .`, and what little lies between that and the next stamp."""
+    short = (i for i, each in enumerate(sentences) if each.count(" ") < 2 * _HEADING_WORDS)
+    stamps = {i for i in short if _STAMP.fullmatch(sentences[i])}
+    found = set(stamps)
+    for i in (i for i in sorted(stamps) if _BEFORE_NAME.fullmatch(sentences[i])):
+        end = next((j for j in range(i + 2, i + 7) if j in stamps), i + 2)
+        while end < len(sentences) and sentences[end].startswith("and "):
+            end += 1 + bool(_BEFORE_NAME.fullmatch(sentences[end]))
+        for j, each in enumerate(sentences[i + 1 : end], i + 1):
+            if each.endswith(" .") and each.count(" ") < _HEADING_WORDS:
+                found.add(j)
+    return found
 
 
 def _as_given(sentences: list[str], genre: Genre) -> Split:
@@ -78,7 +139,9 @@ def _as_given(sentences: list[str], genre: Genre) -> Split:
     candidates = [i for i, sentence in enumerate(sentences) if sentence.strip()]
     read = [sentences[i] for i in candidates]
     passage = Passage(read, list(range(len(read))), genre, is_ready_split=True)
-    return Split(sentences, spans, [0], candidates, passage)
+    blank = len(sentences) - len(candidates)
+    notes = {"headings": f"Empty sentences are not candidates: {blank:,}."} if blank else {}
+    return Split(sentences, spans, [0], candidates, passage, notes)
 
 
 def _spans(text: str, lengths: Sequence[int], offset: int = 0) -> list[Span]:
@@ -105,7 +168,7 @@ def _normal(sentence: str) -> str:
 
 def _prose(paragraphs: list[str], headings: set[str], genre: Genre) -> list[bool]:
     """False for a title, a heading, and what editors put around a story."""
-    has_stop = [_STOP.search(paragraph[-8:]) is not None for paragraph in paragraphs]
+    has_stop = [_STOP.search(paragraph[-60:]) is not None for paragraph in paragraphs]
     # Where little is punctuated, as in a list or a transcript, a missing stop shows nothing.
     stopped = sum(len(each) for each, stops in zip(paragraphs, has_stop, strict=True) if stops)
     is_punctuated = 2 * stopped > sum(map(len, paragraphs))

@@ -41,6 +41,25 @@ def test_outputs_are_matched_by_id_and_scored_and_tested_like_ours(workspace, ou
     )
 
 
+def test_unsplit_outputs_lose_nothing_and_the_table_says_so(workspace, outputs):
+    words = [each.highlights.split() for each in ARTICLES]  # the first three are moved to the end
+    ends = [f"{' '.join(each[3:])}\n{' '.join(each[:3])} ." for each in words]
+    files = [
+        outputs(
+            name,
+            [
+                {"id": a.id, "summary_text": e.replace("\n", gap)}
+                for a, e in zip(ARTICLES, ends, strict=True)
+            ],
+        )
+        for name, gap in (("split", "\n"), ("unsplit", " "))
+    ]
+    workspace.ok("run", "table2", f"systems={files[0]},{files[1]}", "rows=split,unsplit")
+    results = workspace.results("table2")
+    assert [row["rougeL"] for row in results["rows"] if row["status"] == "measured"] == [100, 100]
+    assert "unsplit.jsonl, line 1 and 7 more: a candidate had several" in results["notes"][-1]
+
+
 @pytest.mark.parametrize(
     ("name", "records", "message"),
     [

@@ -61,11 +61,12 @@ def test_the_example_in_the_docs():
     [
         ("c d\na b", "a b\nc d", 100, ""),
         (["c d", "a b"], [["a b", "c d"]], 100, ""),
-        ("Cats nap. Dogs run.", "Dogs run. Cats nap.", 50, "several sentences"),
+        ("Cats nap. Dogs run.", ["Dogs run.\nCats nap."], 100, "several sentences"),
         ("a b", ["a b", "c d"], 50, "a reference of its own"),
         ("a b", ["a b", ["c d"]], 50, ""),
         ("cafe\u0301", ["café"], 100, "NFC.*ROUGE-1.5.5.pl does not"),
-        ("a\\nb", "a b", 50, "the characters .n, which are scored as text"),
+        ("a\\nb", "a b", 100, "the characters .n in a candidate were taken for the end"),
+        (["a\\nb"], "a b", 50, "the characters .n, which are scored as text"),
         ("", ["a"], 0, "no ASCII"),
         ([], ["a"], 0, "no ASCII"),
         ("猫", ["猫"], 0, "no ASCII"),
@@ -122,9 +123,8 @@ def test_a_mistake_gets_one_line(score, records, settings, message):
     assert message in err
 
 
-@pytest.mark.parametrize("files", [[], ["a.jsonl", "b.jsonl"]])
-def test_takes_one_file(capsys, files):
-    assert exit_status(lambda: _main(files)) == 2
+def test_needs_a_file(capsys):
+    assert exit_status(lambda: _main([])) == 2
     assert "one FILE" in capsys.readouterr().err
 
 

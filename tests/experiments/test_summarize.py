@@ -364,7 +364,7 @@ def test_a_folder_is_read_in_order_and_nothing_is_passed_over_in_silence(command
         ("a.txt", " \n", [], "a.txt is empty"),
         ("a.txt", "... 12 !", [], "has no words"),
         ("a.txt", bytes(range(256)) * 9, [], "binary data"),
-        ("a.pdf", b"%PDF-1.7\nText.", [], "is a PDF"),
+        ("a.pdf", b"%PDF-1.7\nText.", [], "damaged or truncated PDF"),
         ("a.docx", b"PK\x03\x04word", [], "Word"),
         ("a.html", "<nav>Home</nav>", [], "no words outside its markup"),
         ("a.csv", "id,prose\n1,A b.", [], "column=NAME"),
@@ -405,7 +405,7 @@ def test_the_function_refuses_bad_arguments(arguments):
 
 
 def test_the_functions_example():
-    assert doctest.testmod(experiments.summarize) == (0, 1)
+    assert doctest.testmod(experiments.summarize) == (0, 3)
 
 
 def test_the_page_stands_alone_and_text_stays_text(workspace, command, saved):
