@@ -8,7 +8,7 @@ import tomllib
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from importlib import import_module
-from importlib.metadata import packages_distributions
+from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
 import pytest
@@ -162,13 +162,20 @@ def test_help_loads_nothing_slow(command):
     assert not modules & {*NETWORKS, "optuna", "stanza", "wandb", "nltk", "pyarrow"}
 
 
-def test_every_library_that_is_imported_is_declared_and_pinned():
+def test_every_library_that_is_imported_is_installed_and_pinned():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     required = project["dependencies"] + project["optional-dependencies"]["benchmark"]
     declared = {canonicalize_name(Requirement(line).name) for line in required}
     names = set().union(*map(imports_of, MAY_IMPORT)) - {*MAY_IMPORT, *sys.stdlib_module_names}
     distributions = packages_distributions()
     used = {canonicalize_name(distributions[name][0]) for name in names}
-    assert used | {"rouge-metric"} == declared  # which is read for its files, not imported
+    brought = {
+        canonicalize_name(each.name)
+        for line in project["dependencies"]
+        for each in map(Requirement, requires(Requirement(line).name) or ())
+        if each.marker is None
+    }
+    assert declared <= used | {"rouge-metric"}  # which is read for its files, not imported
+    assert used <= declared | brought
     lines = (ROOT / "constraints.txt").read_text().splitlines()
     assert declared <= {canonicalize_name(line.partition("==")[0]) for line in lines}
