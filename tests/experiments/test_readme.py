@@ -19,6 +19,7 @@ PRINTED = {
     "run table3 profile=laptop": rf"^with A_ij{FIGURE}",
     "run table3 profile=paper checkpoint": rf"^with A_ji \(STAS\){FIGURE}",
     "run table2 profile=paper --dry-run": r"^Train MSP, seed 1: 4 steps +cached",
+    "run rivals": rf"^PTR-GEN \[small.*{FIGURE}",
     "run fiction": rf"^Ensemble \(supervised\){FIGURE}",
     "report": r"^with A_ij .*[+-]\d+\.\d\d",
     "score": r"^ROUGE-2 100\.00",
