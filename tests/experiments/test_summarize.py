@@ -239,8 +239,8 @@ def test_skipped_records_and_titles_get_a_notice(command, saved):
 def test_lines_that_are_not_wraps_stay_apart():
     lines = ["Shopping", "- two red apples", "- a loaf", "Call the U.S. office", "It shuts at six."]
     assert summarize("\n".join(lines)).sentences == lines
-    text = "Both the pre-\nand the post-\nwar years were lean."
-    assert summarize(text).sentences == ["Both the pre- and the post-war years were lean."]
+    text = "Both the pre-\nand the post-\nflood years were lean."
+    assert summarize(text).sentences == ["Both the pre- and the post-flood years were lean."]
 
 
 PIECES = ["He", "said", "Mr.", "end.", "“No!”", "-", "x-", "é", "1.", "* *", "\u200b", "\x00", "😀"]
