@@ -1,4 +1,4 @@
-"""Pre-train one STAS model and print its checkpoint's path.
+"""Train one model, STAS unless you name another method, and print its file's path.
 
 A training that was interrupted resumes, and one that is finished is not repeated.
 
@@ -6,12 +6,15 @@ examples:
   python -m experiments.train data.cnndm=PATH
   python -m experiments.train data.own=news.jsonl config=FILE
   python -m experiments.train profile=paper model.shuffling=false trainer.devices=4 --dry-run
+  python -m experiments.train method=coverage_learned data.own=papers.jsonl data.train=all
 
 docs/settings.md lists the settings.
 """
 
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from experiments.command import Parser, exit_status
 
@@ -31,10 +34,20 @@ def _main(argv: Sequence[str] | None = None) -> None:
     from stas_core.console import notice
     from stas_core.store import Store
 
-    request = Request.parse(Settings, args.settings)
+    @dataclass
+    class TrainSettings(Settings):
+        method: Literal["stas", "coverage_learned"] = "stas"
+
+    request = Request.parse(TrainSettings, args.settings)
     settings = request.settings
     if settings.checkpoint:
         parser.error("train takes no checkpoint: it resumes its own work by itself")
+    if settings.method == "coverage_learned":
+        from experiments.runner.fitting import fit_coverage
+
+        if path := fit_coverage(request, dry_run=args.dry_run):
+            print(path.resolve(), flush=True)
+        return
     if settings.options:
         parser.error("options are for a table's rows, and STAS has settings. Leave them out")
     _, data = open_articles(request, training_splits(settings), Store(settings.cache_folder))

@@ -4,7 +4,6 @@ Beside a story's own features, each reads how much more often than expected the 
 used the term. A pair also has a shape, such as `<NAME> <and>`, so that unseen pairs get evidence.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,9 +12,10 @@ import numpy as np
 from evaluation.ragged import places_within
 from stas_core import Document
 from summarizers.coverage.selector import Goal, Texts
-from summarizers.coverage.terms import WORD, Statistics, Terms, stem_of
+from summarizers.coverage.terms import Statistics, Terms
 
 WORDS = 499  # what the constants are tuned for
+STORY_SENTENCES = 30  # in about that many
 _FEWEST_STORIES = 4  # that must have a key for the table to keep it
 _COMMON = 0.9  # the share of stories that must have a stem for a shape to spell it out
 _PRIOR = 1.0  # mentions added to both the observed and the expected
@@ -68,7 +68,7 @@ def learn(
     """From stories with their summaries. The options are for ablations."""
     texts = Texts([document.sentences for document in documents])
     terms, story, n = texts.terms, _StoryFeatures(texts, sees_names=sees_names), texts.terms.singles
-    observed = _in_summaries(terms, documents)
+    observed = terms.in_summaries(documents)
     learned = Statistics(len(documents), {}, {"sees_names": sees_names})
     learned.model["tokens"] = round(float(observed[:n].sum()) / len(documents), 2)
 
@@ -92,7 +92,7 @@ class _StoryFeatures:
     def __init__(self, texts: Texts, *, sees_names: bool = True) -> None:
         self.terms = terms = texts.terms
         self._shared = _shared(texts)
-        self.name = _name_shares(terms) if sees_names else np.zeros(terms.singles)  # [singles]
+        self.name = name_shares(terms) if sees_names else np.zeros(terms.singles)  # [singles]
 
     def of_stems(self) -> Features:
         terms, name, n = self.terms, self.name, self.terms.singles
@@ -145,7 +145,7 @@ def _shared(texts: Texts) -> Features:
     }
 
 
-def _name_shares(terms: Terms) -> np.ndarray:
+def name_shares(terms: Terms) -> np.ndarray:
     """How often each stem has a capital. One that opens a sentence says little."""
     has_capital = np.array([word[0].isupper() for word in terms.spellings], bool)[terms.spelling]
     weights = np.where(places_within(terms.lengths) == 0, 0.3, 1.0)
@@ -220,16 +220,3 @@ def _regress(features: Features, y: np.ndarray) -> tuple[dict[str, float], np.nd
         weights = np.linalg.solve(curvature, x.T @ (rate * z + y - rate))
         z = x @ weights
     return dict(zip(features, weights.round(4).tolist(), strict=True)), z
-
-
-def _in_summaries(terms: Terms, documents: Sequence[Document]) -> np.ndarray:
-    """[terms]: the mean count in its story's summaries."""
-    counts: list[Counter[str]] = [Counter() for _ in documents]
-    for own, document in zip(counts, documents, strict=True):
-        for sentence in (each for summary in document.references for each in summary):
-            words = [stem_of(word) for word in WORD.findall(sentence)]
-            own.update([*words, *map("{} {}".format, words, words[1:])])
-    keys = _stem_keys(terms)["term"]
-    keys += [f"{keys[a]} {keys[b]}" for a, b in zip(terms.left, terms.right, strict=True)]
-    found = [counts[text][key] for text, key in zip(terms.text.tolist(), keys, strict=True)]
-    return found / np.array([len(document.references) for document in documents])[terms.text]

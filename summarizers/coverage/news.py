@@ -53,10 +53,10 @@ class NewsRates:
         recurrence = terms.over_sentences(idf * np.log(terms.counts[: terms.singles]))
         self._centrality = recurrence / terms.over_sentences(idf).clip(1)  # [sentences]
 
-    def rates(self, c: NewsConstants) -> np.ndarray:
-        """[terms]"""
+    def rates(self, c: NewsConstants, emphasis: np.ndarray | float = 0.0) -> np.ndarray:
+        """[terms]. `emphasis` is added to the log weight of each sentence."""
         terms, n = self._terms, self._terms.singles
-        of_sentence = c.centrality * self._centrality - c.speech * self._speech
+        of_sentence = c.centrality * self._centrality - c.speech * self._speech + emphasis
         of_sentence -= c.decay * np.log(terms.position + c.offset)
         of_token = np.exp(of_sentence.repeat(terms.lengths) - c.trailing * self._place)
         mass = terms.total(np.concatenate([of_token, of_token[terms.pair_start]])) ** c.power

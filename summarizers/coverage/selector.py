@@ -2,23 +2,28 @@
 
     value = (expected matches − fault_cost × faults) / (tokens + summary_length)
 
-A term's count X in the unseen summary is Poisson. A set that holds the term c times matches
-min(c, X) of them, and E min(c, X) = P(X ≥ 1) + … + P(X ≥ c). So the k-th mention is worth P(X ≥ k).
+A term's count X in the unseen summary is Poisson, or binomial. A set that holds the term c times
+matches min(c, X) of them, and E min(c, X) = P(X ≥ 1) + … + P(X ≥ c). So the k-th mention is worth
+P(X ≥ k).
 
 Sentences are added greedily. Then each pick in turn is swapped for the best one in its place.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
 
 import numpy as np
 
-from evaluation.ragged import places_within, ranges, starts_of
+from evaluation.ragged import owners, places_within, ranges, starts_of
 from summarizers.coverage.faults import FRAGMENT, ORPHAN, Faults
 from summarizers.coverage.terms import WORD, Terms
 
 _ROUNDS = 2  # of swaps; a third seldom changes anything
 _MOST_SWAPPED = 100  # picks; in a longer summary one swap is worth too little for its time
+_POOL = 10  # sentences, of which every small set is tried
+_SUREST = 0.99  # the highest chance that one mention reaches the summary
 _DIGITS = 9  # so that rounding errors decide no tie
 
 
@@ -29,6 +34,7 @@ class Goal:
     fault_cost: float  # in matches
     saturates: bool = True  # whether a term is worth less once it is covered
     swaps: bool = True
+    binomial: bool = False  # whether each mention reaches the summary at most once
 
 
 class Mentions:
@@ -39,8 +45,7 @@ class Mentions:
         # The k-th mention of term t has the slot first[t] + k − 1.
         self.first = starts_of(counts)  # [terms]
         self.k = places_within(counts)  # [slots], from 0
-        log_factorials = np.log(np.arange(counts.max(initial=1)).clip(1)).cumsum()
-        self.log_factorial = log_factorials[self.k]
+        self._log_factorials = np.log(np.arange(counts.max(initial=1) + 1).clip(1)).cumsum()
 
         keys, repeats = np.unique(terms.sentence * len(terms) + terms.term, return_counts=True)
         sentence, term = np.divmod(keys.repeat(repeats), max(len(terms), 1))
@@ -52,11 +57,16 @@ class Mentions:
         self.sizes = np.bincount(self.sentence, minlength=len(terms.sentences))
         self.starts = starts_of(self.sizes)
 
-    def worth(self, rates: np.ndarray, pair_weight: float) -> np.ndarray:
+    def worth(self, rates: np.ndarray, pair_weight: float, binomial: bool = False) -> np.ndarray:
         """[slots]: P(X ≥ k), times `pair_weight` for a pair."""
         counts, rates = self.terms.counts, rates.clip(1e-12)
-        log_mass = self.k * np.log(rates).repeat(counts) - rates.repeat(counts) - self.log_factorial
-        mass = np.exp(log_mass)
+        if binomial:
+            n, p = counts.repeat(counts), (rates / counts).clip(max=_SUREST).repeat(counts)
+            log_mass = self.k * np.log(p) + (n - self.k) * np.log1p(-p)
+            log_mass += self._log_factorials[n] - self._log_factorials[n - self.k]
+        else:
+            log_mass = self.k * np.log(rates).repeat(counts) - rates.repeat(counts)
+        mass = np.exp(log_mass - self._log_factorials[self.k])
         # A running sum that returns to about 0 at each term, so that no error builds up.
         steps, totals = mass.copy(), np.add.reduceat(mass, self.first)
         steps[self.first[1:]] -= totals[:-1]
@@ -108,12 +118,16 @@ def select(
     *,
     count: int | None = None,
     words: int | None = None,
+    kept: Sequence[int] = (),
 ) -> list[list[int]]:
     """For each text, `count` sentences if it has them, or at most `words` words. In order.
 
-    No text may be empty. Ties fall to the earlier sentence.
+    With neither, as many as raise the value. No text may be empty. Ties fall to the earlier
+    sentence. A single text may start from sentences that are `kept` whatever they are worth.
     """
-    search = _Search(texts, rates, goal, count, words)
+    search = _Search(texts, rates, goal, count and count - len(kept), words)
+    for sentence in kept:
+        search.keep(np.array([sentence]))
     search.fill()
     if goal.swaps and len(search.picks) <= _MOST_SWAPPED:
         for _ in range(_ROUNDS):
@@ -125,9 +139,44 @@ def select(
     return [part.tolist() for part in parts]
 
 
+def best_subsets(texts: Texts, rates: np.ndarray, goal: Goal, most: int) -> list[list[int]]:
+    """For each text, the best of all sets of up to `most` of its ten best sentences.
+
+    Faults cost nothing here.
+    """
+    each, terms = texts.mentions, texts.terms
+    worth = each.worth(rates, goal.pair_weight, goal.binomial)
+    alone = Matches(each, worth).gains() / (terms.lengths + goal.summary_length / 4)
+    alone = np.where(texts.is_spare, -1, alone.round(_DIGITS))
+    own = np.bincount(each.own_sentence, worth[each.own_slot], len(alone))
+    so_far, picks = np.concatenate([[0], worth.cumsum()]), []
+    for start, size in zip(starts_of(terms.sizes).tolist(), terms.sizes.tolist(), strict=True):
+        usable = np.count_nonzero(~texts.is_spare[start : start + size])
+        ranked = np.argsort(-alone[start : start + size], kind="stable")
+        pool = start + np.sort(ranked[: np.clip(usable, 1, _POOL)])
+        mentions = each.term[ranges(each.starts[pool], each.sizes[pool])]
+        shared, term = np.unique(mentions, return_inverse=True)
+        counts = np.zeros((len(pool), len(shared)))
+        np.add.at(counts, (owners(each.sizes[pool]), term), 1)
+        sets, first = _subsets(len(pool), most), each.first[shared]  # [sets, pool]
+        matches = (so_far[first + (sets @ counts).astype(int)] - so_far[first]).sum(1)
+        values = (matches + sets @ own[pool]) / (sets @ terms.lengths[pool] + goal.summary_length)
+        picks.append((pool - start)[sets[values.round(_DIGITS - 2).argmax()] > 0].tolist())
+    return picks
+
+
+@cache
+def _subsets(n: int, most: int) -> np.ndarray:
+    members = (own for size in range(1, most + 1) for own in combinations(range(n), size))
+    return np.array([[i in own for i in range(n)] for own in members], float)
+
+
 def densities(texts: Texts, rates: np.ndarray, goal: Goal) -> np.ndarray:
     """[sentences]: the weighted share of its terms that each would be expected to match alone."""
-    worth, lengths = texts.mentions.worth(rates, goal.pair_weight), texts.terms.lengths
+    worth, lengths = (
+        texts.mentions.worth(rates, goal.pair_weight, goal.binomial),
+        texts.terms.lengths,
+    )
     most = lengths + goal.pair_weight * (lengths - 1)
     return Matches(texts.mentions, worth).gains() / most.clip(1)
 
@@ -140,7 +189,7 @@ class _Search:
     ) -> None:
         self._terms = terms = texts.terms
         self._text, self._is_spare, self._count = terms.text_of_sentence, texts.is_spare, count
-        worth = texts.mentions.worth(rates, goal.pair_weight)
+        worth = texts.mentions.worth(rates, goal.pair_weight, goal.binomial)
         self._matches = Matches(texts.mentions, worth, saturates=goal.saturates)
         self._cost = goal.fault_cost * texts.faults.found.sum(1)
         self._orphan_cost = goal.fault_cost * texts.faults.found[:, ORPHAN]  # 0 at a text's start
@@ -150,6 +199,10 @@ class _Search:
         self._earned = np.zeros(len(terms.sizes))
         self._length = np.full(len(terms.sizes), float(goal.summary_length))
         self._room = np.full(len(terms.sizes), np.inf if words is None else float(words))
+
+    def keep(self, sentences: np.ndarray) -> None:
+        self._account(sentences, self._gains(), 1)
+        self._move(sentences, 1)
 
     def fill(self) -> None:
         while self._count is None or len(self.picks) < self._count:
@@ -187,7 +240,7 @@ class _Search:
     def _by_density(self, gains: np.ndarray) -> np.ndarray:
         """The one with the most gain for each word, of those that raise the value or come first."""
         raises = gains > (self._earned / self._length)[self._text] * self._terms.lengths
-        is_wanted = (raises & ~self._is_spare) | (not self.picks)
+        is_wanted = (raises & ~self._is_spare) | (not self.is_picked.any())
         size = np.maximum(self._terms.words, self._terms.lengths)  # dashes join words unspaced
         return self._best(gains / size.clip(1), self._is_free() & is_wanted)
 

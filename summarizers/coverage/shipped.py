@@ -14,7 +14,7 @@ import numpy as np
 import yaml
 
 from stas_core import UserError
-from summarizers.coverage.fiction import WORDS, FictionConstants, FictionRates
+from summarizers.coverage.fiction import STORY_SENTENCES, WORDS, FictionConstants, FictionRates
 from summarizers.coverage.news import SENTENCES, NewsConstants, NewsRates
 from summarizers.coverage.selector import Goal, Texts, densities, select
 from summarizers.coverage.terms import FORMAT, Statistics
@@ -22,7 +22,6 @@ from summarizers.coverage.terms import FORMAT, Statistics
 Genre = Literal["news", "fiction"]
 CONSTANTS, STATISTICS = (Path(__file__).parent / name for name in ("constants.yaml", "terms.jsonl"))
 VERSION = 2  # raise it with any change to the code that could change a pick
-_STORY_SENTENCES = 30  # in about `WORDS` words
 
 
 def choose(
@@ -47,7 +46,7 @@ def choose(
     else:
         fiction = FictionConstants(**constants(genre))
         rates, goal = FictionRates(texts, statistics()).rates(fiction), fiction.goal()
-        usual = WORDS if count is None else _STORY_SENTENCES
+        usual = WORDS if count is None else STORY_SENTENCES
     scores = densities(texts, rates, goal)
     if size == 0 or size >= (texts.terms.words.sum() if count is None else len(sentences)):
         return list(range(len(sentences) * (size > 0))), scores

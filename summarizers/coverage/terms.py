@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from evaluation.ragged import owners, places_within
+from evaluation.ragged import find, owners, pair_keys, places_within
 from evaluation.stemmer import stem
+from stas_core import Document
 
 WORD = re.compile(r"[^\W_]+")
 FORMAT = 1  # of the files of statistics and of constants
@@ -84,6 +85,25 @@ class Terms:
         """[sentences]: the sum over each one's tokens."""
         tokens = slice(len(self.spelling))
         return np.bincount(self.sentence[tokens], of_singles[self.term[tokens]], len(self.lengths))
+
+    def mean_over_sentences(self, of_terms: np.ndarray, *, pairs: bool = False) -> np.ndarray:
+        """[sentences]: the mean over each one's stems, or over its pairs."""
+        part = slice(len(self.spelling), None) if pairs else slice(len(self.spelling))
+        sums = np.bincount(self.sentence[part], of_terms[self.term[part]], len(self.lengths))
+        return sums / (self.lengths - pairs).clip(1)
+
+    def in_summaries(self, documents: Sequence[Document]) -> np.ndarray:
+        """[terms]: the mean count in the summaries of its text, which these documents hold."""
+        theirs = Terms([[each for text in d.references for each in text] for d in documents])
+        known = {stem: i for i, stem in enumerate(self.stems)}
+        stem = np.array([known.get(each, -1) for each in theirs.stems], int)[theirs.stem]
+        keys = np.where(stem < 0, -1, pair_keys(theirs.text[: theirs.singles], stem))
+        single = find(pair_keys(self.text[: self.singles], self.stem), keys)
+        left, right = single[theirs.left], single[theirs.right]
+        pair = find(pair_keys(self.left, self.right), pair_keys(left, right))
+        term = np.concatenate([single, np.where(pair < 0, -1, pair + self.singles)])
+        found = np.bincount(term[term >= 0], theirs.counts[term >= 0], len(self))
+        return found / np.array([len(document.references) for document in documents])[self.text]
 
     def shares(self, values: np.ndarray, first: int = 0) -> np.ndarray:
         """The values of the terms from `first` on, divided by their sum in each text."""
