@@ -11,15 +11,15 @@ examples:
 
 settings (docs/summarize.md has them all):
   sentences=N or words=N   exactly N sentences, or at most N words
-  genre=news|fiction       otherwise guessed
+  genre=news|report|fiction    otherwise guessed
   format=text|json|html    input=text|markdown|html|pdf|jsonl|csv|parquet    column=NAME
-  method=coverage|lead3|random|paragraph_first|textrank_tfidf|pacsum_tfidf
+  method=readable|coverage|lead3|random|paragraph_first|textrank_tfidf|pacsum_tfidf
          |textrank|noun_adjective|kmeans|kmeans_angular
     with the last model trained:
          stas|stas_one_pass|stas_plus|stas_pacsum|textrank_bert|textrank_skipthought
-         |pacsum_bert|pacsum_roberta|verb|svr|multinomial_nb|ensemble
+         |pacsum_bert|pacsum_roberta|verb|svr|multinomial_nb|ensemble|coverage_learned
     or any other row of a table, or your own FILE.py:NAME
-  checkpoint=FILE          STAS with this model, ours or the authors'
+  checkpoint=FILE          a trained model: STAS's, ours or the authors', or one of coverage_learned
 """
 
 import sys
@@ -37,7 +37,7 @@ def summarize(
     *,
     sentences: int | None = None,
     words: int | None = None,
-    genre: Literal["news", "fiction"] | None = None,
+    genre: Literal["news", "report", "fiction"] | None = None,
     method: str | None = None,
     **settings: Any,
 ) -> Summary:
@@ -62,7 +62,7 @@ def summarize_many(
     *,
     sentences: int | None = None,
     words: int | None = None,
-    genre: Literal["news", "fiction"] | None = None,
+    genre: Literal["news", "report", "fiction"] | None = None,
     method: str | None = None,
     **settings: Any,
 ) -> list[Summary]:

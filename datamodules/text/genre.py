@@ -1,4 +1,4 @@
-"""Two guesses from a text's commonest words: whether it is English, and whether it is a story."""
+"""Guesses from a text's commonest words: whether it is English, a story, or a report."""
 
 import re
 from collections import Counter
@@ -30,6 +30,10 @@ _FICTION = """had him himself herself eyes looked voice face hand hands door roo
 nodded smiled stared laughed cried whispered muttered asked answered replied knew felt thought
 seemed heard saw came went suddenly slowly softly upon again then nothing shall sir oh yes
 dark""".split()  # noqa: SIM905
+_REPORTING = """said says say told spokesman spokeswoman spokesperson monday tuesday wednesday
+thursday friday saturday sunday yesterday tonight police officials authorities cnn reuters pictured
+announced""".split()  # noqa: SIM905
+_LEAST_REPORTING, _SHORTEST_REPORT = 0.0025, 100  # a share of the words of news; words
 
 
 def word_counts(text: str) -> Counter[str]:
@@ -55,3 +59,9 @@ def guess_genre(counts: Counter[str]) -> Genre:
     numbers = sum(count for word, count in counts.items() if word.isdigit())
     news = sum(counts[word] for word in _NEWS) + numbers / 2
     return "fiction" if sum(counts[word] for word in _FICTION) > 1.5 * news + 2 else "news"
+
+
+def is_report(counts: Counter[str]) -> bool:
+    """Whether factual prose lacks the words of news, as a paper, a manual or a law does."""
+    reporting, total = sum(counts[word] for word in _REPORTING), counts.total()
+    return total >= _SHORTEST_REPORT and reporting < _LEAST_REPORTING * total

@@ -29,6 +29,8 @@ METHODS = {
     "combination": "experiments.methods.graphs:Combination",
     "scorer": "experiments.methods.fiction:FictionScorer",
     "coverage": "experiments.methods.coverage:Coverage",
+    "coverage_learned": "experiments.methods.learned:CoverageLearned",
+    "readable": "experiments.methods.readable:Readable",
     "matched_lead": "experiments.methods.coverage:MatchedLead",
     "sumy": "experiments.methods.sumy:Sumy",
     "refresh": "lightning_modules.refresh:Refresh",

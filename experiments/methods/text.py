@@ -22,6 +22,7 @@ class Passage:
     paragraph_starts: list[int]
     genre: Genre
     is_ready_split: bool
+    is_report: bool = False  # factual prose that is not news, which most methods read as news
 
     @property
     def sizes(self) -> list[int]:
@@ -63,6 +64,8 @@ class TextMethod:
     length: Length | None = None  # its own, where the user gives none
     fits_its_text: bool = False  # whether a text that it writes follows the length asked for
     supervised: tuple[Genre, ...] = ()  # for which it learned from summaries
+    # Whether it tells reports from news, tidies ready-split sentences and gives stories more room.
+    for_readers: bool = False
 
 
 def best(

@@ -11,6 +11,7 @@ import numpy as np
 
 from datamodules.fiction.clean import clean_story
 from datamodules.fiction.tagging import split_paragraphs
+from datamodules.text.datelines import datelines
 from datamodules.text.genre import Genre
 from datamodules.text.paragraphs import SOFT_HYPHEN, unwrap
 from datamodules.text.processor import TextRecipe, text_processor
@@ -59,9 +60,10 @@ class Split:
     notes: Notes = field(default_factory=dict)
 
 
-def split_text(source: UserText, genre: Genre, splitter: Any) -> Split:
+def split_text(source: UserText, genre: Genre, splitter: Any, *, tidy: bool = False) -> Split:
+    """Sentences that the user split stay as they are, unless they are to be made `tidy` too."""
     if source.sentences is not None:
-        return _as_given(source.sentences, genre)
+        return _as_given(source.sentences, genre, tidy and genre == "news")
     paragraphs = unwrap(source.text[source.body])
     plain = [paragraph.translate(_STRAIGHT) for paragraph in paragraphs]
     recipe, written = TextRecipe(splitter, ptb=False), "\n".join(paragraphs)
@@ -77,13 +79,18 @@ def split_text(source: UserText, genre: Genre, splitter: Any) -> Split:
             f"Text with too few full stops was cut into {count:,} pieces, which may begin or "
             "end in mid-sentence."
         )
+    places = set()  # of datelines, each of which becomes a sentence of its own
+    for i, start in datelines(drafts).items() if genre == "news" else ():
+        i += len(places)
+        drafts[i : i + 1] = drafts[i][:start].rstrip(), drafts[i][start:]
+        places.add(i)
     lengths = [len(draft) - draft.count(" ") for draft in drafts]
     within = _spans(written, lengths)
     ends = list(accumulate(len(paragraph) + 1 for paragraph in paragraphs))
     owners = np.searchsorted(ends, [start for start, _ in within], side="right").tolist()
     is_prose = _prose(plain, {each.translate(_STRAIGHT) for each in source.headings}, genre)
     worded = [i for i, draft in enumerate(drafts) if _WORD.search(draft)]
-    bylines = _bylines(drafts)
+    bylines = _bylines(drafts) | places
     candidates = [i for i in worded if is_prose[owners[i]] and i not in bylines] or worded
     if others := len(drafts) - len(candidates):
         notes["headings"] = f"Headings, credits and ornaments are not candidates: {others:,}."
@@ -133,14 +140,21 @@ def _bylines(sentences: Sequence[str]) -> set[int]:
     return found
 
 
-def _as_given(sentences: list[str], genre: Genre) -> Split:
+def _as_given(sentences: list[str], genre: Genre, tidy: bool) -> Split:
     edges = accumulate((len(sentence) + 1 for sentence in sentences), initial=0)
-    spans = [(start, end - 1) for start, end in pairwise(edges)]
-    candidates = [i for i, sentence in enumerate(sentences) if sentence.strip()]
-    read = [sentences[i] for i in candidates]
+    cuts = datelines(sentences) if tidy else {}
+    spans = [(start + cuts.get(i, 0), end - 1) for i, (start, end) in enumerate(pairwise(edges))]
+    sentences = [sentence[cuts.get(i, 0) :] for i, sentence in enumerate(sentences)]
+    filled = [i for i, sentence in enumerate(sentences) if sentence.strip()]
+    bylines = _bylines(sentences) if tidy else set()
+    candidates = [i for i in filled if i not in bylines] or filled
+    read, notes = [sentences[i] for i in candidates], {}
     passage = Passage(read, list(range(len(read))), genre, is_ready_split=True)
-    blank = len(sentences) - len(candidates)
-    notes = {"headings": f"Empty sentences are not candidates: {blank:,}."} if blank else {}
+    if others := len(sentences) - len(candidates):
+        kinds = "Empty sentences" if candidates == filled else "Bylines and empty sentences"
+        notes["headings"] = f"{kinds} are not candidates: {others:,}."
+    if cuts:
+        notes["dateline"] = "A dateline was left out of the sentence that it opens."
     return Split(sentences, spans, [0], candidates, passage, notes)
 
 

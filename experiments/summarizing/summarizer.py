@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from datamodules.text.genre import Genre, guess_genre, is_english, word_counts
+from datamodules.text.genre import Genre, guess_genre, is_english, is_report, word_counts
 from datamodules.text.processor import TextRecipe, text_processor
 from experiments.config.request import Request
 from experiments.config.settings import Settings
@@ -20,11 +20,14 @@ from stas_core import UserError
 from stas_core.console import notice
 from stas_core.summary import Summary
 
+TextGenre = Literal["news", "report", "fiction"]
 InputKind = Literal["auto", "text", "markdown", "html", "pdf", "jsonl", "csv", "parquet"]
 
 _ARTICLE_WORDS, _BOOK_WORDS = 3_000, 30_000  # the longest article, and the shortest book
 _OF_FILES = ("pdf", "jsonl", "csv", "parquet")
 _LEAST_BUDGET = 80  # words
+_SHARE, _STORY_SHARE = 10, 6  # a summary has one in so many words. A plot needs more of them
+_SKIP_REPEATS = ("coverage", "readable")  # even in ready-split sentences
 _ITEMS_SEEN = 20
 _DOCUMENTS = (
     "Warning: each item of the list was taken for one sentence, but they look like whole texts. "
@@ -37,7 +40,7 @@ class SummarizeSettings(Settings):
     method: str | None = None
     sentences: int | None = bounded(None, 1)
     words: int | None = bounded(None, 1)
-    genre: Literal["auto", "news", "fiction"] = "auto"
+    genre: Literal["auto", "news", "report", "fiction"] = "auto"
     input: InputKind = "auto"
     column: str | None = None
     format: Literal["text", "json", "html"] = "text"
@@ -62,10 +65,7 @@ class Summarizer:
             raise UserError("summarize works on this machine. Leave slurm.tasks out.")
         if settings.jobs not in ("auto", 1):
             raise UserError("summarize works in one process. Leave jobs out.")
-        self.name, self.kind = (
-            settings.method or ("stas" if settings.checkpoint else "coverage"),
-            settings.input,
-        )
+        self.name, self.kind = settings.method or _method_for(settings.checkpoint), settings.input
         row = named_row(self.name, "news", "method")
         if row.method == "quoted":
             raise UserError(f"method={self.name} is only quoted from a paper. Choose another.")
@@ -77,17 +77,22 @@ class Summarizer:
         self._settings = settings
         self._splitter = request.typed.get("text", self._method.splitter)
 
-    def summarize(self, source: UserText, length: Length, genre: Genre | None) -> Outcome:
+    def summarize(self, source: UserText, length: Length, genre: TextGenre | None) -> Outcome:
         counts, notes = word_counts(source.text[source.body]), dict(source.notes)
         if not is_english(counts):
             notes["language"] = (
                 "Warning: this does not look like English, and every method is made for English."
             )
         give_stanza_its_device(self._settings)
-        split = split_text(source, genre or guess_genre(counts), self._splitter)
-        asked = length
+        for_readers, asked = self._method.for_readers, length
+        if genre is None and (genre := guess_genre(counts)) == "news":
+            genre = "report" if for_readers and is_report(counts) else "news"
+        broad: Genre = "fiction" if genre == "fiction" else "news"
+        split = split_text(source, broad, self._splitter, tidy=for_readers)
+        split = replace(split, passage=replace(split.passage, is_report=genre == "report"))
         if length == Length():
-            length = self._method.length or usual_length(split.passage.genre, split.passage.sizes)
+            share = _STORY_SHARE if for_readers and genre == "fiction" else _SHARE
+            length = self._method.length or usual_length(broad, split.passage.sizes, share)
         choice = self._method.choose(split.passage, length)
         if self._must_choose_again(split, choice, asked):
             split = without_repeats(split)
@@ -119,7 +124,7 @@ class Summarizer:
             split.spans,
             scores,
             selected,
-            passage.genre,
+            genre,
             list(notes.values()),
             choice.generated,
             passage.genre in self._method.supervised,
@@ -132,8 +137,14 @@ class Summarizer:
         sentences = split.passage.sentences
         if len(first_copies([sentences[i] for i in choice.picks])) == len(choice.picks):
             return False
-        is_as_in_a_table = split.passage.is_ready_split and self.name != "coverage"
+        is_as_in_a_table = split.passage.is_ready_split and self.name not in _SKIP_REPEATS
         return not is_as_in_a_table and len(first_copies(sentences)) >= (asked.sentences or 0)
+
+
+def _method_for(checkpoint: str | None) -> str:
+    if not checkpoint:
+        return "readable"
+    return "coverage_learned" if checkpoint.lower().endswith(".npz") else "stas"
 
 
 def _are_documents(items: list[str]) -> bool:
@@ -165,12 +176,12 @@ def _renumbered(attention: Attention, split: Split) -> Attention:
     return rows
 
 
-def usual_length(genre: Genre, sizes: list[int]) -> Length:
+def usual_length(genre: Genre, sizes: list[int], share: int = _SHARE) -> Length:
     """For a text whose sentences have these numbers of words."""
     total = sum(sizes)
     if genre == "news" and total <= _ARTICLE_WORDS:
         return Length(sentences=3)
-    words = 1000 if total >= _BOOK_WORDS else min(max(total // 10, _LEAST_BUDGET), 500)
+    words = 1000 if total >= _BOOK_WORDS else min(max(total // share, _LEAST_BUDGET), 500)
     return Length(words=words) if min(sizes) <= words else Length(sentences=1)
 
 
@@ -211,8 +222,8 @@ def _summaries(
     texts: dict[str, Any], length: Length, genre: Any, settings: dict[str, Any]
 ) -> list[Summary]:
     """Every text is checked before the first is summarized."""
-    if genre not in (None, "auto", "news", "fiction"):
-        raise UserError(f"genre={genre!r} is not valid. Give news or fiction.")
+    if genre not in (None, "auto", *get_args(TextGenre)):
+        raise UserError(f"genre={genre!r} is not valid. Give news, report or fiction.")
     if settings.keys() & {"format", "column"} or settings.get("input") in _OF_FILES:
         raise UserError(
             "format, column, and an input of rows or PDF are for the command. Leave it out."

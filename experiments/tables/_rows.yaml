@@ -47,6 +47,8 @@ lead3:
 random: {label: random, method: random}
 paragraph_first: {label: Paragraph openings, method: paragraph_first}
 coverage: {label: Expected coverage, method: coverage}
+coverage_learned: {label: "Expected coverage, learned", method: coverage_learned}
+readable: {label: Readable default, method: readable}
 stas_one_pass:
   label: one-pass approx.
   method: stas

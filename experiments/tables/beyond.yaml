@@ -16,6 +16,8 @@ notes:
     it. A human summary is scored against the story's others and has no word limit.
 rows:
   - coverage
+  - coverage_learned
+  - readable
   - {id: stas_plus, genre: news}
   - {id: stas, genre: news}
   - {id: pacsum_tfidf, genre: news, label: "PacSum, tf-idf", method: pacsum}
@@ -49,5 +51,6 @@ claims:
   - {id: coverage_beats_sumy_r2, by: ours, text: Coverage beats sumy's methods, first: coverage, second: *sumy, measure: rouge2, datasets: [cnndm, fiction]}
   - {id: stas_plus_beats_stas, by: ours, text: STAS+ beats STAS, first: stas_plus, second: stas}
   - {id: stas_plus_reaches_lead3, by: ours, text: LEAD-3 is no better than STAS+, first: lead3, second: stas_plus, expect: not_higher}
+  - {id: learned_beats_coverage, by: ours, text: Learned rates beat the shipped ones, first: coverage_learned, second: coverage, datasets: [cnndm, fiction]}
   - {id: coverage_beats_ensemble, by: ours, text: Coverage beats the paper's ensemble, first: coverage, second: ensemble, datasets: [fiction]}
   - {id: coverage_beats_ensemble_r2, by: ours, text: Coverage beats the paper's ensemble, first: coverage, second: ensemble, measure: rouge2, datasets: [fiction]}

@@ -5,4 +5,5 @@ examples: true
 notes:
   - ORACLE reads the gold summary.
   - The STAS paper ran none of these systems, and quotes their figures from other papers.
-rows: [oracle, refresh, ptr_gen, bertsum_ext, bertsum_abs, adv_rf, ted]
+  - Expected coverage with learned rates is our own method, and is in neither paper.
+rows: [oracle, refresh, ptr_gen, bertsum_ext, bertsum_abs, adv_rf, ted, coverage_learned]

@@ -1,0 +1,77 @@
+"""The default of `summarize`, which is also a row of a table."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from datamodules.text.genre import guess_genre, is_report, word_counts
+from experiments.methods.base import SENTENCES, Method, Record, Setup, Summaries, System, extracts
+from experiments.methods.text import Choice, Length, Passage, TextMethod
+from stas_core.console import progress
+from stas_core.files import file_digest
+from summarizers.coverage import shipped
+from summarizers.coverage.selector import Texts
+from summarizers.readable.prose import summarize_prose
+from summarizers.readable.stories import summarize_story
+
+if TYPE_CHECKING:
+    from datamodules.corpora.corpus import Split
+
+_VERSION = 1  # raise it with any change to summarizers.readable that could change a pick
+
+
+class Readable(Method):
+    @property
+    def supervised(self) -> bool:
+        return self.genre == "fiction"
+
+    def declared(self) -> dict[str, Any]:
+        return {} if self.genre == "news" else {"plot": bool}
+
+    def reads(self) -> tuple[str, ...]:
+        return ("fiction.word_limit",) if self.genre == "fiction" else ()
+
+    def description(self) -> Record:
+        files = [file_digest(path) for path in (shipped.CONSTANTS, shipped.STATISTICS)]
+        return super().description() | {"version": [_VERSION, shipped.VERSION], "shipped": files}
+
+    def system(self, setup: Setup) -> System:
+        return _OfCorpus(setup.data, self)
+
+    def for_text(self, name: str) -> TextMethod:
+        return TextMethod(self.choose, supervised=("fiction",), for_readers=True)
+
+    def choose(self, passage: Passage, length: Length) -> Choice:
+        texts, size = Texts([passage.sentences]), (length.sentences, length.words)
+        if passage.genre == "fiction":
+            picks, scores = summarize_story(texts, *size, plot=self.options.get("plot"))
+        else:
+            picks, scores = summarize_prose(texts, *size, is_news=not passage.is_report)
+        return Choice(picks, scores)
+
+
+class _OfCorpus(System):
+    """Outside a table of stories, each text's genre is guessed as `summarize` guesses it."""
+
+    is_seeded = False
+
+    def __init__(self, data: Any, method: Readable) -> None:
+        super().__init__(data)
+        self._method = method
+
+    def recipe(self, split: Split) -> Record:
+        return self._method.description()
+
+    def _summarize(self, split: Split) -> Summaries:
+        documents = progress(self.data.documents(split), "Summarizing", unit="doc", leave=False)
+        return extracts(self.data, split, [self._picks(list(d.sentences)) for d in documents])
+
+    def _picks(self, sentences: list[str]) -> list[int]:
+        passage = Passage(sentences, [0], "fiction", is_ready_split=True)
+        if self._method.genre == "fiction":
+            length = Length(words=self.settings.fiction.word_limit - 1)
+        else:
+            counts, length = word_counts("\n".join(sentences)), Length(SENTENCES)
+            passage = replace(passage, genre=guess_genre(counts), is_report=is_report(counts))
+        return self._method.choose(passage, length).picks

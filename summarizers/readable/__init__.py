@@ -1,0 +1,1 @@
+"""The default of `summarize`: expected coverage, among the summaries that a reader can follow."""

@@ -1,0 +1,83 @@
+"""A readable summary of news, which opens with the main event, or of a report."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from summarizers.coverage import shipped
+from summarizers.coverage.news import SENTENCES, NewsConstants, NewsRates
+from summarizers.coverage.selector import Matches, Texts, densities
+from summarizers.readable.bundles import Bundles
+from summarizers.readable.context import Context, context_of
+
+# Chosen on validation. A price is in matches, for each token of a summary of so many sentences.
+_NEWS, _NEWS_PRICE = NewsConstants(stems=50, pairs=30, decay=1.0, centrality=0.55), 0.18
+_REPORT = NewsConstants(
+    stems=70, pairs=25, decay=0.55, centrality=0.6, power=1.1, commonness=0.1, voice=0.3
+)
+_REPORT_PRICE = 0.07
+_WORDS = 80  # in about `SENTENCES` sentences
+_BARRED_WEIGHT, _FINDING_WEIGHT = -2.0, 1.3  # added to the log weight of a sentence's mentions
+_FINDING = re.compile(
+    r"\b(?:we (?:\w+ )?(?:propose|present|introduce|show|find|found|demonstrate|conclude|argue"
+    r"|develop|describe|recommend|report)|this (?:paper|work|study|article|report|review|document"
+    r"|memo|bill|act|essay|specification)|in (?:conclusion|summary)|conclu(?:de[sd]?|sions?)"
+    r"|(?:results|findings|evidence|data) (?:\w+ )?(?:shows?|suggests?|indicates?)"
+    r"|(?:aim|purpose|objective) (?:of|is|was))\b"
+)
+# The log odds that a sentence states the main event. docs/readable.md says how they were fitted.
+_OPENING = 9  # sentences, among which it is looked for
+_ODDS = {"position": -1.9, "matches": 2.8, "length": -0.25, "leans": -0.6, "speech": -0.45}
+_ODDS_OF_WORDS = {
+    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|yesterday|today|tonight|last night"
+    r"|this (?:week|month|morning))\b": 1.2,
+    r"\b(?:has|have) (?:been |\w+ed\b)|\b(?:new|now)\b": 0.65,
+    r"\b(?:you|your|i|we|my|our)\b": -0.9,
+    r"\b(?:(?:1\d|20)\d\d|ago|had)\b": -0.6,
+    r"^the\b": -0.3,
+}
+
+
+def summarize_prose(
+    texts: Texts, count: int | None, words: int | None, *, is_news: bool
+) -> tuple[list[int], np.ndarray]:
+    """The picks, and each sentence's score."""
+    terms, english = texts.terms, shipped.statistics()
+    context, model = context_of(texts, english, is_story=False), NewsRates(texts, english)
+    emphasis = _BARRED_WEIGHT * context.is_barred
+    if not is_news:
+        is_finding = [bool(_FINDING.search(each.lower())) for each in terms.sentences]
+        emphasis += _FINDING_WEIGHT * np.array(is_finding)
+    constants, price = (_NEWS, _NEWS_PRICE) if is_news else (_REPORT, _REPORT_PRICE)
+    rates = model.rates(constants, emphasis)
+    stretch = count / SENTENCES if count else (words or 0) / _WORDS
+    search = Bundles(texts, context, texts.mentions.worth(stretch * rates, 1), count, words)
+    search.costs = price * terms.lengths * (count is not None)
+    is_allowed = ~context.is_scrap
+    if is_news and (event := _main_event(texts, context, model, search.fitting())) is not None:
+        search.add(context.needs[event])
+        is_allowed &= [all(i > event or search.is_picked[i] for i in own) for own in context.needs]
+    search.fill(is_allowed)
+    return search.finished(), densities(texts, rates, constants.goal())
+
+
+def _main_event(texts: Texts, context: Context, model: NewsRates, fits: np.ndarray) -> int | None:
+    position = (~context.is_barred).cumsum() - 1
+    candidates = np.flatnonzero(~context.is_scrap & fits & (position < _OPENING))
+    if not len(candidates):
+        return None
+    anywhere = model.rates(replace(NewsConstants(), decay=0))
+    matches = Matches(texts.mentions, texts.mentions.worth(anywhere, 1)).gains()
+    features = {
+        "position": np.log1p(position[candidates]),
+        "matches": np.log(matches[candidates] + 0.5),
+        "length": np.log(texts.terms.lengths[candidates]),
+        "leans": np.array([len(context.needs[i]) > 1 for i in candidates]),
+        "speech": texts.faults.speech[candidates],
+    }
+    odds = sum(weight * features[name] for name, weight in _ODDS.items())
+    for pattern, weight in _ODDS_OF_WORDS.items():
+        found = [bool(re.search(pattern, texts.terms.sentences[i].lower())) for i in candidates]
+        odds += weight * np.array(found)
+    return int(candidates[np.argmax(odds)])
