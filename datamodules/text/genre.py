@@ -4,11 +4,15 @@ import re
 from collections import Counter
 from typing import Literal
 
+from datamodules.text.datelines import datelines
+
 Genre = Literal["news", "fiction"]
+TextGenre = Literal["news", "report", "fiction"]  # which only the default method tells apart
 
 _SAMPLE = 20_000  # characters, from the middle
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _NOT_LATIN = re.compile(r"[^\x00-\u024f]")
+_DATELINE_REACH = 200  # characters
 _FEWEST_WORDS = 12  # to judge the language by
 
 # Without those that are as common in other languages, such as "a", "in", "is", "was" and "he".
@@ -61,7 +65,11 @@ def guess_genre(counts: Counter[str]) -> Genre:
     return "fiction" if sum(counts[word] for word in _FICTION) > 1.5 * news + 2 else "news"
 
 
-def is_report(counts: Counter[str]) -> bool:
-    """Whether factual prose lacks the words of news, as a paper, a manual or a law does."""
+def guess_text_genre(text: str, counts: Counter[str]) -> TextGenre:
+    """A report is factual prose that lacks the words of news, as a paper, a manual or a law does."""
+    if datelines([text[:_DATELINE_REACH]]):
+        return "news"
     reporting, total = sum(counts[word] for word in _REPORTING), counts.total()
-    return total >= _SHORTEST_REPORT and reporting < _LEAST_REPORTING * total
+    is_report = total >= _SHORTEST_REPORT and reporting < _LEAST_REPORTING * total
+    genre = guess_genre(counts)
+    return "report" if genre == "news" and is_report else genre

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from datamodules.text.genre import guess_genre, is_report, word_counts
+from datamodules.text.genre import guess_text_genre, word_counts
 from experiments.methods.base import SENTENCES, Method, Record, Setup, Summaries, System, extracts
 from experiments.methods.text import Choice, Length, Passage, TextMethod
 from stas_core.console import progress
@@ -72,6 +72,7 @@ class _OfCorpus(System):
         if self._method.genre == "fiction":
             length = Length(words=self.settings.fiction.word_limit - 1)
         else:
-            counts, length = word_counts("\n".join(sentences)), Length(SENTENCES)
-            passage = replace(passage, genre=guess_genre(counts), is_report=is_report(counts))
+            text, length = "\n".join(sentences), Length(SENTENCES)
+            if (genre := guess_text_genre(text, word_counts(text))) != "fiction":
+                passage = replace(passage, genre="news", is_report=genre == "report")
         return self._method.choose(passage, length).picks

@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal, get_args
 
-from datamodules.text.genre import Genre, guess_genre, is_english, is_report, word_counts
+from datamodules.text.genre import (
+    Genre,
+    TextGenre,
+    guess_genre,
+    guess_text_genre,
+    is_english,
+    word_counts,
+)
 from datamodules.text.processor import TextRecipe, text_processor
 from experiments.config.request import Request
 from experiments.config.settings import Settings
@@ -20,7 +27,6 @@ from stas_core import UserError
 from stas_core.console import notice
 from stas_core.summary import Summary
 
-TextGenre = Literal["news", "report", "fiction"]
 InputKind = Literal["auto", "text", "markdown", "html", "pdf", "jsonl", "csv", "parquet"]
 
 _ARTICLE_WORDS, _BOOK_WORDS = 3_000, 30_000  # the longest article, and the shortest book
@@ -78,15 +84,16 @@ class Summarizer:
         self._splitter = request.typed.get("text", self._method.splitter)
 
     def summarize(self, source: UserText, length: Length, genre: TextGenre | None) -> Outcome:
-        counts, notes = word_counts(source.text[source.body]), dict(source.notes)
+        body = source.text[source.body]
+        counts, notes = word_counts(body), dict(source.notes)
         if not is_english(counts):
             notes["language"] = (
                 "Warning: this does not look like English, and every method is made for English."
             )
         give_stanza_its_device(self._settings)
         for_readers, asked = self._method.for_readers, length
-        if genre is None and (genre := guess_genre(counts)) == "news":
-            genre = "report" if for_readers and is_report(counts) else "news"
+        if genre is None:
+            genre = guess_text_genre(body, counts) if for_readers else guess_genre(counts)
         broad: Genre = "fiction" if genre == "fiction" else "news"
         split = split_text(source, broad, self._splitter, tidy=for_readers)
         split = replace(split, passage=replace(split.passage, is_report=genre == "report"))

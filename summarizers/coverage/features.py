@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evaluation.ragged import places_within, starts_of
+from evaluation.ragged import places_within
 from summarizers.coverage.faults import KINDS, Faults
 from summarizers.coverage.terms import Terms, stem_of
 
@@ -169,8 +169,10 @@ class Described:
             own[f"{key} of pairs"] = self._mean(self._priors[key], pairs=True)
         each = self._priors["expected"] / counts
         own |= {"expected stems": self._mean(each), "expected pairs": self._mean(each, pairs=True)}
-        opening = starts_of(terms.lengths).clip(max=len(terms.spelling) - 1)
-        own["company of the opening"] = self._priors["company"][terms.term[opening]]
+        opens = places_within(terms.lengths) == 0
+        own["company of the opening"] = np.zeros(len(text))
+        opening = terms.term[: len(opens)][opens]
+        own["company of the opening"][terms.lengths > 0] = self._priors["company"][opening]
         for key in ("centrality", "length", "company of stems"):
             own[f"relative {key}"] = own[key] - (np.bincount(text, own[key]) / terms.sizes)[text]
         return own

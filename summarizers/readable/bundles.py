@@ -1,6 +1,6 @@
 """A greedy search that adds a sentence only together with all that it needs, as one bundle."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _DIGITS = 9  # so that rounding errors decide no tie
 class Bundles:
     """One text's summary, at first empty, of exactly `count` sentences or at most `words` words.
 
-    A sentence gains the `worth` of the mentions that it adds, less its `costs`.
+    A sentence gains the `worth` of the mentions that it adds, less its `costs` beside the picks.
     """
 
     def __init__(
@@ -32,7 +32,7 @@ class Bundles:
         self._sizes = np.ones_like(texts.terms.words) if count else texts.terms.words
         self._whole = self.room = count or words or 0
         self.is_picked = np.zeros(len(self._sizes), bool)
-        self.costs = np.zeros(len(self._sizes))
+        self.costs: Callable[[np.ndarray], np.ndarray | float] = lambda is_picked: 0.0
 
     def fitting(self) -> np.ndarray:
         """[sentences]: whether each one's bundle fits in the room that is left."""
@@ -51,7 +51,7 @@ class Bundles:
         """
         until = max(0, self.room - share * self._whole)
         while self.room > until:
-            gains, sizes = self._matches.gains() - self.costs, self._sizes
+            gains, sizes = self._matches.gains() - self.costs(self.is_picked), self._sizes
             if not alone:
                 gains, sizes = self._of_bundles(gains), self._of_bundles(sizes)
             is_free = is_allowed & ~self.is_picked & (sizes <= self.room)

@@ -16,7 +16,7 @@ Name = list[str]  # its words, without a title
 _FURNITURE = re.compile(
     r"»|©|\b(?:opinions|views) expressed\b|\be-?mail to a friend\b|\bgetty images\b"
     r"|\b(?:photo(?:graph)?|image|picture)(?: credit\b|s? ?:)"
-    r"|\b(?:sign up|subscribe) (?:for|to) our\b|\bthis (?:article|story) (?:was|has|first)\b"
+    r"|\b(?:on|of) this page\b|\b(?:sign up|subscribe) (?:for|to) our\b|\bthis (?:article|story) (?:was|has|first)\b"
     r"|^\W*(?:(?:fig(?:ure|\.)|table) \d+ ?[.:]|editor ?['’]?s['’]? note|advertisement\b"
     r"|(?:photo(?:graph)?|image) by\b|(?:opinion|more|see also|also read|gallery|key ?words) ?:)"
 )
@@ -51,6 +51,10 @@ _CONNECTIVE = re.compile(
     r"|(?:first|second|third|fourth|finally|next|still|again|indeed|rather|plus|further"
     r"|in addition|in fact|specifically|in particular|there|meanwhile) ?,)"
 )
+_WITHIN = re.compile(  # these point back from anywhere in a sentence's first clause
+    rf"^[^,\"]*\b(?:this(?! (?:{_OWN}|country|time)\b)|these(?! days)|those(?! (?:who|of|in|with))"
+    r"|such(?! as)|the (?:latter|aforementioned|above))\b|^(?:since|as) (?:he|she|they)\b"
+)
 _ATTRIBUTION = re.compile(r"\b(?:said|says|told|tells|wrote|added|asked|according to)\b")
 _CAPITALS = re.compile(r"\b[A-Z][^\W\d_]*(?:[-'’][A-Za-z]{2,}|\.? (?!I\b)[A-Z][^\W\d_]*)*")
 _TITLES = frozenset({"Mr", "Mrs", "Ms", "Miss", "Dr", "Sir"})
@@ -66,6 +70,7 @@ class Context:
     is_barred: np.ndarray  # a caption, a credit, a link or a repeat
     is_scrap: np.ndarray  # that, or any other that cannot be made to stand alone
     needs: list[frozenset[int]]  # itself, and all that must come with it
+    names: list[list[Name]]
     cast: list[tuple[int, list[int]]]  # by mentions: a character's introduction, and earlier uses
 
 
@@ -77,7 +82,7 @@ def context_of(texts: Texts, english: Statistics, *, is_story: bool) -> Context:
     mentions = Counter(name[-1] for own in named for name in own)
     needs: list[frozenset[int]] = []
     chains: list[int] = []  # how many sentences in a row each one ends
-    introduced: dict[str, int | None] = {}
+    introduced: dict[str, int] = {}  # a story's characters
     previous = None
     for i, sentence in enumerate(sentences):
         own, chain = {i}, 1
@@ -87,24 +92,19 @@ def context_of(texts: Texts, english: Statistics, *, is_story: bool) -> Context:
             else:
                 own, chain = own | needs[previous], chains[previous] + 1
                 is_scrap[i] |= is_scrap[previous] or chain > _LARGEST_BUNDLE
-        for name in (name for name in named[i] if is_story or len(name) == 1):
-            if (first := introduced.get(name[-1])) is not None:
-                own |= needs[first]
-        is_scrap[i] |= not is_story and len(own) > _LARGEST_BUNDLE
+        own = own.union(*(needs[introduced[n[-1]]] for n in named[i] if n[-1] in introduced))
         needs.append(frozenset({i} if is_scrap[i] else own))
         chains.append(chain)
-        for name in () if is_scrap[i] else named[i]:
-            if not is_story:  # a name that is first met bare is taken to be known
-                introduced.setdefault(name[-1], i if len(name) > 1 else None)
-            elif mentions[name[-1]] >= _CHARACTER and speech[i] < 0.5:
+        for name in named[i] if is_story and not is_scrap[i] else ():
+            if mentions[name[-1]] >= _CHARACTER and speech[i] < 0.5:
                 introduced |= {word: i for word in name if word not in introduced}
         previous = previous if is_barred[i] else i
 
     earlier: dict[str, list[int]] = {word: [] for word, _ in mentions.most_common()}
     for i, word in ((i, name[-1]) for i, own in enumerate(named) for name in own):
-        earlier[word] += [i] * (i < (introduced.get(word) or 0))
-    cast = [(i, uses) for word, uses in earlier.items() if (i := introduced.get(word)) is not None]
-    return Context(is_barred, is_scrap, needs, cast if is_story else [])
+        earlier[word] += [i] * (i < introduced.get(word, 0))
+    cast = [(introduced[word], uses) for word, uses in earlier.items() if word in introduced]
+    return Context(is_barred, is_scrap, needs, named, cast)
 
 
 def _unfit(texts: Texts, is_story: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -118,6 +118,7 @@ def _unfit(texts: Texts, is_story: bool) -> tuple[np.ndarray, np.ndarray]:
     is_spaced = np.array([each.endswith(" .") for each in lowered])
     is_barred |= is_spaced & (is_spaced.mean() < 0.5)
     is_bare_quote = (texts.faults.speech > 0.5) & [not _ATTRIBUTION.search(s) for s in lowered]
+    is_bare_quote |= [each.count('"') % 2 == 1 for each in lowered]  # part of a longer one
     is_question = [each.rstrip("\"') ").endswith("?") for each in lowered]
     return is_barred, is_barred | found[:, FRAGMENT] | is_bare_quote | is_question
 
@@ -126,7 +127,7 @@ def _leans(lower: str, is_story: bool) -> bool:
     """Whether it needs the sentence before it. A story's `and then` does not."""
     if _PRONOUN.match(_QUOTED.sub(" ", lower)) or _POINTER.match(lower):
         return True
-    return not is_story and bool(_CONNECTIVE.match(lower))
+    return not is_story and bool(_CONNECTIVE.match(lower) or _WITHIN.search(lower))
 
 
 def _names(sentences: Sequence[str], english: Statistics) -> list[list[Name]]:

@@ -1,7 +1,7 @@
 """A readable summary of news, which opens with the main event, or of a report."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,13 +10,28 @@ from summarizers.coverage.news import SENTENCES, NewsConstants, NewsRates
 from summarizers.coverage.selector import Matches, Texts, densities
 from summarizers.readable.bundles import Bundles
 from summarizers.readable.context import Context, context_of
+from summarizers.readable.references import References
 
-# Chosen on validation. A price is in matches, for each token of a summary of so many sentences.
-_NEWS, _NEWS_PRICE = NewsConstants(stems=50, pairs=30, decay=1.0, centrality=0.55), 0.18
-_REPORT = NewsConstants(
-    stems=70, pairs=25, decay=0.55, centrality=0.6, power=1.1, commonness=0.1, voice=0.3
+
+@dataclass(frozen=True)
+class _Genre:
+    """Chosen on validation. The costs are in matches."""
+
+    constants: NewsConstants
+    token_cost: float  # in a summary of so many sentences
+    dangling_cost: float  # for each unit of `References.dangling`
+    jump_cost: float  # for a sentence that does not follow on from a pick
+
+
+_NEWS = _Genre(NewsConstants(stems=50, pairs=30, decay=1.0, centrality=0.55), 0.18, 3.0, 1.0)
+_REPORT = _Genre(
+    NewsConstants(
+        stems=70, pairs=25, decay=0.55, centrality=0.6, power=1.1, commonness=0.1, voice=0.3
+    ),
+    0.07,
+    1.2,
+    0.3,
 )
-_REPORT_PRICE = 0.07
 _WORDS = 80  # in about `SENTENCES` sentences
 _BARRED_WEIGHT, _FINDING_WEIGHT = -2.0, 1.3  # added to the log weight of a sentence's mentions
 _FINDING = re.compile(
@@ -28,7 +43,14 @@ _FINDING = re.compile(
 )
 # The log odds that a sentence states the main event. docs/readable.md says how they were fitted.
 _OPENING = 9  # sentences, among which it is looked for
-_ODDS = {"position": -1.9, "matches": 2.8, "length": -0.25, "leans": -0.6, "speech": -0.45}
+_ODDS = {
+    "position": -1.9,
+    "matches": 2.8,
+    "length": -0.25,
+    "leans": -0.6,
+    "speech": -0.45,
+    "dangling": -0.7,
+}
 _ODDS_OF_WORDS = {
     r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|yesterday|today|tonight|last night"
     r"|this (?:week|month|morning))\b": 1.2,
@@ -49,25 +71,38 @@ def summarize_prose(
     if not is_news:
         is_finding = [bool(_FINDING.search(each.lower())) for each in terms.sentences]
         emphasis += _FINDING_WEIGHT * np.array(is_finding)
-    constants, price = (_NEWS, _NEWS_PRICE) if is_news else (_REPORT, _REPORT_PRICE)
-    rates = model.rates(constants, emphasis)
+    genre = _NEWS if is_news else _REPORT
+    rates, references = model.rates(genre.constants, emphasis), References(texts, context)
     stretch = count / SENTENCES if count else (words or 0) / _WORDS
     search = Bundles(texts, context, texts.mentions.worth(stretch * rates, 1), count, words)
-    search.costs = price * terms.lengths * (count is not None)
-    is_allowed = ~context.is_scrap
-    if is_news and (event := _main_event(texts, context, model, search.fitting())) is not None:
+    lengths = genre.token_cost * terms.lengths * (count is not None)
+    leans = np.array([len(own) > 1 for own in context.needs])
+    previous = np.maximum.accumulate(np.where(context.is_barred, -1, terms.position))
+    previous = np.concatenate([[-1], previous[:-1]])  # past any captions and credits
+
+    def costs(is_picked: np.ndarray) -> np.ndarray:
+        jumps = ~leans & (previous >= 0) & ~is_picked[previous]
+        dangling = references.dangling(is_picked) * np.where(leans, 0.5, jumps)
+        return lengths + genre.dangling_cost * dangling + genre.jump_cost * jumps
+
+    search.costs, is_allowed = costs, ~context.is_scrap
+    dangling = references.dangling(search.is_picked)
+    event = _main_event(texts, context, model, search.fitting(), dangling) if is_news else None
+    if event is not None:
         search.add(context.needs[event])
         is_allowed &= [all(i > event or search.is_picked[i] for i in own) for own in context.needs]
     search.fill(is_allowed)
-    return search.finished(), densities(texts, rates, constants.goal())
+    return search.finished(), densities(texts, rates, genre.constants.goal())
 
 
-def _main_event(texts: Texts, context: Context, model: NewsRates, fits: np.ndarray) -> int | None:
+def _main_event(
+    texts: Texts, context: Context, model: NewsRates, fits: np.ndarray, dangling: np.ndarray
+) -> int | None:
     position = (~context.is_barred).cumsum() - 1
     candidates = np.flatnonzero(~context.is_scrap & fits & (position < _OPENING))
     if not len(candidates):
         return None
-    anywhere = model.rates(replace(NewsConstants(), decay=0))
+    anywhere = model.rates(NewsConstants(decay=0))
     matches = Matches(texts.mentions, texts.mentions.worth(anywhere, 1)).gains()
     features = {
         "position": np.log1p(position[candidates]),
@@ -75,6 +110,7 @@ def _main_event(texts: Texts, context: Context, model: NewsRates, fits: np.ndarr
         "length": np.log(texts.terms.lengths[candidates]),
         "leans": np.array([len(context.needs[i]) > 1 for i in candidates]),
         "speech": texts.faults.speech[candidates],
+        "dangling": dangling[candidates],
     }
     odds = sum(weight * features[name] for name, weight in _ODDS.items())
     for pattern, weight in _ODDS_OF_WORDS.items():

@@ -49,7 +49,8 @@ def summarize_story(
         worth[is_telling.repeat(terms.counts) & (texts.mentions.k < 2)] *= _PLOT_WEIGHT
     search = Bundles(texts, context, worth, count, words)
     speech = _SPEECH_COST * texts.faults.speech * np.sqrt(terms.lengths / 10)
-    search.costs = _SENTENCE_COST * min(1, stretch) + speech if plot else speech / 4
+    costs = _SENTENCE_COST * min(1, stretch) + speech if plot else speech / 4
+    search.costs = lambda is_picked: costs
     is_early = np.zeros(len(terms.lengths), bool)  # it names someone before their introduction
     for _, uses in context.cast[: None if plot else _CAST]:
         is_early[uses] = True

@@ -313,7 +313,8 @@ def test_windows_overlap_by_half():
 
 def test_the_genre_is_guessed_unless_given(command, saved):
     articles = [each.text for each in bundled_sample().articles("train")]
-    assert {summarize(text).genre for text in articles} == {"news"}
+    assert {summarize(text, method="lead3").genre for text in articles} == {"news"}
+    assert {summarize(text).genre for text in articles} <= {"news", "report"}
     [guessed], err = command(saved("a.txt", STORY))
     [given], quiet = command(saved("a.txt", STORY), "genre=news")
     assert (guessed["genre"], given["genre"], quiet) == ("fiction", "news", "")
