@@ -34,9 +34,11 @@ class Bundles:
         self.is_picked = np.zeros(len(self._sizes), bool)
         self.costs: Callable[[np.ndarray], np.ndarray | float] = lambda is_picked: 0.0
 
-    def fitting(self) -> np.ndarray:
-        """[sentences]: whether each one's bundle fits in the room that is left."""
-        return self._of_bundles(self._sizes) <= self.room
+    def add_if_it_fits(self, sentences: Iterable[int], *, spare: float = 0.0) -> None:
+        """All of them or none, leaving that share of the whole room."""
+        new = [i for i in sentences if not self.is_picked[i]]
+        if self.room - self._sizes[new].sum() >= spare * self._whole:
+            self.add(new)
 
     def add(self, sentences: Iterable[int]) -> None:
         new = np.array([i for i in sentences if not self.is_picked[i]], int)

@@ -15,7 +15,7 @@ Name = list[str]  # its words, without a title
 
 _FURNITURE = re.compile(
     r"»|©|\b(?:opinions|views) expressed\b|\be-?mail to a friend\b|\bgetty images\b"
-    r"|\b(?:photo(?:graph)?|image|picture)(?: credit\b|s? ?:)"
+    r"|(?:^|\()(?:photo(?:graph)?|image|picture)(?: credit\b|s? ?:)"
     r"|\b(?:on|of) this page\b|\b(?:sign up|subscribe) (?:for|to) our\b|\bthis (?:article|story) (?:was|has|first)\b"
     r"|^\W*(?:(?:fig(?:ure|\.)|table) \d+ ?[.:]|editor ?['’]?s['’]? note|advertisement\b"
     r"|(?:photo(?:graph)?|image) by\b|(?:opinion|more|see also|also read|gallery|key ?words) ?:)"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from summarizers.coverage import shipped
+from summarizers.coverage.faults import FRAGMENT
 from summarizers.coverage.news import SENTENCES, NewsConstants, NewsRates
 from summarizers.coverage.selector import Matches, Texts, densities
 from summarizers.readable.bundles import Bundles
@@ -23,7 +24,7 @@ class _Genre:
     jump_cost: float  # for a sentence that does not follow on from a pick
 
 
-_NEWS = _Genre(NewsConstants(stems=50, pairs=30, decay=1.0, centrality=0.55), 0.18, 3.0, 1.0)
+_NEWS = _Genre(NewsConstants(stems=50, pairs=30, decay=1.0, centrality=0.55), 0.18, 8.0, 3.0)
 _REPORT = _Genre(
     NewsConstants(
         stems=70, pairs=25, decay=0.55, centrality=0.6, power=1.1, commonness=0.1, voice=0.3
@@ -42,15 +43,9 @@ _FINDING = re.compile(
     r"|(?:aim|purpose|objective) (?:of|is|was))\b"
 )
 # The log odds that a sentence states the main event. docs/readable.md says how they were fitted.
+_MARGIN = 1.0  # by which a later sentence must beat the opening
 _OPENING = 9  # sentences, among which it is looked for
-_ODDS = {
-    "position": -1.9,
-    "matches": 2.8,
-    "length": -0.25,
-    "leans": -0.6,
-    "speech": -0.45,
-    "dangling": -0.7,
-}
+_ODDS = {"position": -1.9, "matches": 2.8, "length": -0.25, "leans": -0.6, "speech": -0.45}
 _ODDS_OF_WORDS = {
     r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|yesterday|today|tonight|last night"
     r"|this (?:week|month|morning))\b": 1.2,
@@ -82,38 +77,52 @@ def summarize_prose(
 
     def costs(is_picked: np.ndarray) -> np.ndarray:
         jumps = ~leans & (previous >= 0) & ~is_picked[previous]
-        dangling = references.dangling(is_picked) * np.where(leans, 0.5, jumps)
+        dangling = references.dangling(is_picked) * np.where(leans, 0.5, 1)
         return lengths + genre.dangling_cost * dangling + genre.jump_cost * jumps
 
     search.costs, is_allowed = costs, ~context.is_scrap
-    dangling = references.dangling(search.is_picked)
-    event = _main_event(texts, context, model, search.fitting(), dangling) if is_news else None
-    if event is not None:
-        search.add(context.needs[event])
-        is_allowed &= [all(i > event or search.is_picked[i] for i in own) for own in context.needs]
+    if is_news:
+        opening = _opening(texts, context, model, references)
+        search.add_if_it_fits(opening[:1])
+        search.add_if_it_fits(opening)
+        start = search.is_picked.argmax()
+        is_allowed &= [min(own) >= start for own in context.needs]
+        # What leans on the opening may follow it, even if the opening could not stand alone.
+        after = np.flatnonzero(search.is_picked[previous] & (previous >= 0) & ~context.is_barred)
+        is_allowed[after] |= ~texts.faults.found[after, FRAGMENT] & (
+            texts.faults.speech[after] < 0.5
+        )
     search.fill(is_allowed)
     return search.finished(), densities(texts, rates, genre.constants.goal())
 
 
-def _main_event(
-    texts: Texts, context: Context, model: NewsRates, fits: np.ndarray, dangling: np.ndarray
-) -> int | None:
-    position = (~context.is_barred).cumsum() - 1
-    candidates = np.flatnonzero(~context.is_scrap & fits & (position < _OPENING))
-    if not len(candidates):
-        return None
+def _opening(texts: Texts, context: Context, model: NewsRates, references: References) -> list[int]:
+    """The article's own first sentence or two, which never dangle, unless they are an anecdote.
+
+    Then it is a later sentence that states the main event and can be read alone.
+    """
+    terms, early = texts.terms, np.flatnonzero(~context.is_barred)[:_OPENING]
+    if not len(early):
+        return []
     anywhere = model.rates(NewsConstants(decay=0))
     matches = Matches(texts.mentions, texts.mentions.worth(anywhere, 1)).gains()
+    leans = np.array([len(context.needs[i]) > 1 for i in early])
     features = {
-        "position": np.log1p(position[candidates]),
-        "matches": np.log(matches[candidates] + 0.5),
-        "length": np.log(texts.terms.lengths[candidates]),
-        "leans": np.array([len(context.needs[i]) > 1 for i in candidates]),
-        "speech": texts.faults.speech[candidates],
-        "dangling": dangling[candidates],
+        "position": np.log1p(range(len(early))),
+        "matches": np.log(matches[early] + 0.5),
+        "length": np.log(terms.lengths[early]),
+        "leans": leans,
+        "speech": texts.faults.speech[early],
     }
     odds = sum(weight * features[name] for name, weight in _ODDS.items())
     for pattern, weight in _ODDS_OF_WORDS.items():
-        found = [bool(re.search(pattern, texts.terms.sentences[i].lower())) for i in candidates]
-        odds += weight * np.array(found)
-    return int(candidates[np.argmax(odds)])
+        odds += weight * np.array(
+            [bool(re.search(pattern, terms.sentences[i].lower())) for i in early]
+        )
+    dangles = references.dangling(np.zeros(len(matches), bool))[early] > 0
+    dangles |= [terms.sentences[i].lower().startswith(("the ", '"')) for i in early]
+    alone = np.where(leans | dangles | context.is_scrap[early], -np.inf, odds)
+    best = int(alone.argmax())
+    if alone[best] > odds[: 1 + (best > 1)].max() + _MARGIN:
+        return [int(early[best])]
+    return early[: 1 + (odds[:2].argmax() or context.is_scrap[early[0]])].tolist()

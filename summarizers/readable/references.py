@@ -11,6 +11,10 @@ from summarizers.readable.context import Context
 
 _DEFINITE = re.compile(r"\b[Tt]he ([a-z]{3,})(?: ([a-z]{3,})\b)?(?![\w-]| of\b| [A-Z])")
 _ACRONYM = re.compile(r"\(([A-Z]{2,})\)")  # where it is spelled out
+_UNNAMED = re.compile(  # a pronoun that comes before any name or word for a person
+    r"(?:An?|The|In|At|On|For|After|\w+ing|\w+ly)"
+    r"(?: (?!\w*(?:m[ae]n|er|or|ist|ent|ant|boy|girl|teen)\b)[a-z\d,-]+)* (?:he|she|him|his|her)\b"
+)
 _FUNCTION = frozenset(
     """and are but can could did for from had has have into may not said says that the their was
     were which who will with would about after also been before over when while""".split()  # noqa: SIM905
@@ -29,6 +33,7 @@ class References:
         term_of = {terms.stems[stem]: term for term, stem in enumerate(terms.stem.tolist())}
         first: dict[str, int] = {}  # the sentence in which each stem first stands
         in_full_names: set[str] = set()
+        self._unnamed = np.zeros(len(terms.sentences))
         found: list[tuple[int, int, float]] = []
         for i, sentence in enumerate(terms.sentences):
             own = [(name[0], _NAME) for name in context.names[i] if len(name) == 1]
@@ -42,6 +47,8 @@ class References:
                     own.append((said[-1], _PHRASE if match.start() else _SUBJECT))
             weights = {term_of.get(stem_of(word)): weight for word, weight in own}
             found += [(i, term, weight) for term, weight in weights.items() if term is not None]
+            if i and _UNNAMED.match(sentence):  # whoever is meant was in the sentence before
+                self._unnamed[i] = _SUBJECT
             if not context.is_barred[i]:
                 in_full_names |= full
                 for word in WORD.findall(sentence):
@@ -54,4 +61,5 @@ class References:
         terms, n = self._terms, len(is_picked)
         said, mentions = np.full(len(terms), n), is_picked[terms.sentence]
         np.minimum.at(said, terms.term[mentions], terms.sentence[mentions])
-        return np.bincount(self._sentence, self._weight * (said[self._term] >= self._sentence), n)
+        unsaid = self._weight * (said[self._term] >= self._sentence)
+        return np.bincount(self._sentence, unsaid, n) + self._unnamed * ~np.roll(is_picked, 1)

@@ -56,12 +56,8 @@ def summarize_story(
         is_early[uses] = True
     is_allowed = ~context.is_scrap & [not is_early[list(own)].any() for own in context.needs]
 
-    whole = search.room
     for introduction, _ in context.cast[:_CAST]:
-        own = context.needs[introduction]
-        size = len(own) if count else terms.words[list(own)].sum()
-        if search.room - size >= (1 - _CAST_SHARE) * whole:
-            search.add(own)
+        search.add_if_it_fits(context.needs[introduction], spare=1 - _CAST_SHARE)
     along = terms.lengths.cumsum() / max(terms.lengths.sum(), 1)
     for last, share in _ENDINGS[plot] if count != 1 else ():
         search.fill(is_allowed & (along > 1 - last), share=share)
