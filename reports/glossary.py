@@ -122,6 +122,12 @@ _OF_THE_PAPERS = (
         "picking the words that a summary is likely to use",
     ),
     _Term(
+        r"\bReadable default\b",
+        "The readable default is what `summarize` uses. It is expected coverage, kept to summaries "
+        "that a person can follow.",
+        "our summary for readers",
+    ),
+    _Term(
         r"\bSTAS\+",
         "STAS+ is our way to rank with STAS's model. It reads the last layer only, and is not "
         "tuned for each model.",

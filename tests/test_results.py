@@ -1,5 +1,6 @@
 """The committed results: that they agree with each other, and with the pages that quote them."""
 
+import json
 import math
 import re
 import shutil
@@ -176,3 +177,19 @@ def test_a_verdict_follows_from_its_rows_and_its_interval(results):
             assert (claim.verdict == "contradicted") == (fails and is_sure)
         else:
             assert claim.verdict == "inconclusive"
+
+
+def test_the_reading_checks_figures_are_those_of_its_labels():
+    texts = json.loads((ROOT / "results" / "reading-check.json").read_text())["texts"]
+    shares = re.findall(r"(\d+)%\** \|", (ROOT / "docs" / "readable.md").read_text())
+    expected = []
+    for corpora, methods in {
+        ("cnn-cased",): ("readable", "lead", "coverage"),
+        ("scitldr", "brown"): ("readable", "lead", "coverage"),
+        ("squality",): ("readable", "plot", "coverage", "lead"),
+    }.items():
+        for method in methods:
+            rows = [r for t in texts if t["corpus"] in corpora for r in t["labels"][method]]
+            columns = [*zip(*rows, strict=True), *[list(map(all, rows))] * (len(rows[0]) > 1)]
+            expected += [100 * fmean(column) for column in columns]
+    assert list(map(int, shares)) == pytest.approx(expected, abs=0.51)

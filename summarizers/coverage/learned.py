@@ -27,7 +27,7 @@ from summarizers.coverage.shipped import stretched
 from summarizers.coverage.terms import WORD, Terms
 from summarizers.coverage.trees import Trees
 
-FORMAT = 1  # of the file. A change to a feature's meaning needs a new one
+FORMAT = 2  # of the file, from the first. A change to a feature's meaning needs a new one
 VERSION = 1  # raise it with any change to the code that could change a pick
 SUFFIX = ".npz"
 STAGES = ("sentences", "stems", "pairs")

@@ -24,14 +24,17 @@ class _Genre:
     jump_cost: float  # for a sentence that does not follow on from a pick
 
 
-_NEWS = _Genre(NewsConstants(stems=50, pairs=30, decay=1.0, centrality=0.55), 0.18, 8.0, 3.0)
+_NEWS = _Genre(
+    NewsConstants(stems=50, pairs=30, decay=1.0, centrality=0.55),
+    token_cost=0.18,
+    dangling_cost=8.0,
+    jump_cost=3.0,
+)
 _REPORT = _Genre(
-    NewsConstants(
-        stems=70, pairs=25, decay=0.55, centrality=0.6, power=1.1, commonness=0.1, voice=0.3
-    ),
-    0.07,
-    1.2,
-    0.3,
+    NewsConstants(70, 25, decay=0.55, centrality=0.6, power=1.1, commonness=0.1, voice=0.3),
+    token_cost=0.07,
+    dangling_cost=1.2,
+    jump_cost=0.3,
 )
 _WORDS = 80  # in about `SENTENCES` sentences
 _BARRED_WEIGHT, _FINDING_WEIGHT = -2.0, 1.3  # added to the log weight of a sentence's mentions
@@ -42,9 +45,9 @@ _FINDING = re.compile(
     r"|(?:results|findings|evidence|data) (?:\w+ )?(?:shows?|suggests?|indicates?)"
     r"|(?:aim|purpose|objective) (?:of|is|was))\b"
 )
-# The log odds that a sentence states the main event. docs/readable.md says how they were fitted.
-_MARGIN = 1.0  # by which a later sentence must beat the opening
-_OPENING = 9  # sentences, among which it is looked for
+_OPENING = 9  # sentences, among which the main event is looked for
+_MARGIN = 1.0  # in log odds, by which a later one must beat the first two
+# The log odds that a sentence states it. docs/readable.md says how they were fitted.
 _ODDS = {"position": -1.9, "matches": 2.8, "length": -0.25, "leans": -0.6, "speech": -0.45}
 _ODDS_OF_WORDS = {
     r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|yesterday|today|tonight|last night"

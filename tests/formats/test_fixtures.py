@@ -12,7 +12,7 @@ from experiments.config import table
 from lightning_modules import checkpoint, hooks
 from reports import stored
 from stas_core import store
-from summarizers.coverage import terms
+from summarizers.coverage import learned, terms
 from sweeps import storage
 from tests.formats.stored import HERE, content, require_fixture
 
@@ -50,6 +50,10 @@ def test_each_version_has_a_fixture(pattern, version):
 
 def test_so_has_each_version_of_the_quoted_systems_checkpoints():
     require_fixture("rivals.tar.xz", checkpoint.FORMAT, first=2)
+
+
+def test_so_has_each_version_of_a_learned_coverage_model():
+    require_fixture("coverage_learned.npz", learned.FORMAT, first=2)
 
 
 @pytest.mark.parametrize("pattern", ["results/*/scores-*.npz", "results/*/documents-*.json.xz"])

@@ -84,7 +84,7 @@ def adopted(user, monkeypatch):
     [("news", [0, 1, 4], 0.367536), ("fiction", [0, 4, 6], 0.229019)],
 )
 def test_coverage_files_give_the_same_summary(user, adopted, genre, selected, score):
-    words = ["article.jsonl", "sentences=3", "format=json", f"genre={genre}"]
+    words = ["article.jsonl", "sentences=3", "format=json", f"genre={genre}", "method=coverage"]
     summary = json.loads(user.ok("summarize", *words).out)
     assert summary["selected"] == selected
     assert summary["scores"][0] == pytest.approx(score, abs=1e-6)
@@ -96,3 +96,13 @@ def test_newer_coverage_files_are_refused(user, adopted, name):
     text = path.read_text()
     path.write_text(text.replace('"format":1', '"format":99').replace("format: 1", "format: 99"))
     assert f"{name} has format 99" in user.refusal("summarize", "article.jsonl", "sentences=1")
+
+
+def test_a_learned_model_gives_the_same_summary(user):
+    unpack("summary.json")
+    unpack("coverage_learned.npz", version=2)
+    Path("article.jsonl").write_text(json.dumps({"sentences": read("summary.json")["sentences"]}))
+    words = ["article.jsonl", "checkpoint=coverage_learned.npz", "format=json"]
+    summary = json.loads(user.ok("summarize", *words).out)
+    assert summary["selected"] == [0, 1, 2]
+    assert summary["scores"][:3] == pytest.approx([0.28709, 0.209754, 0.242083], abs=1e-6)

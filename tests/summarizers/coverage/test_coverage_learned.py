@@ -153,7 +153,7 @@ def test_a_saved_model_gives_the_same_rates_and_holds_no_word(model, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda a: {"header": json.dumps({"kind": "coverage_learned", "format": 2})}, "Upgrade"),
+        (lambda a: {"header": json.dumps({"kind": "coverage_learned", "format": 99})}, "Upgrade"),
         (lambda a: {"header": np.array([{}], object)}, "is not a model"),
         (lambda a: {"stems.feature": a["stems.feature"] + 500}, "damaged"),
         (lambda a: {"pairs.leaves": a["pairs.leaves"] * np.nan}, "damaged"),
