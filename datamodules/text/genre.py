@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Literal
 
-from datamodules.text.datelines import datelines
+from datamodules.text.datelines import names_an_agency
 
 Genre = Literal["news", "fiction"]
 TextGenre = Literal["news", "report", "fiction"]  # which only the default method tells apart
@@ -12,7 +12,6 @@ TextGenre = Literal["news", "report", "fiction"]  # which only the default metho
 _SAMPLE = 20_000  # characters, from the middle
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _NOT_LATIN = re.compile(r"[^\x00-\u024f]")
-_DATELINE_REACH = 200  # characters
 _FEWEST_WORDS = 12  # to judge the language by
 
 # Without those that are as common in other languages, such as "a", "in", "is", "was" and "he".
@@ -66,8 +65,8 @@ def guess_genre(counts: Counter[str]) -> Genre:
 
 
 def guess_text_genre(text: str, counts: Counter[str]) -> TextGenre:
-    """A report is factual prose that lacks the words of news, as a paper, a manual or a law does."""
-    if datelines([text[:_DATELINE_REACH]]):
+    """A report is factual prose without the words of news, such as a paper or a law."""
+    if names_an_agency(text):
         return "news"
     reporting, total = sum(counts[word] for word in _REPORTING), counts.total()
     is_report = total >= _SHORTEST_REPORT and reporting < _LEAST_REPORTING * total

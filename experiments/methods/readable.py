@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from datamodules.text.genre import guess_text_genre, word_counts
 from experiments.methods.base import SENTENCES, Method, Record, Setup, Summaries, System, extracts
 from experiments.methods.text import Choice, Length, Passage, TextMethod
@@ -12,6 +14,7 @@ from stas_core.console import progress
 from stas_core.files import file_digest
 from summarizers.coverage import shipped
 from summarizers.coverage.selector import Texts
+from summarizers.readable.context import context_of
 from summarizers.readable.prose import summarize_prose
 from summarizers.readable.stories import summarize_story
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from datamodules.corpora.corpus import Split
 
 _VERSION = 1  # raise it with any change to summarizers.readable that could change a pick
+_LONGEST = 10**9  # a length that NumPy can hold, and no text has
 
 
 class Readable(Method):
@@ -43,12 +47,20 @@ class Readable(Method):
         return TextMethod(self.choose, supervised=("fiction",), for_readers=True)
 
     def choose(self, passage: Passage, length: Length) -> Choice:
-        texts, size = Texts([passage.sentences]), (length.sentences, length.words)
-        if passage.genre == "fiction":
-            picks, scores = summarize_story(texts, *size, plot=self.options.get("plot"))
-        else:
-            picks, scores = summarize_prose(texts, *size, is_news=not passage.is_report)
-        return Choice(picks, scores)
+        texts, is_story = Texts([passage.sentences]), passage.genre == "fiction"
+        context, notes = context_of(texts, shipped.statistics(), is_story=is_story), {}
+        count, words = (n and min(n, _LONGEST) for n in (length.sentences, length.words))
+        if is_story:
+            picks, scores = summarize_story(
+                texts, context, count, words, plot=self.options.get("plot")
+            )
+            return Choice(picks, scores)
+        picks, scores = summarize_prose(texts, context, count, words, is_news=not passage.is_report)
+        if barred := np.delete(context.is_barred, picks).sum():
+            notes["barred"] = f"Captions, credits, links and repeats were passed over: {barred:,}."
+        if "plot" in self.options:
+            notes["plot"] = "options.plot is for stories, and this was not read as one. See genre=."
+        return Choice(picks, scores, notes=notes)
 
 
 class _OfCorpus(System):

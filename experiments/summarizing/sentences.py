@@ -46,6 +46,7 @@ _STAMP = re.compile(
     re.IGNORECASE,
 )
 _CITATION = re.compile(r"\[\d[\d,– -]*\]")
+_DATELINE_NOTE = "A dateline was left out of the sentence that it opens."
 _HEADING_WORDS = 20
 _EDGE = 40  # paragraphs at each end of a story, among which credits and notes are looked for
 
@@ -79,11 +80,12 @@ def split_text(source: UserText, genre: Genre, splitter: Any, *, tidy: bool = Fa
             f"Text with too few full stops was cut into {count:,} pieces, which may begin or "
             "end in mid-sentence."
         )
-    places = set()  # of datelines, each of which becomes a sentence of its own
+    places: set[int] = set()  # of datelines, each of which becomes a sentence of its own
     for i, start in datelines(drafts).items() if genre == "news" else ():
         i += len(places)
         drafts[i : i + 1] = drafts[i][:start].rstrip(), drafts[i][start:]
         places.add(i)
+        notes["dateline"] = _DATELINE_NOTE
     lengths = [len(draft) - draft.count(" ") for draft in drafts]
     within = _spans(written, lengths)
     ends = list(accumulate(len(paragraph) + 1 for paragraph in paragraphs))
@@ -92,7 +94,7 @@ def split_text(source: UserText, genre: Genre, splitter: Any, *, tidy: bool = Fa
     worded = [i for i, draft in enumerate(drafts) if _WORD.search(draft)]
     bylines = _bylines(drafts) | places
     candidates = [i for i in worded if is_prose[owners[i]] and i not in bylines] or worded
-    if others := len(drafts) - len(candidates):
+    if others := len(drafts) - len({*candidates, *places}):
         notes["headings"] = f"Headings, credits and ornaments are not candidates: {others:,}."
     read = [_normal(drafts[i]) for i in candidates]
     return Split(
@@ -154,7 +156,7 @@ def _as_given(sentences: list[str], genre: Genre, tidy: bool) -> Split:
         kinds = "Empty sentences" if candidates == filled else "Bylines and empty sentences"
         notes["headings"] = f"{kinds} are not candidates: {others:,}."
     if cuts:
-        notes["dateline"] = "A dateline was left out of the sentence that it opens."
+        notes["dateline"] = _DATELINE_NOTE
     return Split(sentences, spans, [0], candidates, passage, notes)
 
 

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import reduce
+from io import BytesIO
 from operator import add
 from pathlib import Path
 from zipfile import BadZipFile
@@ -38,7 +39,10 @@ _FEWEST_HITS = 10
 _COUNTED_AT_ONCE = 4000  # articles
 _MOST_TRIED = 5  # sentences. A longer summary is built greedily
 _USUAL_REACH = 1.25  # times the training summaries' length, past which the rates are scaled up
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, zlib.error)
+_DAMAGE = (  # what reading a broken archive can raise
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, MemoryError),
+    *(EOFError, OSError, RuntimeError, BadZipFile, zlib.error),
+)
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,8 @@ class Learned:
     def rates(self, texts: Texts) -> np.ndarray:
         """[terms]"""
         priors = self.priors.of(keys_of(texts.terms))
-        described, found = Described(texts.terms, texts.faults, priors, self.articles), []
+        described = Described(texts.terms, texts.faults, priors, self.articles)
+        found: list[np.ndarray] = []
         for stage in STAGES:
             found.append(self.models[stage].predict(_matrix(_features(described, found))))
         return np.concatenate(found[1:])
@@ -103,8 +108,9 @@ class Learned:
 
     @classmethod
     def load(cls, path: Path) -> "Learned":
+        content = BytesIO(path.read_bytes())
         try:
-            with np.load(path, allow_pickle=False) as file:
+            with np.load(content, allow_pickle=False) as file:
                 header = json.loads(str(file["header"]))
                 if header["kind"] != _KIND:
                     raise ValueError
@@ -119,6 +125,8 @@ class Learned:
                 }
             sizes = (header[key] for key in ("articles", "summary_tokens", "summary_sentences"))
             return cls(parts.pop("priors"), parts, *sizes)._checked()
+        except UserError:
+            raise
         except _DAMAGE:
             raise UserError(
                 f"{path} is not a model of {_KIND}, or it is damaged. `python -m experiments.train "
@@ -131,7 +139,9 @@ class Learned:
             self.priors.keys.dtype == np.uint64
             and self.priors.sums.shape == (len(self.priors.keys), len(COLUMNS))
             and (self.priors.sums >= 0).all()
-            and all(0 < n < np.inf for n in (self.summary_tokens, self.summary_sentences))
+            and all(
+                0 < n < np.inf for n in (self.articles, self.summary_tokens, self.summary_sentences)
+            )
             and all(np.isfinite(each.leaves).all() for each in self.models.values())
         )
         if not (is_sound and np.isfinite(self.rates(Texts([["A short trial."]]))).all()):

@@ -13,12 +13,20 @@ from summarizers.coverage.terms import WORD, Statistics, stem_of
 
 Name = list[str]  # its words, without a title
 
+# Stricter than the rules for faults, which would bar `the risk that it poses for children`.
 _FURNITURE = re.compile(
-    r"»|©|\b(?:opinions|views) expressed\b|\be-?mail to a friend\b|\bgetty images\b"
-    r"|(?:^|\()(?:photo(?:graph)?|image|picture)(?: credit\b|s? ?:)"
-    r"|\b(?:on|of) this page\b|\b(?:sign up|subscribe) (?:for|to) our\b|\bthis (?:article|story) (?:was|has|first)\b"
-    r"|^\W*(?:(?:fig(?:ure|\.)|table) \d+ ?[.:]|editor ?['’]?s['’]? note|advertisement\b"
-    r"|(?:photo(?:graph)?|image) by\b|(?:opinion|more|see also|also read|gallery|key ?words) ?:)"
+    r"^[^«]*»\W*$|©|\( ?(?:pictured|left|right|centre|center|above|below|inset|file)\b[^)]{0,30}\)"
+    r"|\b(?:(?:opinions|views) expressed|e-?mail to a friend|(?:file|stock) (?:photo|image|picture)"
+    r"|contributed to this (?:report|story|article)|scroll down for|click here|all rights reserved"
+    r"|last updated at|(?:sign up|subscribe) (?:for|to) our|follow us on|(?:on|of) this page"
+    r"|this (?:article|story) (?:was (?:first|originally|updated)|first appeared))\b"
+    r"|[(/] ?getty images\b|\((?:photo|image|picture)(?: credit)? ?:|^\[.*\]\W*$"
+    r"|^\W*(?:(?:fig(?:ure|\.)|table) \d+ ?[.:]|editor ?['’]?s['’]? note|advertisement\W*$"
+    r"|(?:photo(?:graph)?|image|picture) (?:by|caption|source|copyright|credit)\b"
+    r"|(?:read|visit|see)\b.{0,200}(?:https?://|www\.)"
+    r"|by [^,]{3,40}[|,].{0,30}\b(?:updated|published)\b"
+    r"|(?:published|updated|read|read more|watch|related|video|photos?|image|picture|opinion|more"
+    r"|see also|also read|gallery|key ?words) ?:)"
 )
 _QUOTED = re.compile(r"""(?:"|``)[^"]*?(?:"|''|$)""")
 _SETTING = (  # an opening phrase that gives a pronoun no antecedent
@@ -57,10 +65,13 @@ _WITHIN = re.compile(  # these point back from anywhere in a sentence's first cl
 )
 _ATTRIBUTION = re.compile(r"\b(?:said|says|told|tells|wrote|added|asked|according to)\b")
 _CAPITALS = re.compile(r"\b[A-Z][^\W\d_]*(?:[-'’][A-Za-z]{2,}|\.? (?!I\b)[A-Z][^\W\d_]*)*")
+_STOP = re.compile(r"""[.!?…:]["'’”)\]\d ]*$""")
 _TITLES = frozenset({"Mr", "Mrs", "Ms", "Miss", "Dr", "Sir"})
 _COMMON = 0.2  # the share of stories that have a word, above which a capital does not make a name
+DOUBTFUL = [KINDS.index(kind) for kind in ("caption", "byline", "fragment")]
 _CHARACTER = 3  # mentions
 _LARGEST_BUNDLE = 3  # sentences, besides those that introduce a story's characters
+_LARGEST_CAST = 20  # and with those
 
 
 @dataclass(frozen=True)
@@ -93,6 +104,7 @@ def context_of(texts: Texts, english: Statistics, *, is_story: bool) -> Context:
                 own, chain = own | needs[previous], chains[previous] + 1
                 is_scrap[i] |= is_scrap[previous] or chain > _LARGEST_BUNDLE
         own = own.union(*(needs[introduced[n[-1]]] for n in named[i] if n[-1] in introduced))
+        is_scrap[i] |= len(own) > _LARGEST_CAST
         needs.append(frozenset({i} if is_scrap[i] else own))
         chains.append(chain)
         for name in named[i] if is_story and not is_scrap[i] else ():
@@ -112,15 +124,17 @@ def _unfit(texts: Texts, is_story: bool) -> tuple[np.ndarray, np.ndarray]:
     found, lowered = texts.faults.found, [each.lower() for each in texts.terms.sentences]
     if is_story:
         return texts.is_spare.copy(), texts.is_spare | found[:, FRAGMENT]
-    is_barred = texts.is_spare | found[:, [KINDS.index("caption"), KINDS.index("byline")]].any(1)
-    is_barred |= [bool(_FURNITURE.search(each)) for each in lowered]
+    is_barred = texts.is_spare | [bool(_FURNITURE.search(each)) for each in lowered]
+    # Above punctuated prose, a line with no stop is a title, a byline or a standfirst.
+    has_stop = np.array([bool(_STOP.search(each[-12:])) for each in lowered])
+    is_barred[: has_stop.argmax()] |= has_stop.mean() > 0.5
     # CNN/DailyMail adds a spaced stop to each heading and link.
     is_spaced = np.array([each.endswith(" .") for each in lowered])
     is_barred |= is_spaced & (is_spaced.mean() < 0.5)
     is_bare_quote = (texts.faults.speech > 0.5) & [not _ATTRIBUTION.search(s) for s in lowered]
     is_bare_quote |= [each.count('"') % 2 == 1 for each in lowered]  # part of a longer one
     is_question = [each.rstrip("\"') ").endswith("?") for each in lowered]
-    return is_barred, is_barred | found[:, FRAGMENT] | is_bare_quote | is_question
+    return is_barred, is_barred | found[:, DOUBTFUL].any(1) | is_bare_quote | is_question
 
 
 def _leans(lower: str, is_story: bool) -> bool:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from summarizers.coverage import shipped
-from summarizers.coverage.faults import FRAGMENT
 from summarizers.coverage.news import SENTENCES, NewsConstants, NewsRates
 from summarizers.coverage.selector import Matches, Texts, densities
 from summarizers.readable.bundles import Bundles
-from summarizers.readable.context import Context, context_of
+from summarizers.readable.context import DOUBTFUL, Context
 from summarizers.readable.references import References
 
 
@@ -60,11 +59,10 @@ _ODDS_OF_WORDS = {
 
 
 def summarize_prose(
-    texts: Texts, count: int | None, words: int | None, *, is_news: bool
+    texts: Texts, context: Context, count: int | None, words: int | None, *, is_news: bool
 ) -> tuple[list[int], np.ndarray]:
     """The picks, and each sentence's score."""
-    terms, english = texts.terms, shipped.statistics()
-    context, model = context_of(texts, english, is_story=False), NewsRates(texts, english)
+    terms, model = texts.terms, NewsRates(texts, shipped.statistics())
     emphasis = _BARRED_WEIGHT * context.is_barred
     if not is_news:
         is_finding = [bool(_FINDING.search(each.lower())) for each in terms.sentences]
@@ -86,15 +84,13 @@ def summarize_prose(
     search.costs, is_allowed = costs, ~context.is_scrap
     if is_news:
         opening = _opening(texts, context, model, references)
-        search.add_if_it_fits(opening[:1])
         search.add_if_it_fits(opening)
+        search.add_if_it_fits([i for i in opening[:1] if not context.is_scrap[i]])
         start = search.is_picked.argmax()
         is_allowed &= [min(own) >= start for own in context.needs]
         # What leans on the opening may follow it, even if the opening could not stand alone.
         after = np.flatnonzero(search.is_picked[previous] & (previous >= 0) & ~context.is_barred)
-        is_allowed[after] |= ~texts.faults.found[after, FRAGMENT] & (
-            texts.faults.speech[after] < 0.5
-        )
+        is_allowed[after] |= ~texts.faults.found[after][:, [0, *DOUBTFUL]].any(1)  # 0 is dialogue
     search.fill(is_allowed)
     return search.finished(), densities(texts, rates, genre.constants.goal())
 
@@ -117,7 +113,7 @@ def _opening(texts: Texts, context: Context, model: NewsRates, references: Refer
         "leans": leans,
         "speech": texts.faults.speech[early],
     }
-    odds = sum(weight * features[name] for name, weight in _ODDS.items())
+    odds = np.sum([weight * features[name] for name, weight in _ODDS.items()], axis=0)
     for pattern, weight in _ODDS_OF_WORDS.items():
         odds += weight * np.array(
             [bool(re.search(pattern, terms.sentences[i].lower())) for i in early]

@@ -14,7 +14,7 @@ from summarizers.coverage.fiction import (
 )
 from summarizers.coverage.selector import Texts, densities, select
 from summarizers.readable.bundles import Bundles
-from summarizers.readable.context import context_of
+from summarizers.readable.context import Context
 
 LONG_SUMMARY = 450  # words, from which the plot no longer comes first unless that is asked for
 _CAST, _CAST_SHARE = 2, 0.3  # the characters who are always introduced, within this of the room
@@ -28,11 +28,10 @@ _ENDINGS = {True: ((0.04, 0.07), (0.14, 0.12)), False: ((0.05, 0.03),)}
 
 
 def summarize_story(
-    texts: Texts, count: int | None, words: int | None, *, plot: bool | None
+    texts: Texts, context: Context, count: int | None, words: int | None, *, plot: bool | None
 ) -> tuple[list[int], np.ndarray]:
     """The picks, and each sentence's score. `plot` puts the plot before overlap with a summary."""
     terms, english = texts.terms, shipped.statistics()
-    context = context_of(texts, english, is_story=True)
     constants = FictionConstants(**shipped.constants("fiction"))
     usual, goal = FictionRates(texts, english).rates(constants), constants.goal()
     stretch = count / STORY_SENTENCES if count else (words or 0) / WORDS

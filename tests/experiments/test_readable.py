@@ -49,6 +49,10 @@ def context(sentences, is_story=False):
         "WASHINGTON (AP) — ",
         "(The Hollywood Reporter)",
         "HARROW MILLS, Ohio — ",
+        "NEW YORK/LONDON, March 3 (Reuters) - ",
+        "SÃO PAULO — ",
+        "WINSTON-SALEM, N.C. — ",
+        "DAYTON, Ohio--(BUSINESS WIRE)--",
     ],
 )
 def test_a_dateline_is_left_out_of_raw_and_of_ready_split_text(dateline):
@@ -70,6 +74,11 @@ def test_a_dateline_is_left_out_of_raw_and_of_ready_split_text(dateline):
         "(a) The tenant pays the rent.",
         "(IV) The tenant pays the rent.",
         "NASA - the space agency - spoke.",
+        "NASA — America's space agency — spoke.",
+        "Former Tehreek-e-Insaf (PTI) Chairman Imran Khan spoke.",
+        "(Not Recommended) Open the valve.",
+        "DO NOT - Open the valve.",
+        "CHAPTER I — The Cask",
         "(CNN)",
     ],
 )
@@ -77,10 +86,37 @@ def test_what_only_looks_like_a_dateline_stays(sentence):
     assert datelines([sentence]) == {}
 
 
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "A faulty gate contributed to this week's collapse of the Harrow dam, officials said.",
+        "Officials warned on Tuesday of the risk that the Harrow dam poses for three villages.",
+        "Getty Images sued the council on Tuesday over its photographs of the Harrow dam.",
+    ],
+)
+def test_a_lead_that_only_resembles_a_credit_or_a_caption_opens_the_summary(lead):
+    assert summarize([lead, *REST]).selected[0] == 0
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Ann Dale\nBusiness reporter, Harrow News",
+        "Image caption, The Harrow river dam was built more than a century ago.",
+        "By Ann Dale | Updated on March 3, 2024 at 10:15 a.m.",
+        "Read the council's whole report on the dam at https://example.com/dam.",
+    ],
+)
+def test_what_stands_above_an_article_does_not_open_its_summary(line):
+    summary = summarize("\n".join([line, EVENT, *REST]))
+    assert str(summary).startswith(EVENT) and summary.notes
+
+
 def test_news_opens_with_the_main_event_and_not_with_an_anecdote():
     teasers = ["You never think that your own kitchen could fill with mud.", "What would you save?"]
-    summary = summarize(" ".join([*teasers, EVENT, *REST]))
-    assert (summary.genre, str(summary).splitlines()[0]) == ("news", EVENT)
+    event = EVENT.replace("The Harrow river dam", "A dam on the Harrow river")
+    summary = summarize(" ".join([*teasers, event, *REST]))
+    assert (summary.genre, str(summary).splitlines()[0]) == ("news", event)
 
 
 @pytest.mark.parametrize(
