@@ -31,7 +31,7 @@ MAY_IMPORT["experiments"] = set(MAY_IMPORT)
 NETWORKS = {"torch", "pytorch_lightning", "transformers"}
 # Inside experiments, each part may import only from itself and the lines above it.
 LAYERS = [
-    {"command", "config", "scored_texts"},
+    {"command", "config", "scored_texts", "scored_files"},
     {"training"},
     {"methods"},
     {"runner", "tracking", "summarizing", "benchmarks", "checking"},

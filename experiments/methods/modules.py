@@ -173,7 +173,11 @@ class Module(OwnMethod):
 
         cached = Cached(self.request)
         if (entry := next(cached.newest_first("module", is_wanted), None)) is None:
-            command = ["run", "table2", f"rows={name}"]
+            command = [
+                "run",
+                "rivals" if issubclass(self.kind, Rival) else "table2",
+                f"rows={name}",
+            ]
             raise cached.lack(
                 name, "a model trained from this code", command, ", or a checkpoint=FILE"
             )

@@ -30,7 +30,12 @@ def test_the_projection_and_a_failure_that_stops_no_other_system(workspace, monk
         if name.startswith("ted"):
             raise RunError("the device ran out of memory.\nIn detail")
         seconds = {"micro_batch_seconds": 0.5, "update_seconds": 0.1, "article_seconds": 0.06}
-        return Timing(name, 1, 2e9), {"parameters": 1234, "errors": None, **seconds}
+        return Timing(name, 1, 2e9), {
+            "parameters": 1234,
+            "errors": None,
+            "micro_batch_size": own.micro_batch_size,
+            **seconds,
+        }
 
     monkeypatch.setattr(command, "contend", contend)
     words = "ted", "refresh", "accelerator=cpu", "micro_batch_size=4"

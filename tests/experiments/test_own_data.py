@@ -114,7 +114,8 @@ def test_score_reads_every_format_alike(workspace, saved):
     clean = score("a.jsonl", PAIRS)
     assert score("a.csv", PAIRS) == score("a.parquet", PAIRS) == clean
     decomposed = [unicodedata.normalize("NFD", each) for each in PAIRS[0]["candidate"]]
-    assert score("b.jsonl", [PAIRS[0] | {"candidate": decomposed}, PAIRS[1]]) == clean
+    composed = json.loads(score("b.jsonl", [PAIRS[0] | {"candidate": decomposed}, PAIRS[1]]))
+    assert composed | {"notes": []} == json.loads(clean) and "NFC" in composed["notes"][0]
     wide = [
         {"Mine": "The café shut.\nIt rained.", "a": "It rains.\nA café shuts.", "b": "NaN"},
         {"Mine": "Go home", "a": "They go home", "b": "Home they went"},

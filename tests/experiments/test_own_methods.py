@@ -443,5 +443,9 @@ def test_summarize_offers_every_method_or_says_why_not(workspace, tmp_path):
         )
         if name in ("oracle", "human", "outside"):
             assert done.status == 2 and ("own summaries" in done.err or "outputs" in done.err)
+        elif name == "coverage_learned":
+            assert done.status == 2 and f"train method={name}" in done.err
+        elif registry.METHODS[name].startswith("lightning_modules."):
+            assert done.status == 2 and f"run rivals rows={name}" in done.err
         else:
             assert done.status == 0 and done.out.split()[0] in TEXT, (name, done.err)

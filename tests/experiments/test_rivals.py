@@ -19,7 +19,7 @@ def on_test(workspace, name):
 def test_rivals_measures_all_six_and_each_then_summarizes_a_text(workspace, tmp_path):
     out = workspace.ok("run", "rivals", "examples=1").out
     rows, models = on_test(workspace, "rivals"), workspace.results("rivals")["models"]
-    assert list(rows) == ["oracle", *IDS, "lead3", "random"]
+    assert list(rows) == ["oracle", *IDS, "coverage_learned", "lead3", "random"]
     for name in IDS:
         row = rows[name]
         assert "[small" in row["label"] and "grade" not in row and row["published"]

@@ -34,7 +34,7 @@ def settings(*pairs):
         (["table2", "splits=train"], "validation, test or both"),
         (["table2", "model.frozen=false"], "loss.vector=0"),
         (["table2", "trainer.num_nodes=2"], "trainer.launcher"),
-        (["table2", "model.heads=5"], "does not divide"),
+        (["table2", "model.heads=5"], "must divide"),
         (["table2", "checkpoint=absent.pt"], "absent.pt is not there"),
         (["table2", "data.bundled=false", "data.cnndm=absent"], "absent does not exist"),
         (["table2", "data.bundled=false", "dataset=nyt"], "data.nyt=PATH"),

@@ -65,7 +65,7 @@ def test_micro_batches_add_up_to_the_gradient_of_the_whole_updates_loss(workspac
 
     def compare(self, optimizer, values):
         sums = [self.model(batch.recovery, batch.shuffled) for batch in batches]
-        lengths = torch.cat([batch.recovery.targets.lengths for batch in batches])
+        lengths = torch.tensor([n for batch in batches for n in batch.recovery.targets.lengths])
         loss = sum(0.7 * s.msp + 0.2 * s.pointer for s in sums) / (lengths - 1).sum()
         loss = loss + 3 * sum(s.vector for s in sums) / len(lengths)
         parameters = list(self.parameters())

@@ -95,7 +95,7 @@ def test_newer_coverage_files_are_refused(user, adopted, name):
     path = Path("coverage", name)
     text = path.read_text()
     path.write_text(text.replace('"format":1', '"format":99').replace("format: 1", "format: 99"))
-    assert f"{name} has format 99" in user.refusal("summarize", "article.jsonl", "sentences=1")
+    assert f"{name} has format 99" in user.refusal("summarize", "article.jsonl", "genre=fiction")
 
 
 def test_a_learned_model_gives_the_same_summary(user):
