@@ -16,6 +16,6 @@ quick: &quick
 laptop:
   <<: *quick
   vocabulary: 20000
-  max_steps: 3000
+  max_steps: 1000  # one pass. Three overfit, and lose 1.2 ROUGE-1 on validation
 paper: {}
 bundled: {vocabulary: 500, word_width: 8, channels: 2, width: 8, max_steps: 20, batch_size: 4}
