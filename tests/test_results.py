@@ -25,6 +25,7 @@ each_table = pytest.mark.parametrize("results", RESULTS.values(), ids=RESULTS)
 # By how each line of the README's two tables opens: its experiment and row, on test.
 QUOTED = {
     "cnndm": {
+        "[Learned coverage]": ("rivals", "coverage_learned"),
         "[Expected coverage]": ("beyond", "coverage"),
         "PacSum, with a stand-in for BERT": ("table1", "pacsum_bert"),
         "[STAS+]": ("beyond", "stas_plus"),
@@ -68,14 +69,15 @@ def test_the_committed_figures_are_of_these_results(results):
 
 
 def test_they_are_from_real_data_and_committed_code_and_name_no_private_path():
-    assert len(RESULTS) >= 12
+    assert len(RESULTS) >= 14
     for results in RESULTS.values():
         assert results.warning is None and re.fullmatch("[0-9a-f]{40}", results.stored["commit"])
         assert not re.search(r'["=]/\w', (results.folder / "results.json").read_text())
 
 
-def test_every_news_figure_is_of_the_whole_test_set():
-    rows = (row for results in RESULTS.values() for row in measured(results))
+def test_every_news_figure_is_of_the_whole_test_set_but_those_of_written_summaries():
+    assert {row.documents for row in measured(RESULTS["rivals-sample"])} == {1000}
+    rows = (r for name, each in RESULTS.items() if name != "rivals-sample" for r in measured(each))
     assert {r.documents for r in rows if (r.dataset, r.split) == ("cnndm", "test")} == {11_490}
 
 
@@ -139,7 +141,7 @@ def test_a_row_has_one_figure_in_all_the_tables_that_ran_it_on_the_same_data():
             documents = results.stored["data"][row.dataset]["splits"][row.split]["fingerprint"]
             name = "stas" if row.id in ("msp_ss", "a_ji") else row.id
             figures[documents, name, len(row.seeds)].append((row.rouge1, row.rouge2, row.rougeL))
-    assert max(map(len, figures.values())) == len(RESULTS) - 1  # all but fiction have LEAD-3
+    assert max(map(len, figures.values())) == len(RESULTS) - 2  # LEAD-3, but for two
     assert not [key for key, found in figures.items() if len(set(found)) > 1]
 
 
