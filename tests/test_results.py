@@ -138,7 +138,7 @@ def test_a_row_has_one_figure_in_all_the_tables_that_ran_it_on_the_same_data():
     figures = defaultdict(list)
     for results in RESULTS.values():
         for row in measured(results):
-            documents = results.stored["data"][row.dataset]["splits"][row.split]["fingerprint"]
+            documents = row.dataset, row.split, row.documents
             name = "stas" if row.id in ("msp_ss", "a_ji") else row.id
             figures[documents, name, len(row.seeds)].append((row.rouge1, row.rouge2, row.rougeL))
     assert max(map(len, figures.values())) == len(RESULTS) - 2  # LEAD-3, but for two
