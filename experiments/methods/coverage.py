@@ -52,8 +52,7 @@ class Coverage(Method):
         )
 
     def description(self) -> Record:
-        files = [file_digest(path) for path in (shipped.CONSTANTS, shipped.STATISTICS)]
-        return super().description() | {"version": shipped.VERSION, "shipped": files}
+        return super().description() | {"version": shipped.VERSION, "shipped": shipped.digests()}
 
     def default(self, key: str) -> Any:
         part, _, name = key.partition(".")

@@ -11,7 +11,6 @@ from datamodules.text.genre import guess_text_genre, word_counts
 from experiments.methods.base import SENTENCES, Method, Record, Setup, Summaries, System, extracts
 from experiments.methods.text import Choice, Length, Passage, TextMethod
 from stas_core.console import progress
-from stas_core.files import file_digest
 from summarizers.coverage import shipped
 from summarizers.coverage.selector import Texts
 from summarizers.readable.context import context_of
@@ -37,8 +36,10 @@ class Readable(Method):
         return ("fiction.word_limit",) if self.genre == "fiction" else ()
 
     def description(self) -> Record:
-        files = [file_digest(path) for path in (shipped.CONSTANTS, shipped.STATISTICS)]
-        return super().description() | {"version": [_VERSION, shipped.VERSION], "shipped": files}
+        return super().description() | {
+            "version": [_VERSION, shipped.VERSION],
+            "shipped": shipped.digests(),
+        }
 
     def system(self, setup: Setup) -> System:
         return _OfCorpus(setup.data, self)

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from datamodules.batches import Documents
+from evaluation.ragged import starts_of
 from lightning_modules.card import Architecture, Stack
 from lightning_modules.nn.layers import Dropout, EncoderLayer, Packing, bridge, sent, sinusoids
 
@@ -15,7 +16,7 @@ FIRST_POSITION = 2
 def _token_layout(documents: Documents) -> tuple[Packing, Packing]:
     """The tokens divided by sentence, and by document."""
     lengths, counts, device = documents.sentences.lengths, documents.counts, documents.hidden.device
-    totals = np.add.reduceat(lengths, counts.cumsum() - counts)
+    totals = np.add.reduceat(lengths, starts_of(counts))
     return Packing(lengths, device), Packing(totals, device)
 
 

@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from evaluation import ragged
 from lightning_modules.card import Stack
 
 BERT_STD = 0.02  # of its initial weights
@@ -106,10 +107,9 @@ class Packing:
 
     def __init__(self, lengths: np.ndarray | Sequence[int], device: torch.device) -> None:
         self.sizes = sizes = np.asarray(lengths, np.int64)  # these two are on the host
-        self.owners = owners = np.repeat(np.arange(len(sizes)), sizes)
+        self.owners = owners = ragged.owners(sizes)
         self.shape = (len(sizes), int(sizes.max()))
-        starts = sizes.cumsum() - sizes
-        position = np.arange(len(owners)) - starts[owners]
+        starts, position = ragged.starts_of(sizes), ragged.places_within(sizes)
         self.lengths, self.starts = sent(sizes, device), sent(starts, device)
         self.sequence = sent(owners, device)  # [rows] whose each row is
         self.position = sent(position, device)  # [rows]

@@ -125,8 +125,6 @@ class Learned:
                 }
             sizes = (header[key] for key in ("articles", "summary_tokens", "summary_sentences"))
             return cls(parts.pop("priors"), parts, *sizes)._checked()
-        except UserError:
-            raise
         except _DAMAGE:
             raise UserError(
                 f"{path} is not a model of {_KIND}, or it is damaged. `python -m experiments.train "

@@ -14,6 +14,7 @@ import numpy as np
 import yaml
 
 from stas_core import UserError
+from stas_core.files import file_digest
 from summarizers.coverage.fiction import STORY_SENTENCES, WORDS, FictionConstants, FictionRates
 from summarizers.coverage.news import SENTENCES, NewsConstants, NewsRates
 from summarizers.coverage.selector import Goal, Texts, densities, select
@@ -68,6 +69,10 @@ def constants(genre: Genre) -> dict[str, float]:
 @cache
 def statistics() -> Statistics:
     return read_terms(STATISTICS)
+
+
+def digests() -> list[str]:
+    return [file_digest(path) for path in (CONSTANTS, STATISTICS)]
 
 
 def read_terms(path: Path) -> Statistics:

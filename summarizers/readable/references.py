@@ -31,18 +31,18 @@ class References:
     def __init__(self, texts: Texts, context: Context) -> None:
         self._terms = terms = texts.terms
         term_of = {terms.stems[stem]: term for term, stem in enumerate(terms.stem.tolist())}
-        first: dict[str, int] = {}  # the sentence in which each stem first stands
+        seen: set[str] = set()  # the stems of the sentences so far
         in_full_names: set[str] = set()
         self._unnamed = np.zeros(len(terms.sentences))
         found: list[tuple[int, int, float]] = []
         for i, sentence in enumerate(terms.sentences):
-            own = [(name[0], _NAME) for name in context.names[i] if len(name) == 1]
+            bare = [name[0] for name in context.names[i] if len(name) == 1]
             full = {word for name in context.names[i] if len(name) > 1 for word in name}
-            own = [(word, weight) for word, weight in own if word in in_full_names - full]
+            own = [(word, _NAME) for word in bare if word in in_full_names and word not in full]
             full |= set(_ACRONYM.findall(sentence))
             for match in _DEFINITE.finditer(sentence):
                 words = [w for w in match.groups() if w and w not in _FUNCTION]
-                said = [word for word in words if stem_of(word) in first]
+                said = [word for word in words if stem_of(word) in seen]
                 if said and match[1] not in _KNOWN:
                     own.append((said[-1], _PHRASE if match.start() else _SUBJECT))
             weights = {term_of.get(stem_of(word)): weight for word, weight in own}
@@ -51,8 +51,7 @@ class References:
                 self._unnamed[i] = _SUBJECT
             if not context.is_barred[i]:
                 in_full_names |= full
-                for word in WORD.findall(sentence):
-                    first.setdefault(stem_of(word), i)
+                seen.update(map(stem_of, WORD.findall(sentence)))
         sentences, stems, self._weight = np.array(found, float).reshape(-1, 3).T
         self._sentence, self._term = sentences.astype(int), stems.astype(int)
 
