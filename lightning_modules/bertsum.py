@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,7 +21,7 @@ from evaluation.oracle import oracle
 from lightning_modules.builtin import padded_scores
 from lightning_modules.card import Stack
 from lightning_modules.nn.beam import beam_search
-from lightning_modules.nn.bert import Bert
+from lightning_modules.nn.bert import Bert, Pooling
 from lightning_modules.nn.layers import Dropout, sinusoids
 from lightning_modules.nn.pretrained import describe, load_encoder
 from lightning_modules.nn.transformer import Decoder, Embedding, Encoder, padded, stack_of
@@ -70,8 +70,11 @@ class _BertSum(Rival):
     def build(self) -> None:
         own = self.inventory
         self.pieces, self.width = Pieces(own["pieces"]), own["stack"]["width"]
-        stack, dropout = Stack(**own["stack"]), self.hparams["encoder_dropout"]
+        stack, dropout = self.encoder_stack(), self.hparams["encoder_dropout"]
         self.bert = Bert(stack, own["tokens"], own["positions"], dropout)
+
+    def encoder_stack(self) -> Stack:
+        return Stack(**self.inventory["stack"])
 
     def start_weights(self) -> None:
         if (name := self.hparams["encoder"]) != HASHING:
@@ -128,12 +131,14 @@ class BertSumExt(_BertSum):
 
     title, kind, recipes = "BertSumExt", "bertsum_ext", "bertsum_ext.yaml"
     published_parameters = 120_512_513  # with BERT's pooler, which nothing uses
-    structure = ("encoder", "layers", "heads", "feed_forward")
+    structure = ("encoder", "encoder_layers", "pooling", "layers", "heads", "feed_forward")
 
     def __init__(
         self,
         *,
         encoder: str = BERT,
+        encoder_layers: Count | None = None,  # only its first. None is all
+        pooling: Pooling = "cls",
         source_pieces: Pieces512 = 512,
         layers: Count = 2,
         heads: Count = 8,
@@ -142,6 +147,7 @@ class BertSumExt(_BertSum):
         encoder_dropout: Fraction = 0.1,
         # Training
         lr: Rate = 2e-5,  # at its peak
+        sentence_lr: Rate | None = None,  # of the layers above BERT. None is lr
         warmup: Count = 10_000,
         decay: Fraction = 0.0,
         max_steps: Count = 50_000,
@@ -157,6 +163,16 @@ class BertSumExt(_BertSum):
         annotator = Annotator({"version": 1, "labels": "oracle"}, "Labelling sentences", _labels)
         return ExampleTask(annotator, **self.task_options)
 
+    def encoder_stack(self) -> Stack:
+        whole = super().encoder_stack()
+        layers = self.hparams["encoder_layers"] or whole.layers
+        if layers > whole.layers:
+            raise UserError(
+                f"{self.title}'s encoder_layers is {layers}, and '{self.hparams['encoder']}' has "
+                f"only {whole.layers}. Lower it."
+            )
+        return replace(whole, layers=layers)
+
     def build(self) -> None:
         super().build()
         own = self.hparams
@@ -169,7 +185,7 @@ class BertSumExt(_BertSum):
                 nn.init.xavier_uniform_(each)
 
     def logits(self, articles: Sequence[list[list[int]]]) -> tuple[Tensor, Tensor]:
-        x, real = self.bert(articles, by_sentence=True)  # [B, sentences, d]
+        x, real = self.bert(articles, self.hparams["pooling"])  # [B, sentences, d]
         x = x + sinusoids(torch.arange(x.shape[1], device=x.device), self.width)
         return self.output(self.sentences(self.drop(x), real))[..., 0].float(), real
 
@@ -184,7 +200,11 @@ class BertSumExt(_BertSum):
     def configure_optimizers(self) -> Any:
         own = self.hparams
         schedule = with_decay(noam(own["warmup"]), own["decay"], own["max_steps"])
-        return scheduled(self.adam(self.parameters(), own["lr"]), schedule)
+        if own["sentence_lr"] is None:
+            return scheduled(self.adam(self.parameters(), own["lr"]), schedule)
+        above = chain(self.sentences.parameters(), self.output.parameters())
+        groups = [{"params": self.bert.parameters()}, {"params": above, "lr": own["sentence_lr"]}]
+        return scheduled(self.adam(groups, own["lr"]), schedule, schedule)
 
     def summarize(self, documents: Sequence[Document]) -> list[np.ndarray]:
         rows, articles = zip(*map(self.article, documents), strict=True)
@@ -289,7 +309,7 @@ class BertSumAbs(_BertSum):
     def loss(self, batch: Examples) -> Tensor:
         """Summed over each summary. `finish_update` divides by the whole update's tokens."""
         with torch.set_grad_enabled(torch.is_grad_enabled() and self.phase != "frozen"):
-            memory = self.bert([self.article(each)[1] for each in batch], by_sentence=False)
+            memory = self.bert([self.article(each)[1] for each in batch], pooling=None)
         ids, real = padded([self.target(each.references[0]) for each in batch], self.device)
         states = self.decoder.reading(*memory).read(ids[:, :-1])[real[:, 1:]]
         log_p, targets = self.decoder.logits(states).log_softmax(1), ids[:, 1:][real[:, 1:]]
@@ -323,7 +343,7 @@ class BertSumAbs(_BertSum):
 
     def summarize(self, documents: Sequence[Document]) -> list[list[str]]:
         own, written = self.hparams, self.inventory["written"]
-        memory = self.bert([self.article(each)[1] for each in documents], by_sentence=False)
+        memory = self.bert([self.article(each)[1] for each in documents], pooling=None)
         search = self.search(
             self._starts_word,
             penalty=lambda length: ((5 + length) / 6) ** own["length_penalty"],

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from lightning_modules.nn.layers import BERT_STD, Dropout, EncoderLayer, Packing
 from lightning_modules.nn.pretrained import token_encoder_name
 
 Article = Sequence[Sequence[int]]  # each sentence's ids, from [CLS] to [SEP]
+Pooling = Literal["cls", "mean"]  # how a sentence's vector comes from its tokens' states
 
 
 class Bert(nn.Module):
@@ -31,8 +32,10 @@ class Bert(nn.Module):
         theirs = pretrained.state_dict()
         self.load_state_dict({name: theirs[token_encoder_name(name)] for name in self.state_dict()})
 
-    def forward(self, articles: Sequence[Article], by_sentence: bool) -> tuple[Tensor, Tensor]:
-        """Padded states of every token, or of each sentence's [CLS], and which are real."""
+    def forward(
+        self, articles: Sequence[Article], pooling: Pooling | None
+    ) -> tuple[Tensor, Tensor]:
+        """Padded states of each sentence, or with no pooling of each token, and which are real."""
         device, sentences = self.words.weight.device, list(chain(*articles))
         tokens = sent(np.fromiter(chain(*sentences), np.int64), device)
         of_sentence, of_article, sentences_of = (
@@ -49,6 +52,11 @@ class Bert(nn.Module):
         *inner, last = self.layers
         for layer in inner:
             x = layer(x, of_article, x, of_article)
-        rows, wanted = (x[of_sentence.starts], sentences_of) if by_sentence else (x, of_article)
-        real = torch.arange(wanted.shape[1], device=device) < wanted.lengths[:, None]
-        return wanted.pad(last(rows, wanted, x, of_article)), real
+        if pooling == "cls":  # the last layer need not compute the other tokens
+            x = last(x[of_sentence.starts], sentences_of, x, of_article)
+        else:
+            x = last(x, of_article, x, of_article)
+        if pooling == "mean":
+            x = of_sentence.pad(x).sum(1) / of_sentence.lengths[:, None]
+        wanted = sentences_of if pooling else of_article
+        return wanted.pad(x), torch.arange(wanted.shape[1], device=device) < wanted.lengths[:, None]

@@ -86,11 +86,13 @@ def test_bert_is_hugging_faces_with_alternating_segments(tiny_bert):
     articles = [[[2, 9, 8, 3], [2, 7, 3], [2, 11, 12, 3]], [[2, 10, 3]]]
     ids = torch.tensor([list(itertools.chain(*articles[0]))])
     wanted = theirs(ids, token_type_ids=torch.tensor([[0] * 4 + [1] * 3 + [0] * 4]))[0][0]
-    torch.testing.assert_close(ours(articles, False)[0][0], wanted)
-    states, real = ours(articles, True)
+    torch.testing.assert_close(ours(articles, None)[0][0], wanted)
+    means = torch.stack([each.mean(0) for each in wanted.split([4, 3, 4])])
+    torch.testing.assert_close(ours(articles, "mean")[0][0], means)
+    states, real = ours(articles, "cls")
     torch.testing.assert_close(states[0], wanted[[0, 4, 7]])
     assert real.tolist() == [[True] * 3, [True, False, False]]
-    edited = ours([[articles[0][0], [2, 20, 3], articles[0][2]]], True)[0]
+    edited = ours([[articles[0][0], [2, 20, 3], articles[0][2]]], "cls")[0]
     assert (edited[0, 0] - states[0, 0]).abs().max() > 1e-3  # another sentence's [CLS]
 
 

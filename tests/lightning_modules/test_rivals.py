@@ -12,6 +12,7 @@ import torch
 from pytorch_lightning.callbacks import LambdaCallback, ModelCheckpoint
 
 from datamodules import CNNDailyMailDataModule
+from datamodules.subwords import load_pretrained
 from lightning_modules import AdvRF, BertSumAbs, BertSumExt, PointerGenerator, Refresh, Ted
 from stas_core import Document, RunError, UserError
 from tests.lightning_modules.kit import RIVALS, articles, assert_same_weights, fitted, tiny, trainer
@@ -122,6 +123,19 @@ def test_the_bertsums_have_the_published_schedules(kind, peaks):
         for step in (1, warmup - 1, warmup, warmup + 1, 50_000):
             wanted = scale * min(step**-0.5, step * warmup**-1.5)
             assert lr * factor(step - 1) == pytest.approx(wanted)
+
+
+def test_small_bertsumext_keeps_berts_first_layers_and_trains_the_rest_faster():
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    model = tiny(BertSumExt, encoder=name, encoder_layers=2, lr=1e-5, sentence_lr=1e-3)
+    model.initialise(articles(model).sample)
+    theirs = load_pretrained("AutoModel", name).encoder.layer[1].intermediate.dense.weight
+    assert len(model.bert.layers) == 2 and torch.equal(model.bert.layers[1].expand.weight, theirs)
+    model.trainer = trainer()
+    groups = model.configure_optimizers()["optimizer"].param_groups
+    rates = {id(each): group["initial_lr"] for group in groups for each in group["params"]}
+    for name, each in model.named_parameters():
+        assert rates[id(each)] == (1e-5 if name.startswith("bert.") else 1e-3), name
 
 
 def test_a_pretrained_bert_is_copied_and_then_kept_in_the_checkpoint(tiny_bert):
@@ -267,6 +281,7 @@ def test_refresh_keeps_given_word_vectors_frozen():
         (Refresh, {"word_vectors": "absent.txt"}, "is not a file"),
         (BertSumExt, {"encoder": "distilbert/distilroberta-base"}, "is not a BERT"),
         (BertSumExt, {"source_pieces": 513}, "from 8 to 512"),
+        (BertSumExt, {"encoder_layers": 2}, "has only 1. Lower it"),
         (PointerGenerator, {"bem": 2}, "Did you mean beam"),
     ],
 )
