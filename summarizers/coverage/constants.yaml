@@ -1,22 +1,22 @@
 # Written by `python -m experiments.calibrate`.
 format: 1
 news:
-  validation documents: 2000
+  validation documents: 1589
   trials: 50
   metric: rouge2
   constants:
     fault_cost: 2.0
-    centrality: 0.57
-    commonness: 0.0943
-    decay: 0.629
-    offset: 3.45
-    pairs: 22.5
-    power: 1.12
-    speech: 0.667
-    stems: 36.5
-    summary_length: 49.2
-    trailing: 0.0102
-    voice: 0.775
+    centrality: 0.545
+    commonness: 0.0994
+    decay: 0.743
+    offset: 3.53
+    pairs: 25.3
+    power: 1.04
+    speech: 0.717
+    stems: 48.5
+    summary_length: 48.2
+    trailing: 0.0104
+    voice: 0.777
 fiction:
   validation documents: 25
   trials: 40
