@@ -39,7 +39,12 @@ class DocumentBatch(list[Document]):
 
 
 class SummarizationDataModule(LightningDataModule):
-    """Samples a corpus, caches it, and serves it in the form that `task` asks for."""
+    """The base of every DataModule. It samples a corpus, caches it and serves it.
+
+    `task` says how documents become a model's batches, so pass `model.task`. `train`, `validation`
+    and `test` are the sizes of samples that `seed` draws, and None is the whole split. With
+    `bundled`, a few invented texts stand in for the corpus. A subclass writes `open_corpus`.
+    """
 
     dataset: str  # as the commands' dataset= names it
     predicted: Split = "test"  # the split that `predict` reads
@@ -179,7 +184,11 @@ class NYTDataModule(SummarizationDataModule):
 
 
 class OwnDataModule(SummarizationDataModule):
-    """One's own texts and summaries, in a file or a folder of CSV, JSON or parquet."""
+    """Your own texts and summaries, in a file or a folder of CSV, JSON or parquet.
+
+    It also takes `text_column`, `summary_column`, `id_column`, `split_column`, `summary_list`,
+    `validation_share` and `test_share`, which are as the `data.*` settings.
+    """
 
     dataset = "own"
 
@@ -197,7 +206,12 @@ class OwnDataModule(SummarizationDataModule):
 
 
 class FictionDataModule(SummarizationDataModule):
-    """Stories, which are learned from in passages and summarized whole. With no path, SQuALITY."""
+    """Stories. With no path, SQuALITY is downloaded.
+
+    An unsupervised model learns from passages of 30 sentences, and a supervised one from whole
+    stories. A summary has fewer words than `word_limit`, by default 500. It also takes the
+    arguments of `OwnDataModule`.
+    """
 
     dataset = "fiction"
 

@@ -89,7 +89,7 @@ class Batches(Dataset[Any]):
 
 
 class Task:
-    """What every task offers to a DataModule. Most new ones can subclass `DocumentTask`."""
+    """How documents are prepared, and how they become one model's batches."""
 
     supervised = False  # whether it may read the training summaries
 
@@ -142,7 +142,7 @@ def check_whole(name: str, value: object, least: int) -> None:
 
 
 class DocumentTask(Task):
-    """Its batches are lists of `Document`, which have references only if it is supervised."""
+    """A task whose batches are lists of `Document`, with references only if it is supervised."""
 
     def collate(self, documents: list[Document]) -> Any:
         """Override this to make tensors of a micro-batch. It must draw no random numbers."""

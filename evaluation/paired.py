@@ -116,11 +116,17 @@ def compare(
     resamples: int | None = None,
     confidence: float = CONFIDENCE,
 ) -> Comparison:
-    """The mean of a − b. For what `Results.scores` returns, it has the tables' own interval.
+    """Test the mean of a − b, and return its `difference`, `low`, `high` and two-sided `p`.
 
-    Such scores are paired by document, and the interval covers their documents and their seeds.
-    Other sequences of numbers are paired by position, and get a percentile bootstrap over
-    documents alone. Giving `seed` or `resamples` asks for that bootstrap in any case.
+    Arrays from `Results.scores`, or slices of them, are paired by document, even across runs. They
+    get the tables' own interval, over documents and seeds. They are refused if their documents,
+    splits, metrics or ROUGE signatures differ.
+
+    Any other numbers are paired by position, and get a percentile bootstrap over documents alone.
+    So do results of format 1, and any call that gives `seed` or `resamples` (by default 1,000).
+
+    This is not a verdict: it is not corrected for the number of comparisons that you make, and it
+    does not ask whether a model has learned.
     """
     first, second = _numbers(a, "a"), _numbers(b, "b")
     of_a, of_b = (each.of if isinstance(each, Scores) else None for each in (a, b))

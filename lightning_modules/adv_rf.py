@@ -45,10 +45,10 @@ class Discriminator(nn.Module):
 
 
 class AdvRF(Copying):
-    """G writes a summary, R rebuilds the article from it, and D tells it from people's summaries.
+    """Adv-RF (Wang and Lee 2018), which learns from articles and unrelated summaries.
 
-    G is pre-trained, then R and D warm up on its output, and then all three learn together. It
-    reads training summaries, but never beside their own articles.
+    A generator G writes a summary, R rebuilds the article from it, and D tells it from people's
+    summaries. G is pre-trained, R and D then warm up on its output, and last all three learn.
     """
 
     title, kind, recipes, supervised = "Adv-RF", "adv_rf", "adv_rf.yaml", True

@@ -45,15 +45,18 @@ _EVALUATION = 101  # a random stream, apart from training's
 
 
 class SummarizerModule(LightningModule):
-    """Write `training_step`, `configure_optimizers` and `forward(document)`.
+    """The base of every module. Write `training_step`, `configure_optimizers` and `forward`.
 
-    `training_step` returns its micro-batch's mean loss. `forward` returns one score for each
-    sentence, or the summary as text. docs/lightning.md has an example.
+    `training_step` returns its micro-batch's mean loss. `forward` takes a `Document` without its
+    references, and returns one score for each sentence or the summary as text.
     """
 
-    supervised: ClassVar[bool] = False  # whether its batches hold the training summaries
+    supervised: ClassVar[bool] = False
+    """Set it to receive the training summaries. Its rows are then marked as supervised."""
     recipes: ClassVar[Mapping[str, Mapping[str, Any]] | str | Path | None] = None
-    prediction_only: ClassVar[tuple[str, ...]] = ("blocking",)  # changing these trains nothing anew
+    """Each profile's hyperparameters, or the name of a YAML file of them beside the class."""
+    prediction_only: ClassVar[tuple[str, ...]] = ("blocking",)
+    """The hyperparameters that can change without training again."""
     lower_rates = "a lower learning rate"  # the remedy for a training that diverges
     loss_is_share = False  # whether a micro-batch's loss is already its part of the update's
     checks_resume = True  # False where a cache key already vouches for the resume point
@@ -76,7 +79,7 @@ class SummarizerModule(LightningModule):
 
     @classmethod
     def from_profile(cls, profile: str = "quick", **overrides: Any) -> Self:
-        """With that profile's hyperparameters from `recipes`, and weights drawn from its seed."""
+        """Make one with that profile's entry in `recipes`, and weights drawn from its seed."""
         recipes = own_recipes(cls)
         check_name("profile", profile, recipes)
         values = {**recipes[profile], **overrides}
@@ -97,13 +100,13 @@ class SummarizerModule(LightningModule):
 
     @property
     def task(self) -> Task:
-        """How documents become this model's batches."""
+        """How documents become its batches. To train on tensors, return your own `DocumentTask`."""
         given = {name: self.hparams[name] for name in _OF_THE_TASK if name in self.hparams}
         return DocumentTask(supervised=self.supervised, **given)
 
     @keeping_generators
     def initialise(self, sample: Sample) -> None:
-        """Build whatever depends on the data. It is called before every stage, so do it once."""
+        """Build what depends on `sample.documents("train")`. It runs before every stage."""
 
     def check_task(self, task: Task, is_fitting: bool) -> None:
         """Refuse a DataModule's task if it would train something else than this module says."""
@@ -215,7 +218,7 @@ class SummarizerModule(LightningModule):
     # Validation, test and prediction
 
     def outputs(self, documents: Sequence[Document]) -> list[Any]:
-        """What `forward` gives for each. The documents have no references. Override it to batch."""
+        """What `forward` gives for each document. Override it to work on a whole batch."""
         return [self(document) for document in documents]
 
     def count_candidates(self, scores: np.ndarray) -> int:
@@ -229,7 +232,7 @@ class SummarizerModule(LightningModule):
         return selector.select(scores[None])
 
     def validation_loss(self, batch: Any) -> Tensor | None:
-        """The mean loss of a batch like training's. Override it if training_step keeps state."""
+        """The `val/loss` of a batch, or None. Override it if `training_step` keeps state."""
         if not self.automatic_optimization or not hasattr(self.training_step, "is_weighted"):
             return None
         self._in_step = "val"

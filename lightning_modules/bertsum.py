@@ -127,7 +127,7 @@ def _usable(documents: Sequence[Document]) -> list[bool | None]:
 
 
 class BertSumExt(_BertSum):
-    """Classifies each sentence from its [CLS], after a few layers over the sentences."""
+    """BertSumExt (Liu and Lapata 2019), which classifies each sentence with a fine-tuned BERT."""
 
     title, kind, recipes = "BertSumExt", "bertsum_ext", "bertsum_ext.yaml"
     published_parameters = 120_512_513  # with BERT's pooler, which nothing uses
@@ -225,7 +225,7 @@ class BertSumExt(_BertSum):
 
 
 class BertSumAbs(_BertSum):
-    """BERT and a new Transformer decoder, each with a schedule of its own."""
+    """BertSumAbs (Liu and Lapata 2019), which adds a new Transformer decoder to BERT."""
 
     title, kind, recipes = "BertSumAbs", "bertsum_abs", "bertsum_abs.yaml"
     structure = ("encoder", "layers", "heads", "feed_forward", "vocabulary")

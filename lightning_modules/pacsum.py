@@ -47,9 +47,10 @@ def neighbour_loss(anchors: Tensor, companions: Tensor) -> Tensor:
 
 
 class PacSum(NeighbourModule):
-    """Two encoders that start alike and share nothing. Ranking uses the anchors' one, `encoder`.
+    """PacSum (Zheng and Lapata 2019), which ranks by directed centrality in a sentence graph.
 
-    The defaults are the `quick` recipe over BERT's stand-in, and the ranking of PacSum's paper.
+    It trains two encoders that start alike and share nothing, and ranks with the first, `encoder`.
+    The defaults are the `quick` recipe, with the ranking constants of PacSum's paper.
     """
 
     kind, structure = "pacsum", ("encoder", "encoder_layers", "frozen")

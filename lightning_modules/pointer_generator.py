@@ -74,7 +74,10 @@ class Copying(Rival):
 
 
 class PointerGenerator(Copying):
-    """It learns from ever longer texts without coverage, and last, briefly, with it."""
+    """PTR-GEN (See et al. 2017), which writes each word or copies it from the article.
+
+    It learns from ever longer texts without coverage, and last, briefly, with it.
+    """
 
     title, kind, recipes, supervised = "PTR-GEN", "ptr_gen", "pointer_generator.yaml", True
     published_parameters = 21_501_265

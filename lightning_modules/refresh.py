@@ -59,7 +59,7 @@ class RefreshNetwork(nn.Module):
 
 
 class Refresh(Rival):
-    """On each visit to an article it learns one of its best extracts, weighted by their ROUGE."""
+    """REFRESH (Narayan et al. 2018), which learns from extracts weighted by their ROUGE."""
 
     title, kind, recipes, supervised = "REFRESH", "refresh", "refresh.yaml", True
     departure = Departure(

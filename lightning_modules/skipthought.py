@@ -39,9 +39,10 @@ _SETTINGS = {
 
 
 class SkipThought(NeighbourModule):
-    """Ranks by TextRank over its vectors' cosines. The defaults are the `quick` recipe.
+    """Skip-thought (Kiros et al. 2015), which ranks by TextRank over its vectors' cosines.
 
-    The decoders share the encoder's word vectors and one softmax, and nothing else.
+    The two decoders share the encoder's word vectors and one softmax. The defaults are the `quick`
+    recipe.
     """
 
     kind, structure = "skipthought", ("tokenizer", "width", "word_width")

@@ -80,9 +80,10 @@ def rate_factor(update: int, warmup: int) -> float:
 
 
 class Stas(BuiltIn):
-    """The defaults are the `quick` recipe, and the ranking that the authors' released scores imply.
+    """STAS (Xu et al. 2020), which ranks sentences by a pre-trained model's attention.
 
-    docs/settings.md explains each hyperparameter, under its dotted name.
+    The defaults are the `quick` recipe, with the ranking constants that the authors' released
+    scores imply. A small model often does better with `gamma1=0`.
     """
 
     kind, structure = "stas", _STRUCTURE
@@ -178,7 +179,7 @@ class Stas(BuiltIn):
 
     @classmethod
     def from_file(cls, path: str | Path, heads: int | None = None, **overrides: Any) -> Self:
-        """From whatever `checkpoint=` takes: our safetensors and .ckpt files, or the authors' .pt.
+        """Open what `checkpoint=` takes: our safetensors and .ckpt files, or the authors' .pt.
 
         The file gives the network and what it reads. Its profile gives the other hyperparameters.
         """
@@ -289,9 +290,10 @@ class Stas(BuiltIn):
     # Training
 
     def loss(self, sums: LossSums, tokens: int, masked_sentences: int) -> Tensor:
-        """Eq. 10. As in the authors' code, the count of target tokens divides both its terms.
+        """Eq. 10. Override it to change the loss.
 
-        `sums` are a micro-batch's and the counts are its whole update's, so the results add up.
+        `sums` are one micro-batch's and the counts are its whole update's, so the result is that
+        micro-batch's share. As in the authors' code, the count of target tokens divides both terms.
         """
         h = self.hparams
         paper = (h["msp_weight"] * sums.msp + h["shuffling_weight"] * sums.pointer) / tokens

@@ -38,7 +38,7 @@ Ids = list[int]
 
 
 class Ted(Rival):
-    """An encoder and decoder that predict leads, and then learn themes and denoising."""
+    """TED (Yang et al. 2020), a Transformer that learns to write summaries from articles alone."""
 
     title, kind, recipes = "TED", "ted", "ted.yaml"
     departure = Departure(

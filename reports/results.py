@@ -61,75 +61,123 @@ class Seed:
 
 @dataclass(frozen=True)
 class Row:
-    """One system on one dataset and split. Only a measured row has figures of ours."""
+    """One system on one dataset and split. A figure that it lacks is None."""
 
     id: str
+    """Its name in `rows=`."""
     label: str
+    """Its name in print."""
     dataset: str
+    """`cnndm`, `nyt`, `fiction` or `own`."""
     split: str
+    """`validation` or `test`."""
     status: Literal["measured", "quoted", "unavailable"]
+    """`measured`, `quoted` from a paper, or `unavailable`."""
     supervised: bool
+    """Whether it learned from training summaries."""
     documents: int | None
-    rouge1: float | None  # F1 × 100
+    """The number of documents scored."""
+    rouge1: float | None
+    """The measured F1 × 100, as are `rouge2` and `rougeL`."""
     rouge2: float | None
     rougeL: float | None
     interval: ByMetric[tuple[float, float]] | None = field(repr=False)
-    baseline: str | None = field(repr=False)  # the row that `difference` is taken from
+    """The ends of each metric's 95% interval, as in `row.interval.rouge1`."""
+    baseline: str | None = field(repr=False)
+    """The row that `difference` is taken from."""
     difference: ByMetric[Estimate] | None = field(repr=False)
+    """The `value`, `low` and `high` of each metric's paired difference."""
     published: ByMetric[float] | None = field(repr=False)
+    """The paper's figure for each metric."""
     seeds: tuple[Seed, ...] = field(repr=False)
-    reason: str | None = field(repr=False)  # why it is unavailable
+    """Each `seed`, with its three figures, its `constants` and those that were `tuned`."""
+    reason: str | None = field(repr=False)
+    """Why it is unavailable."""
     command: str | None = field(repr=False)
-    stored: Record = field(repr=False, compare=False)  # with what only some kinds of table have
+    """The command that makes this row."""
+    stored: Record = field(repr=False, compare=False)
+    """Its whole record, with what only some tables have, such as Figure 4's `kl`."""
 
 
 @dataclass(frozen=True)
 class Claim:
-    """The figures are of `first` less `second`, the rival against which it fares worst."""
+    """A claim and its verdict. A figure that it lacks is None."""
 
     id: str
+    """Its name in its table."""
     text: str
+    """The claim in words."""
     dataset: str
+    """The corpus that it was tested on."""
     split: str
+    """The split that it was tested on."""
     verdict: Verdict
+    """`supported`, `contradicted` or `inconclusive`."""
     reason: str | None
+    """Any limit on the verdict, or why there is none."""
     measure: str
+    """The figure that it compares."""
     difference: float | None
+    """That of row `first`, less that of row `second`."""
     interval: tuple[float, float] | None
-    supervised: tuple[str, ...]  # those of its rows that are
+    """The 95% interval of the difference."""
+    supervised: tuple[str, ...]
+    """Those of its rows that are supervised."""
     first: str = field(repr=False)
+    """The row that the claim is about."""
     second: str | None = field(repr=False)
+    """The rival against which it fares worst."""
     rivals: tuple[str, ...] = field(repr=False)
+    """All the rows that it is compared with."""
     expect: str = field(repr=False)
+    """What the claim says of the difference, such as `higher`."""
     published: float | None = field(repr=False)
+    """The paper's difference."""
     by: Literal["paper", "ours", "user"] = field(repr=False)
+    """Who makes the claim: `paper`, `ours` or `user`."""
     includes_published: bool | None = field(default=None, repr=False)
+    """Whether the interval includes the paper's difference."""
     adjusted_p: float | None = field(default=None, repr=False)
+    """Its p-value, corrected for the number of claims. A verdict needs under 0.05."""
     seeds_needed: int | None = field(default=None, repr=False)
+    """About how many seeds would settle an effect of the measured size, if any would."""
     caveats: tuple[str, ...] = field(default=(), repr=False)
+    """Sentences on where its models fall short."""
     explanation: str = field(default="", repr=False)
+    """All that the report says of it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """All was read when it was loaded, so a later run in its folder does not change it."""
+    """One experiment. It is read at once, so a later run in its folder does not change it."""
 
     folder: Path
+    """Where it is stored."""
     name: str
+    """The experiment's name, such as `table2`."""
     title: str
+    """Its title in print."""
     profile: str
-    scale: str  # what a caption must say of the models and the data
-    warning: str | None  # of a run on the bundled sample
+    """The profile that it ran under."""
+    scale: str
+    """What a caption must say, such as that the model is small or the data a subset."""
+    warning: str | None
+    """A sentence if it ran on the bundled sample."""
     signature: str
+    """The ROUGE signature."""
     notes: tuple[str, ...]
+    """The notes under its table."""
     rows: tuple[Row, ...]
+    """A `Row` for each system, dataset and split."""
     claims: tuple[Claim, ...]
-    stored: Record  # all of results.json
+    """A `Claim` for each claim and dataset."""
+    stored: Record
+    """All of `results.json`."""
     _scores: Mapping[tuple[str, str, str, str], Scores]  # by dataset, split, row and metric
     _lack: str | None  # why there are none
 
     def row(self, row_id: str, *, split: str = "test", dataset: str | None = None) -> Row:
-        """`dataset` is needed only for a row that was run on several."""
+        """One row. `dataset` is needed only if the row was run on several."""
         rows = self._having(self.rows, "id", row_id, f"{self.name} has no row")
         what = f"row '{row_id}' of {self.name}"
         if dataset is not None:
@@ -147,7 +195,8 @@ class Results:
         split: str = "test",
         dataset: str | None = None,
     ) -> Scores:
-        """Each document's F1 × 100, as a mean over the row's seeds. Their mean is its figure."""
+        """Each document's F1 × 100, averaged over the row's seeds, as a read-only NumPy array. Its
+        `ids` name the documents."""
         if metric not in METRICS:
             raise UserError(f"there is no metric {metric!r}. Give one of {', '.join(METRICS)}.")
         row, what = self.row(row_id, split=split, dataset=dataset), f"row '{row_id}' of {self.name}"
@@ -190,7 +239,11 @@ class Results:
 
 
 def load(folder: str | os.PathLike[str]) -> Results:
-    """From an experiment's folder, such as runs/table2, or its results.json."""
+    """Open an experiment's folder, such as `runs/table2`, or its `results.json`.
+
+    An output folder will do if it holds only one experiment. No cache, corpus or model is needed,
+    and no code that the files name is run.
+    """
     experiment = read_experiment(_experiment_folder(user_path(os.fspath(folder))))
     results = experiment.results
     with readable(experiment.folder):

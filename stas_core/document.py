@@ -10,8 +10,11 @@ class Document:
     """A text split into sentences, and its reference summaries, each split likewise."""
 
     id: str
+    """Its id in the corpus."""
     sentences: tuple[str, ...]
+    """Its sentences, in order."""
     references: tuple[tuple[str, ...], ...] = ()
+    """Its summaries. They are empty wherever a method must not see them."""
 
 
 class Token(NamedTuple):

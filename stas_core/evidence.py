@@ -15,14 +15,12 @@ from stas_core.files import atomic_file
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """STAS's view of the first n sentences of one document, which are its candidates.
+    """What STAS says of a document's first n sentences, before any tunable constant."""
 
-    `attention_logits[layer, head, i, j]` is how much sentence i looks at j, before the softmax.
-    `recovery` is r̂ of Eq. 11. It is None where no sentence was masked.
-    """
-
-    attention_logits: np.ndarray  # [layers, heads, n, n]
-    recovery: np.ndarray | None = None  # [n]
+    attention_logits: np.ndarray
+    """How much sentence i attends to j before the softmax, as [layer, head, i, j]."""
+    recovery: np.ndarray | None = None
+    """r̂ of Eq. 11 for each sentence, or None if no sentence was masked."""
 
     @property
     def candidates(self) -> int:

@@ -14,17 +14,28 @@ _SHOWN = 400  # characters of the summary in a repr
 
 @dataclass(frozen=True)
 class Summary:
-    """`str(summary)` is the summary, one sentence on each line."""
+    """One text's summary. `str(summary)` has one sentence on each line."""
 
-    text: str  # what the spans index
-    sentences: list[str]  # all of them, word for word
-    spans: list[tuple[int, int]]  # `text[start:end]` is the sentence, but for its line breaks
-    scores: list[float | None]  # None where a sentence was not a candidate
-    selected: list[int]  # in document order
+    text: str
+    """What the spans index. For HTML, Markdown and PDF it is the prose without markup."""
+    sentences: list[str]
+    """Every sentence of the text, with single spaces."""
+    spans: list[tuple[int, int]]
+    """Each sentence's start and end in `text`, in code points. That slice differs from the sentence
+    only in white space and in hyphens at line breaks."""
+    scores: list[float | None]
+    """Each sentence's score, or None if it was not a candidate. A method that picks a set, as the
+    default does, need not take the highest."""
+    selected: list[int]
+    """The indices of the summary's sentences, in order."""
     genre: str
-    notes: list[str]  # what was left out, cut or doubtful
-    generated: list[str] = field(default_factory=list)  # an abstractive summary's sentences
-    supervised: bool = False  # whether its method learned from summaries
+    """The genre that was given or guessed."""
+    notes: list[str]
+    """What was left out, cut or doubtful."""
+    generated: list[str] = field(default_factory=list)
+    """The sentences of a method that writes its own text. `selected` is then empty."""
+    supervised: bool = False
+    """Whether its method learned from summaries."""
 
     def __str__(self) -> str:
         lines = self.generated or [self.sentences[i] for i in self.selected]

@@ -10,7 +10,8 @@ from typing import Any, Generic, Self, TypeVar, get_args
 import yaml
 
 from datamodules.subwords import HASHING
-from experiments.config.settings import FIRST_MODEL, Profile, Settings, check_together
+from experiments.config.conflicts import check_together
+from experiments.config.settings import FIRST_MODEL, Profile, Settings
 from experiments.config.values import as_typed, build, keys, suggestion, without_passwords
 from experiments.config.words import parse_pairs
 from lightning_modules.recipes import recipe_parts

@@ -17,61 +17,102 @@ def _within(default: Any, least: float, most: float) -> Any:
 
 @dataclass(frozen=True)
 class Constants:
-    """docs/fiction-method.md says what each one does. Angles are in radians."""
+    """Angles are in radians."""
 
     seed: int = _within(0, 0, math.inf)
+    """Seeds the first centroids, the SVR's sample and ties. It follows `seed` unless given."""
     terms: Literal["words", "lemmas"] = "words"
+    """Whether tf-idf and TextRank use lower-case words or lemmas."""
     auxiliaries: bool = True
+    """Whether *be*, *have* and the modals count as verbs. They are never rare verbs."""
 
     # §4.1
     window: int = _within(2, 1, 100)
+    """How many later words each word links to in TextRank."""
     damping: float = _within(0.85, 0, 0.99)
+    """PageRank's damping."""
     keywords: int = _within(20, 1, math.inf)
+    """How many words are keywords. The default is the paper's."""
     lone_keywords: bool = True
+    """Whether a key phrase's word also counts outside the phrase."""
 
     # §4.2 and §4.3
     variance_floor: float = _within(1.0, 1e-6, 1e9)
+    """The least variance of a lemma's position, in squared sentences."""
     noun_smoothing: float = _within(1.0, 1e-6, 1e6)
+    """What is added to each noun's or adjective's count. The default is the paper's."""
     verb_smoothing: float = _within(1.0, 1e-6, 1e6)
+    """What is added to each verb's count. The default is the paper's."""
 
     # §4.4
     cluster_size: int = _within(5, 1, math.inf)
+    """The sentences for each K-means cluster. The default is the paper's."""
     kmeans_rounds: int = _within(20, 1, math.inf)
+    """The most times that the centroids move."""
     sgd_passes: int = _within(25, 0, math.inf)
+    """The passes over a cluster in each angular round. The default is the paper's."""
     sgd_step: float = _within(1.0, 1e-6, 1e3)
+    """Pass t has the step size `sgd_step` / t^`sgd_decay`."""
     sgd_decay: float = _within(0.5, 0, 2)
+    """How fast that step size falls."""
 
     # §4.5
     svr_c: float = _within(1.0, 1e-6, 1e4)
+    """The SVR's C."""
     svr_epsilon: float = _within(0.01, 0, 1e3)
+    """Its ε. Most targets lie within 0.2 of each other, so the usual 0.1 would hide them."""
     svr_gamma: float = _within(1.0, 1e-6, 1e3)
+    """Its kernel's γ, times the number of features."""
     svr_sentences: int = _within(2000, 1, math.inf)
+    """The size of the seeded sample that it is fitted to."""
     svr_min_angle: float = _within(0.5, 1e-6, 1.5)
+    """The least angle in its target, so that a few quoted sentences do not dominate."""
     svr_unseen_words: bool = True
+    """Whether a summary's word that the story lacks has IDF 1, or is ignored."""
 
     # §4.6 and §4.7
     rare_verb: float = _within(1e-4, 0, 1)
+    """The English probability under which a verb is rare. The default is the paper's."""
     bayes_smoothing: float = _within(1.0, 1e-6, 1e6)
+    """What is added to each of naive Bayes's counts. The default is the paper's."""
     absent_features: bool = True
+    """Whether the absence of a binary feature counts as evidence."""
     prior: Literal["counts", "even"] = "counts"
+    """Whether the class priors follow the sentence counts or are even."""
     ensemble_clusters: Literal["kmeans", "kmeans_angular"] = "kmeans"
+    """The clustering that the ensemble uses."""
     lognormal_floor: float = _within(1e-4, 1e-300, 1e3)
+    """What a smaller positive score is raised to in the ensemble's log-normal."""
     outside_density: float = _within(1e-3, 1e-300, 1)
+    """The ensemble's uniform density outside the range seen in training."""
     spread_floor: float = _within(1e-6, 1e-12, 1e3)
+    """The least mean, deviation or width that the ensemble fits."""
 
     # §5
     word_limit: int = _within(500, 2, math.inf)
+    """A summary has fewer words than this. The default is the paper's."""
     repeats: bool = False
+    """Whether a summary may hold two copies of a sentence."""
     similarity: Literal["angular", "cosine"] = "angular"
+    """The greedy selector's similarity: 1 − angle / 90°, or the cosine."""
     redundancy_smoothing: float = _within(0.001, 1e-12, 1e6)
+    """What it adds to the summed similarity. 1 all but turns the penalty off."""
     redundancy_exponent: float = _within(1.0, 0, 100)
+    """The power of its penalty for similarity. The default is the paper's."""
     length_exponent: float = _within(1.0, -10, 10)
+    """The power of its penalty for length. The default is the paper's."""
     csp_epsilon: float = _within(1e-6, 1e-300, 1e6)
+    """The ε in the objective of backtracking and beam search."""
     csp_min_angle: float = _within(0.01, 1e-6, 1.5)
+    """The least angle between two sentences in that objective."""
     candidates: int = _within(60, 1, 2000)
+    """How many sentences the two searches consider."""
     spare_candidates: int = _within(20, 0, 2000)
+    """The fewest that they consider besides the greedy selector's picks."""
     beam_width: int = _within(10, 1, 10_000)
+    """The partial summaries that beam search keeps. The paper has fewer than 20."""
     node_budget: int = _within(10_000, 1, math.inf)
+    """The most nodes that backtracking visits."""
 
     def __post_init__(self) -> None:
         for each in fields(self):
