@@ -165,8 +165,9 @@ class PretrainingTask(ExampleTask):
         fit = sorted(best[: max(self.fewest, sum(mark >= 0 for mark in marks))])
         if split == "train" and len(fit) < _FEW_FIT * len(marks):
             notice_once(
-                f"warning: only {len(fit):,} of {len(marks):,} training articles suit the "
-                "pre-training. Raise the system's fewest_articles to take the next best too."
+                f"warning: only {len(fit):,} of {len(marks):,} training articles pass the filter "
+                "for pre-training. To include the best of the rejected articles too, raise the "
+                "model's fewest_articles option."
             )
         return documents, partial(
             _companions, Texts(documents, fit), self.others(sample, documents)

@@ -292,7 +292,8 @@ class Epochs:
                 raise UserError(
                     f"the task's updates take {accumulation} micro-batches on each device, and the "
                     f"Trainer accumulates {trainer.accumulate_grad_batches}. Change the task's "
-                    "batch_size or micro_batch_size, and let a SummarizerModule set the Trainer."
+                    "batch_size or micro_batch_size, and let a SummarizerModule set the Trainer's "
+                    "accumulate_grad_batches."
                 )
             done = getattr(trainer.lightning_module, "updates_done", trainer.global_step)
         yield from DataLoader(

@@ -39,10 +39,11 @@ def load_pretrained(auto_class: str, name: str, **options: Any) -> Any:
         # With a configuration but no vocabulary on disk, transformers makes an empty tokenizer.
         if auto_class != "AutoTokenizer" or len(loaded) > len(loaded.all_special_ids):
             return loaded
-        cause = "it has no vocabulary"
+        cause = "it has no vocabulary."
     raise UserError(
         f"cannot load the encoder '{name}': {cause} Check the name and the network, or give a "
-        "folder as model.encoder. With quick or laptop, model.encoder=hashing needs no download."
+        "folder as model.encoder. With profile=quick or profile=laptop, model.encoder=hashing "
+        "needs no download."
     )
 
 

@@ -58,7 +58,7 @@ def rouge(
 
 
 def signature(backend: Backend = "exact") -> str:
-    """All that decides a score besides the texts. Report it with the score."""
+    """Name all that decides a score besides the texts. Report it with the score."""
     _check_name(backend)
     if backend == "rouge-score":
         release, stemmer, pooling = version("rouge-score"), "nltk-porter", "best"

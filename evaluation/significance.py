@@ -2,7 +2,8 @@
 
 An interval joins two uncertainties: which documents were drawn, and how a training falls out. Each
 standard error is widened by its own Student's t before they are added in squares (Banerjee, 1961).
-Welch's single t is narrower, but errs far too often with two or three seeds: see docs/verdicts.md.
+Welch's single t is narrower, but errs far too often with two or three seeds, as
+`python -m tests.evaluation.simulation` shows.
 """
 
 import math

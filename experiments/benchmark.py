@@ -1,4 +1,4 @@
-"""Measure speed and peak memory beside the peers, in one run on this machine.
+"""Measure speed and peak memory on this machine, beside other implementations.
 
 Each contender gets a process of its own. Run it while the machine is idle.
 
@@ -16,7 +16,7 @@ benchmarks (default: all):
   small      the small model's trainings and ranked articles a minute, beside the released commit,
              on an idle machine and with one core busy
 
-settings, besides data.*, model.*, trainer.accelerator and the others in docs/settings.md:
+settings, besides data.*, model.*, trainer.accelerator and the others in docs/reference/settings.md:
   pairs=FILE   summaries in `score`'s format (default: LEAD-3 on the test split)
   size.pairs   size.sweep=4365   size.trials=100
   size.ranking=2   size.training=1   size.rounds=2   size.prepare=2000   size.stories=5

@@ -1,8 +1,8 @@
 """Rebuild the term statistics and the constants that expected coverage ships with.
 
 The statistics come from SQuALITY's training split, and the constants from the two validation
-splits. sweep.trials is for news alone. Both files go in <output>/calibration. To adopt them, copy
-them into summarizers/coverage in a checkout. Those shipped were made by:
+splits. sweep.trials applies only to news. Both files go in <output>/calibration. To adopt them,
+copy them into summarizers/coverage in a checkout. The shipped files were made by:
 
   python -m experiments.calibrate data.cnndm=PATH data.fiction=PATH \\
       data.validation=2000 sweep.trials=50

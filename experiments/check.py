@@ -13,7 +13,7 @@ systems (default: all):
 settings:
   accelerator=auto|cpu|cuda|mps   auto is the first GPU, if there is one, and the CPU
   precision=auto|32-true|bf16-mixed|16-mixed   as trainer.precision (default: auto)
-  micro_batch_size=N   examples at once (default: the recipe's, or an eighth of that on a CPU)
+  micro_batch_size=N   examples in one pass (default: the recipe's, or an eighth of that on a CPU)
   profile=paper|laptop|quick   whose recipes to try (default: paper)
   format=text|json
 """

@@ -76,7 +76,9 @@ def _reporting_errors(main: Callable[[], object]) -> int:
             notice(f"error: no room on the disk for {place}. Free some space. {_RESUME}")
             return 1
         if error.errno in (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.EISDIR):
-            notice(f"error: cannot use {place}: {error.strerror}. Mend it or give another path.")
+            notice(
+                f"error: cannot use {place}: {error.strerror}. Fix that path or give another one."
+            )
             return 2
         raise
     return 0

@@ -8,7 +8,7 @@ examples:
   python -m experiments.dashboard table2 profile=laptop wandb.entity=TEAM
   python -m experiments.dashboard --dry-run
 
-settings (docs/wandb.md explains them):
+settings (docs/guides/wandb.md explains them):
   profile, dataset   show only such runs
   wandb.project, wandb.entity, wandb.timeout
 """
@@ -35,7 +35,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
 
     request = Request.parse(Settings, args.settings)
     for key in request.typed.keys() - set(_SETTINGS):
-        parser.error(f"{key} has no say in a dashboard. Give only {', '.join(_SETTINGS)}")
+        parser.error(f"{key} does not apply to a dashboard. Give only {', '.join(_SETTINGS)}")
     if len(args.operands) > 1:
         parser.error("name one experiment, or none for them all")
     only, names = {}, [*table_names(), "train", "sweep"]

@@ -1,23 +1,30 @@
 """Reproduce a table, measured beside published.
 
+It trains what the table needs, tunes on validation and scores the test split. Finished work is
+cached, so the same command resumes a run that was stopped. It also writes <output>/index.html, a
+report of all the experiments in that folder.
+
 examples:
   python -m experiments.run table2
   python -m experiments.run all profile=laptop data.cnndm=PATH data.nyt=PATH
   python -m experiments.run fiction data.fiction=PATH data.brown=PATH
-  python -m experiments.run beyond profile=laptop data.cnndm=PATH data.fiction=PATH
   python -m experiments.run table2 data.own=news.csv data.text_column=body data.summary_column=gist
   python -m experiments.run table1 systems=my_outputs.jsonl
-  python -m experiments.run table2 rows=msp_ss,coverage
   python -m experiments.run mine.yaml       (your own table, which may run your code)
   python -m experiments.run table3 profile=paper checkpoint=FILE --dry-run
 
-common settings (docs/settings.md has them all):
-  profile=quick|laptop|paper   data.cnndm=PATH   checkpoint=FILE   seed=1   output=runs
-  text=builtin|stanza   rouge=exact|rouge-score|perl   wandb.mode=offline|online|disabled
-  jobs=N   slurm.tasks=N
-  rows=ID,...   splits=validation,test   rank.*   trainer.*   data.own=PATH   config=FILE
-
-It writes <output>/index.html, a report of all the experiments there, and ends with its conclusion.
+common settings (docs/reference/settings.md has them all):
+  profile=quick|laptop|paper   the size: minutes or hours on a CPU, or the paper's (default: quick)
+  data.cnndm=PATH      a copy of CNN/DailyMail (default: it is downloaded)
+  data.own=PATH        your own corpus, in JSON Lines, CSV or parquet
+  data.bundled=true    a few invented articles, which need no download
+  rows=ID,...          only these rows, which may be any methods
+  checkpoint=FILE      rank with this STAS model, and train none
+  seeds=N              how many trainings a trained row averages (default: the profile's)
+  output=DIR           where results go (default: runs)
+  jobs=N               worker processes (default: one for each core or GPU)
+  wandb.mode=offline|online|disabled   how to log to W&B (default: offline)
+  config=FILE          any settings, in YAML or JSON
 """
 
 import sys

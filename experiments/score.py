@@ -70,7 +70,8 @@ def _as_text(report: dict[str, Any]) -> str:
     lines = [f"{'':7} {'F1':>6}  95% interval"]
     for metric in METRICS:
         low, high = report["intervals"][metric]
-        lines.append(f"ROUGE-{metric[-1]} {report[metric]:6.2f}  {low:.2f} to {high:.2f}")
+        interval = f"{low:.2f} to {high:.2f}" if report["documents"][1:] else "needs two documents"
+        lines.append(f"ROUGE-{metric[-1]} {report[metric]:6.2f}  {interval}")
     lines.append(f"Documents: {len(report['documents']):,}")
     lines.append(f"Signature: {report['signature']}")
     return "\n".join(lines)

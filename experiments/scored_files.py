@@ -106,7 +106,10 @@ def _from_one(
         check_whole(record)
         names = names or [_names(column, record) for column in columns]
         if names[0] == names[1] and not layout.candidate_column:
-            raise UserError(f"{record.place} has no references. Name their file after this one.")
+            raise UserError(
+                f"{record.place} has no references. Pass the file of references as the next "
+                "argument."
+            )
         for name in (name for own in names for name in own if name not in record.cells):
             raise UserError(f'{record.place} has no "{name}". Write each line as {_SHAPE}.')
         candidate = given(record.value(names[0][0]), record.place, "the candidate")
@@ -180,7 +183,8 @@ def _items(source: str, column: Column, layout: Layout, doubts: Doubts) -> list[
             unit = "item"
         if kind and unit == "line":
             raise UserError(
-                f"{name} is not valid JSON. Mend it, or name it .txt if it is plain lines."
+                f"{name} is not valid JSON. Fix it, or rename it to end in .txt if it is plain "
+                "text with one summary per line."
             )
     is_reference = column.holds == "reference"
     return [

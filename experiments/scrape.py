@@ -1,6 +1,6 @@
 """Build a fiction corpus: stories from Project Gutenberg, summaries from Wikipedia or any page.
 
-MANIFEST is a YAML file that lists them (see docs/scraping.md), or `classics`, which is bundled
+MANIFEST is a YAML file that lists them (see docs/guides/data.md), or `classics`, which is bundled
 as experiments/manifests/classics.yaml.
 Pages are cached, so the same command fetches only what it still lacks.
 

@@ -9,17 +9,22 @@ examples:
   python -m experiments.summarize articles.csv sentences=2 format=json
   python -m experiments.summarize article.txt method=stas format=html > page.html
 
-settings (docs/summarize.md has them all):
-  sentences=N or words=N   exactly N sentences, or at most N words
-  genre=news|report|fiction    otherwise guessed
-  format=text|json|html    input=text|markdown|html|pdf|jsonl|csv|parquet    column=NAME
-  method=readable|coverage|lead3|random|paragraph_first|textrank_tfidf|pacsum_tfidf
-         |textrank|noun_adjective|kmeans|kmeans_angular
-    with the last model trained:
-         stas|stas_one_pass|stas_plus|stas_pacsum|textrank_bert|textrank_skipthought
-         |pacsum_bert|pacsum_roberta|verb|svr|multinomial_nb|ensemble|coverage_learned
-    or any other row of a table, or your own FILE.py:NAME
-  checkpoint=FILE          a trained model: STAS's, ours or the authors', or one of coverage_learned
+settings:
+  sentences=N, words=N   exactly N sentences, or at most N words (default: by the text's length)
+  genre=news|report|fiction   a report is any other factual prose (default: guessed)
+  format=text|json|html       html shades each sentence by its score (default: text)
+  input=text|markdown|html|pdf|jsonl|csv|parquet   (default: by the file's name)
+  column=NAME            the column or JSON key that holds the text
+  method=NAME            a method, a row of any table, or your own FILE.py:NAME (default: readable)
+    These need no model: readable coverage lead3 random paragraph_first textrank_tfidf
+      pacsum_tfidf textrank noun_adjective kmeans kmeans_angular
+    These use the last model that was trained: stas stas_one_pass stas_plus stas_pacsum
+      textrank_bert textrank_skipthought pacsum_bert pacsum_roberta verb svr multinomial_nb
+      ensemble coverage_learned refresh ptr_gen bertsum_ext bertsum_abs adv_rf ted
+  checkpoint=FILE        the model to use instead. Without method=, it is STAS or coverage_learned
+  options.NAME=VALUE     one of the method's own options, which docs/reference/settings.md lists
+  long=windows|truncate  whether STAS reads all of a long text, or its start (default: windows)
+  config=FILE            any of these, in YAML or JSON
 """
 
 import sys

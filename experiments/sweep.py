@@ -11,7 +11,7 @@ examples:
   python -m experiments.sweep method=mine.py:longest space.decay=0..2
   python -m experiments.sweep checkpoint=FILE sweep.storage=postgresql://HOST/DB sweep.name=wide
 
-settings, besides data.own=PATH, config=FILE and the others in docs/settings.md:
+settings, besides data.own=PATH, config=FILE and the others in docs/reference/settings.md:
   method          a row's id, a method, FILE.py:NAME, or a row of TABLE (default: stas)
   space.NAME      any setting or option that the method reads: LOW..HIGH, log:LOW..HIGH, or a list
   sweep.storage   a journal file or a database URL (default: <output>/sweep/journal.log)

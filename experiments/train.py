@@ -8,7 +8,7 @@ examples:
   python -m experiments.train profile=paper model.shuffling=false trainer.devices=4 --dry-run
   python -m experiments.train method=coverage_learned data.own=papers.jsonl data.train=all
 
-docs/settings.md lists the settings.
+docs/reference/settings.md lists the settings.
 """
 
 import sys
@@ -49,7 +49,10 @@ def _main(argv: Sequence[str] | None = None) -> None:
             print(path.resolve(), flush=True)
         return
     if settings.options:
-        parser.error("options are for a table's rows, and STAS has settings. Leave them out")
+        parser.error(
+            "options.* apply only to a table's rows. Leave them out, and configure STAS with "
+            "settings such as model.* and trainer.*"
+        )
     _, data = open_articles(request, training_splits(settings), Store(settings.cache_folder))
     model = TrainedModel(data)
     if Plan(data, model.splits, model.stages()).announce(args.dry_run):

@@ -264,8 +264,8 @@ class Hooks(Callback):
         if is_doubtful and trainer.is_global_zero:
             notice(
                 f"warning: equal scores decided {means['tied']:.0%} of the summaries, so "
-                f"{stage}/rouge1 says little of the model. One that scores all of an article's "
-                "sentences alike passes for LEAD-3."
+                f"{stage}/rouge1 says little about the model. Ties go to the earliest sentence, so "
+                "a model that gives every sentence the same score gets the ROUGE of LEAD-3."
             )
 
 
@@ -302,9 +302,9 @@ def _check_resume(module: Any, earlier: Mapping[str, Any], documents: str | None
         changed.append("another module")
     if changed:
         raise UserError(
-            f"this fit would resume a training that had {', '.join(changed)}. Give it the same "
-            "again. To train those weights in another way, open them with load_from_checkpoint, "
-            "and fit under a new Trainer with no ckpt_path."
+            f"this fit would resume a training that had {', '.join(changed)}. To resume it, use "
+            "the same configuration as before. To train those weights in another way, open them "
+            "with load_from_checkpoint, and fit under a new Trainer with no ckpt_path."
         )
 
 
@@ -312,8 +312,8 @@ def _set_accumulation(trainer: Trainer, accumulation: int, is_automatic: bool) -
     """So that an update is the task's `batch_size` examples, on any number of devices."""
     if accumulation > 1 and not is_automatic:
         raise UserError(
-            "manual optimisation cannot add up micro-batches. Raise micro_batch_size until each "
-            "device has one."
+            "manual optimisation cannot accumulate gradients over micro-batches. Raise "
+            "micro_batch_size until each device has one micro-batch per update."
         )
     if trainer.accumulate_grad_batches not in (1, accumulation):
         raise UserError(
@@ -323,8 +323,8 @@ def _set_accumulation(trainer: Trainer, accumulation: int, is_automatic: bool) -
         )
     if trainer.overfit_batches:  # type: ignore[attr-defined]
         raise UserError(
-            "Trainer(overfit_batches=) cannot repeat a stream that follows the update's number. "
-            "Give the DataModule a small train= instead."
+            "Trainer(overfit_batches=) is not supported, because each batch is determined by the "
+            "step number and cannot be repeated. Give the DataModule a small train= instead."
         )
     trainer.accumulate_grad_batches = accumulation
     if trainer.fast_dev_run:  # type: ignore[attr-defined]

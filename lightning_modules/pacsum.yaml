@@ -22,7 +22,7 @@ laptop:
   settings:
     pacsum: {roberta_articles: 1500, steps: 1000}
 
-# The fine-tuning's length was not published. docs/departures.md says which values are ours.
+# The fine-tuning's length was not published. docs/methods/stas.md says which values are ours.
 paper:
   settings:
     pacsum:

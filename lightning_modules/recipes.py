@@ -91,9 +91,7 @@ def own_recipes(cls: type) -> Mapping[str, Mapping[str, Any]]:
             recipes, source = OmegaConf.to_container(OmegaConf.load(path)), str(path)
         except (OSError, ValueError, yaml.YAMLError) as error:
             cause = " ".join(str(error).split())
-            raise UserError(
-                f"cannot read the recipes in {path}: {cause}. Mend that file."
-            ) from None
+            raise UserError(f"cannot read the recipes in {path}: {cause}. Fix that file.") from None
     if not isinstance(recipes, Mapping) or not all(
         isinstance(each, Mapping | None) for each in recipes.values()
     ):

@@ -31,7 +31,10 @@ def discard_damaged(folder: Path) -> None:
     for path in resume_points(folder).values():
         if is_intact(path):
             return
-        notice(f"{path} is damaged. Going back to what came before it.")
+        notice(
+            f"{path} is damaged. Deleting it and resuming from the previous checkpoint, if there "
+            "is one."
+        )
         path.unlink()
 
 

@@ -65,7 +65,10 @@ class Rival(BuiltLate):
             raise UserError(f"{self.title}'s min_length is above its max_length. Change one.")
         for name, (other, value) in self.needs.items():
             if self.hparams[name] != known[name].default and self.hparams[other] != value:
-                raise UserError(f"{self.title} uses {name} only with {other}={value}. Give that.")
+                raise UserError(
+                    f"{self.title} uses {name} only with {other}={value}. Set {other}={value}, or "
+                    f"leave {name} out."
+                )
         self.inventory: dict[str, Any] = {}  # its vocabulary and its encoder's sizes
 
     @classmethod

@@ -10,7 +10,7 @@ laptop:
   settings:
     skipthought: {steps: 1500}
 
-# The training's length was not published. docs/departures.md says which values are ours.
+# The training's length was not published. docs/methods/stas.md says which values are ours.
 paper:
   settings:
     skipthought: {width: 2400, word_width: 620, steps: 100000, batch_size: 128, micro_batch_size: 32, lr: 2.0e-4}

@@ -161,8 +161,8 @@ class Stas(BuiltIn):
             raise UserError("the hashing encoder has no weights to fine-tune. Give frozen=True.")
         if sentence_tokens + 2 > document_tokens:
             raise UserError(
-                "a sentence and its two markers must fit in document_tokens. Raise that, or lower "
-                "sentence_tokens."
+                "a sentence and its start and end tokens must fit in document_tokens. Raise "
+                "document_tokens, or lower sentence_tokens."
             )
         self.ranking  # noqa: B018 (refused now, not after the training)
         self._card: Card | None = None
@@ -290,10 +290,11 @@ class Stas(BuiltIn):
     # Training
 
     def loss(self, sums: LossSums, tokens: int, masked_sentences: int) -> Tensor:
-        """Eq. 10. Override it to change the loss.
+        """The loss of Eq. 10, which a subclass may change.
 
-        `sums` are one micro-batch's and the counts are its whole update's, so the result is that
-        micro-batch's share. As in the authors' code, the count of target tokens divides both terms.
+        `sums` is a named tuple of one micro-batch's `msp`, `pointer` and `vector` losses. The
+        counts are its whole update's, so the result is that micro-batch's share. As in the authors'
+        code, the count of target tokens divides both of the paper's terms.
         """
         h = self.hparams
         paper = (h["msp_weight"] * sums.msp + h["shuffling_weight"] * sums.pointer) / tokens

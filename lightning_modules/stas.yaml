@@ -42,7 +42,7 @@ laptop:
   settings:
     trainer: {max_steps: 625}  # one pass over 20,000 articles
 
-# The authors' recipe, as their code has it. docs/departures.md says where that differs from the paper.
+# The authors' recipe, as their code has it. docs/methods/stas.md says where that differs from the paper.
 paper:
   settings:
     text: stanza

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from evaluation.verdicts import ONE_TRAINING, region
-from reports.conditions import corpus_name, seed_counts
+from reports.conditions import corpus_name, is_stand_in, seed_counts
 from reports.grids import BLANK, MEASURES, without_empty_published
 from reports.page import Block, Grid, Notes, Page
 from reports.papers import Family, counted, families
@@ -12,6 +12,7 @@ from reports.positions import claim_kl_caveats
 from reports.stored import Record, is_bootstrapped, supervised_in
 
 _FAMILIES = {"paper": "The paper's claims", "ours": "Our claims", "user": "Your claims"}
+_STAND_IN = "PacSum or TextRank here uses a stand-in for its published encoder."
 Outcome = Literal["supported", "contradicted", "inconclusive", "untested"]
 
 
@@ -37,8 +38,17 @@ def explanation(claim: Record) -> list[str]:
             verb = "misses, by less than the rounding," if is_hidden else "does not include"
         sentences.append(f"The interval {verb} the published effect, {theirs}.")
     if claim.get("reason") == ONE_TRAINING:
-        sentences.append("This rests on one training, and another seed may fall out differently.")
-    return [*sentences, *claim.get("caveats", []), *claim_kl_caveats(claim)]
+        sentences.append("This rests on one training run, and another seed may change the result.")
+    return [*sentences, *caveats_of(claim), *claim_kl_caveats(claim)]
+
+
+def caveats_of(claim: Record) -> list[str]:
+    """The stored ones and, if it has its experiment's `results`, one for a stand-in encoder."""
+    results, ids = claim.get("results", {}), {claim["first"], *claim["rivals"]}
+    rows = (row for row in results.get("rows", []) if row["dataset"] == claim["dataset"])
+    keys = (key for row in rows if row["id"] in ids for key in row.get("networks", []))
+    models = [results["models"][key] for key in keys]
+    return [*claim.get("caveats", []), *[_STAND_IN] * any(map(is_stand_in, models))]
 
 
 def claim_blocks(results: Sequence[Record]) -> list[Block]:
@@ -51,7 +61,7 @@ def claim_blocks(results: Sequence[Record]) -> list[Block]:
         if caveats := [text for claim in claims for text in claim_kl_caveats(claim)]:
             blocks.append(Notes(list(dict.fromkeys(caveats))))
         if lines := _remarks([claim for claim in claims if "caveats" in claim]):
-            blocks.append(Page("Undecided claims and caveats", [Notes(lines)]))
+            blocks.append(Page("Inconclusive claims and caveats", [Notes(lines)]))
     notes = [*not_measured([f for f in families(results) if not f.was_run]), *method_notes(results)]
     return [*blocks, Notes(notes)] if notes else blocks
 
@@ -78,7 +88,7 @@ def method_notes(results: Sequence[Record]) -> list[str]:
         names = ", ".join(dict.fromkeys(claim["results"]["experiment"] for claim in old))
         notes[1] = f"An earlier release judged the claims of {names} as follows. {notes[1]}"
     if any(claim["split"] == "validation" for claim in measured):
-        notes[-1] += " Validation is the tuning data, so it flatters tuned rows."
+        notes[-1] += " Validation is the tuning data, so tuned systems' scores are optimistic."
     return notes
 
 
@@ -92,7 +102,10 @@ def _why_no_verdict(claim: Record) -> list[str]:
     if outcome(claim) != "inconclusive":
         return []
     low, high = (_signed(claim, end) for end in claim["interval"])
-    sentences = [_why_undecided(claim), f"It rules out an effect below {low} or above {high}."]
+    sentences = [
+        _why_undecided(claim),
+        f"The interval excludes effects below {low} and above {high}.",
+    ]
     return sentences + (_remedy(claim) if "seeds_needed" in claim else [])
 
 
@@ -100,27 +113,27 @@ def _why_undecided(claim: Record) -> str:
     (low, high), (least, most) = claim["interval"], region(claim["expect"], claim["margin"])
     ends = [end for end in (least, most) if low <= end <= high]
     if not ends:
-        where = "where" if least < low and high < most else "outside where"
-        rivals = len(claim["rivals"]) if where != "where" else 1
+        verb = "agrees" if least < low and high < most else "disagrees"
+        rivals = len(claim["rivals"]) if verb != "agrees" else 1
         shared = f", and it has {rivals} rivals" if rivals > 1 else ""
         return (
-            f"The 95% interval lies wholly {where} the claim says, but a verdict must allow for "
-            f"the number of tests: this is one of {claim['family']} claims{shared}. So it needs a "
+            f"The whole 95% interval {verb} with the claim, but a verdict must allow for "
+            f"multiple testing: this is one of {claim['family']} claims{shared}. So it needs a "
             f"p-value below {claim['p_needed']:.2g}, and has {claim['p']:.2g}."
         )
     if not low <= 0 <= high:
         return (
-            f"The interval excludes 0, but the claim turns on {_signed(claim, ends[0])}, which "
-            "the interval includes."
+            f"The interval excludes 0, but it includes {_signed(claim, ends[0])}, which is the "
+            "claim's threshold."
         )
     return "The interval holds effects that fit the claim and some that do not."
 
 
 def _remedy(claim: Record) -> list[str]:
     if claim["seeds"] is None:
-        return ["No network is trained for it, so only more documents could settle it."]
+        return ["The claim involves no trained network, so only more documents could settle it."]
     if claim["seeds"] == 1:
-        return ["One seed does not show how many would settle it."]
+        return ["With one seed, we cannot estimate how many seeds would settle it."]
 
     def outlook(seeds: int | None) -> str:
         if seeds is None:
@@ -145,8 +158,8 @@ def _remarks(claims: Sequence[Record]) -> list[str]:
         is_repeated = sum(other["text"] == claim["text"] for other in claims) > 1
         name = f"“{claim['text']}”" + f" ({MEASURES[claim['measure']]})" * is_repeated
         if outcome(claim) == "inconclusive":
-            lines.append(f"{name} is undecided. {' '.join(_why_no_verdict(claim))}")
-        for caveat in claim["caveats"]:
+            lines.append(f"{name} is inconclusive. {' '.join(_why_no_verdict(claim))}")
+        for caveat in caveats_of(claim):
             holders.setdefault(caveat, []).append(name)
     return lines + [f"{text} This bears on {', '.join(own)}." for text, own in holders.items()]
 
@@ -154,21 +167,24 @@ def _remarks(claims: Sequence[Record]) -> list[str]:
 def _method(claims: Sequence[Record]) -> str:
     method = claims[0]["results"]["verdicts"]
     return (
-        "A claim's interval is the tables' own: 95%, over documents and seeds. A verdict needs "
-        f"more, because each family of claims is allowed a {method['error_rate']:.0%} chance of "
-        f"any wrong verdict. A family's size is {_sizes(claims)}. A claim is supported if its "
-        "interval still lies wholly where it says after Holm's correction for that size, and "
-        f"contradicted if it lies wholly elsewhere. Within {method['margin']} counts as the same."
+        "As in the tables, each claim has a 95% interval over documents and seeds. A verdict is "
+        "stricter: Holm's correction limits the chance of any wrong verdict in a family of claims "
+        f"to {method['error_rate']:.0%}, which the tables share in proportion to their claims. "
+        f"A family's size is {_sizes(claims)}. A claim is supported "
+        "if, after that correction, its interval lies wholly inside the range that it predicts, "
+        "and contradicted if the interval lies wholly outside. Two scores within "
+        f"{method['margin']} of each other count as the same."
     )
 
 
 def _released_method(claims: Sequence[Record]) -> str:
     method = claims[0]["results"]["verdicts"]
     note = (
-        "A claim is supported if its whole interval lies where it says, and contradicted if none "
-        f"does. Within {method['margin']} counts as the same. These intervals cover documents and "
-        f"seeds, and allow a {method['error_rate']:.0%} chance of any wrong verdict in a family, "
-        f"whose size is {_sizes(claims)}."
+        "A claim is supported if its interval lies wholly inside the range that it predicts, and "
+        f"contradicted if the interval lies wholly outside. Two scores within {method['margin']} "
+        "of each other count as the same. These intervals cover documents and seeds, and allow a "
+        f"{method['error_rate']:.0%} chance of any wrong verdict in a family of claims, whose size "
+        f"is {_sizes(claims)}."
     )
     if seeds := seed_counts(claim.get("seeds") or 1 for claim in claims):
         note += (
@@ -210,7 +226,7 @@ def _grid(title: str, claims: Sequence[Record], *, names_experiments: bool) -> G
 def _cells(claim: Record) -> list[str]:
     results, remarks, measured = claim["results"], [], BLANK
     if len(claim["rivals"]) > 1 and "second" in claim:
-        remarks.append(f"shown against {claim['second']}")
+        remarks.append(f"shown against its toughest rival, {claim['second']}")
     if claim["by"] == "user" and claim["margin"] != results["verdicts"]["margin"]:
         remarks.append(f"with a margin of {claim['margin']:g}")
     remarks += supervised_remark(supervised_in(results, claim))

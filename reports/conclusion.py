@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import median
 
-from reports.claims import includes_published, outcome
+from reports.claims import caveats_of, includes_published, outcome
 from reports.glossary import Glossary
 from reports.grids import MEASURES
 from reports.learning import main_learning
@@ -25,7 +25,7 @@ from reports.papers import (
 from reports.positions import claim_kl_caveats
 from reports.scaling import short_trends
 from reports.scope import main_scores, models_used, not_tested, what_was_run
-from reports.stored import Record
+from reports.stored import Record, supervised_in
 
 CAVEAT = "†"
 _OF_A_PAPER = {
@@ -79,15 +79,17 @@ def answers(results: Sequence[Record]) -> list[Answer]:
 
 def has_caveat(claim: Record) -> bool:
     """A verdict with a reason holds only for the one training that was made."""
-    caveats = claim.get("caveats") or claim_kl_caveats(claim)
+    caveats = caveats_of(claim) or claim_kl_caveats(claim)
     return outcome(claim) != "untested" and bool(caveats or claim["reason"])
 
 
 def _headline(subject: Subject) -> str:
     sentences = [_tally(family) for family in subject.families if family.was_run]
+    if subject.name == OURS and any(supervised_in(c["results"], c) for c in subject.claims):
+        sentences.append("Some compare a supervised method, and the table of verdicts marks those.")
     if any(map(rests_on_small_model, subject.claims)):
         missed = max((len(each.missed()) for each in main_learning(subject.results)), default=0)
-        ending = f", and it misses {missed} of its aims" if missed else ""
+        ending = f", and it misses {missed} of our aims for its validation scores" if missed else ""
         sentences.append(f"STAS here is a small model, not the paper's{ending}.")
     return " ".join(sentences) or "These results test no claim."
 

@@ -68,7 +68,7 @@ def scale_notes(results: Sequence[Record]) -> list[str]:
             by_description.setdefault(_model(model, each), []).append(_size(model))
     for description, sizes in by_description.items():
         notes.append(f"{description} Parameters: {', '.join(dict.fromkeys(sizes))}.")
-    stand_ins = [m["encoder"] for m in models if m["kind"] == "similarity" and not m["published"]]
+    stand_ins = [m["encoder"] for m in models if is_stand_in(m)]
     notes += _module_notes([model for model in models if model["kind"] == "module"])
     if stand_ins:
         names = "; ".join(dict.fromkeys(stand_ins))
@@ -83,13 +83,13 @@ def with_holders(results: Sequence[Record], lines: Callable[[Record], Iterable[s
         for line in dict.fromkeys(lines(each)):
             holders.setdefault(line, []).append(each["experiment"])
     return [
-        line if len(names) == len(results) else f"{line} ({', '.join(names)})"
+        line if len(names) == len(results) else f"{line} (This applies to {', '.join(names)}.)"
         for line, names in holders.items()
     ]
 
 
 def _own_notes(results: Record) -> list[str]:
-    lines = [f"Profile: {results['profile']}."]
+    lines = [f"Profile (preset of settings): {results['profile']}."]
     if results["changed"]:
         lines.append(f"Changed from the profile: {' '.join(results['changed'])}")
     for dataset, data in results["data"].items():
@@ -127,7 +127,7 @@ def short_scale(results: Record) -> str:
         whole = " and ".join(DATASETS[name] for name in partial)
         whole = whole if is_users_table(results) else "the paper's"
         if all(has_whole_test_set(results, name) for name in partial):
-            parts.append("The test set is whole, and the other splits are subsets.")
+            parts.append("The whole test set is used, but only subsets of the other splits.")
         else:
             parts.append(f"The articles are a subset or another copy of {whole}.")
     if any(data.get("overlaps") for data in results["data"].values()):
@@ -157,7 +157,11 @@ def is_small_rival(model: Record) -> bool:
 
 
 def has_stand_ins(results: Record) -> bool:
-    return any(m["kind"] == "similarity" and not m["published"] for m in results["models"].values())
+    return any(map(is_stand_in, results["models"].values()))
+
+
+def is_stand_in(model: Record) -> bool:
+    return model["kind"] == "similarity" and not model["published"]
 
 
 def _is_not_the_papers(dataset: str, data: Record) -> bool:
@@ -178,9 +182,9 @@ def _data(results: Record, dataset: str, data: Record) -> str:
     if dataset == "fiction":
         caveat = "" if is_users_table(results) else ", which are not the paper's"
         return (
-            f"Data: {data['name']}, {counts} stories{caveat}. Tags: "
-            f"{data['tagger']}. English frequencies: {data['english']}. Extracts have under "
-            f"{data['word_limit']} words."
+            f"Data: {data['name']}, {counts} stories{caveat}. Part-of-speech tagger: "
+            f"{data['tagger']}. Source of English word frequencies: {data['english']}. Extracted "
+            f"summaries have under {data['word_limit']} words."
         )
     paper = PAPER_ARTICLES[dataset]
     if data["sample"]:
@@ -188,17 +192,21 @@ def _data(results: Record, dataset: str, data: Record) -> str:
     text = f"Data: {DATASETS[dataset]}, {counts} articles."
     if not _is_not_the_papers(dataset, data):
         return text
-    whole = " / ".join(f"{paper[split]:,}" for split in splits)
+    whole = ", ".join(f"{paper[split]:,} {split}" for split in splits) + " articles"
     if has_whole_test_set(results, dataset):
-        text += f" The test set is whole. The other splits are subsets: the corpus has {whole}."
+        text += " The whole test set is used, but only subsets of the other splits."
+        text += f" The full corpus has {whole}."
         if is_users_table(results):
             return text
-        return f"{text} So untrained systems' raw test scores can stand beside the paper's."
+        return (
+            f"{text} The test scores of systems that need no training can be compared directly "
+            "with the paper's."
+        )
     if is_users_table(results):
-        return f"{text} A subset or another copy: the whole corpus has {whole}."
+        return f"{text} This is a subset or another copy of the corpus, which in full has {whole}."
     return (
-        f"{text} A subset or another copy: the paper used {whole}, so compare gains over LEAD-3 "
-        "with the paper's, not raw scores."
+        f"{text} This is a subset or another copy of the corpus: the paper used {whole}. So "
+        "compare each system's gain over LEAD-3 with the paper's, and not its raw score."
     )
 
 
@@ -220,7 +228,7 @@ def _model(model: Record, results: Record) -> str:
         encoder = f"a frozen stand-in encoder ({reader['encoder']}{depth})"
     else:
         encoder = f"a fine-tuned, {sizes['token_encoder']['layers']}-layer token encoder"
-    parts = [encoder, f"a {stack['layers']}-layer, {stack['width']}-wide sentence encoder"]
+    parts = [encoder, f"a {stack['layers']}-layer sentence encoder of width {stack['width']}"]
     if sizes["vector_head"]:
         parts.append("an auxiliary loss")
     size = "Small model, not the paper's" if is_small(model) else "Model of the paper's size"
@@ -234,8 +242,8 @@ def _origin(training: Record, results: Record) -> str:
         return "read from a checkpoint in the authors' format"
     steps = training["steps"]
     text = (
-        f"trained for {steps:,} step{'s' * (steps != 1)} of {training['batch_size']:,} on "
-        f"{training['articles']:,} {_training_texts(training, results)}"
+        f"trained for {steps:,} step{'s' * (steps != 1)} in batches of {training['batch_size']:,} "
+        f"on {training['articles']:,} {_training_texts(training, results)}"
     )
     if "class" in training:
         text += f" by the subclass {training['class']}"

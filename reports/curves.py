@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 # For each series of a history: its file, title and unit.
 _OF_STAS = {
-    "train/msp": ("loss-msp", "Masked-sentence loss", "Nats a token"),
-    "train/shuffling": ("loss-shuffling", "Shuffling loss", "Nats a slot"),
+    "train/msp": ("loss-msp", "Masked-sentence loss", "Nats per token"),
+    "train/shuffling": ("loss-shuffling", "Shuffling loss", "Nats per slot"),
     "train/vector": ("loss-vector", "Auxiliary vector loss", "Loss"),
     "validation/rouge1": ("validation", "Validation R-1 in training", "Best R-1 on the grid"),
 }
@@ -124,7 +124,7 @@ def _landscape(results: Record, study: Record) -> "Figure":
     if "temperature" in study["tuned"]:
         caption.append(f"Those at the chosen τ = {best['temperature']:g} are shown.")
     if refused:
-        caption.append("Crossed trials could not win, as ties decided too many of their picks.")
+        caption.append("Crossed trials could not win, as too many picks came from tied scores.")
     figure = new_figure(5.0, 3.5, " ".join([*caption, short_scale(results)]))
     axes = figure.subplots()
 
@@ -161,7 +161,7 @@ def _trials_figure(results: Record, study: Record) -> "Figure":
             f"Pruned: {pruned}. Such a value is from an unfinished training, and cannot win."
         )
     if any(t["value"] > best["value"] for best in series["chosen"][0] for t in finished):
-        caption.append("Higher trials could not win, as ties decided too many of their picks.")
+        caption.append("Better trials could not win, as too many picks came from tied scores.")
     names = study["tuned"]
     lines = math.ceil(len(names) / 2)
     figure = new_figure(5.0, 0.9 + 2.2 * lines, " ".join([*caption, short_scale(results)]))

@@ -143,7 +143,7 @@ def draw_forest(results: Sequence[Record], folder: Path, *, may_draw: bool = Tru
     """As claims.png and claims.pdf. Returns the PNG, if any claim was measured."""
     groups = forest(results)
     caption = [
-        "A bar is the measured interval. The shaded band is where the claim puts the effect.",
+        "A bar is the measured interval. The shaded band is the range that the claim predicts.",
         *method_notes(results),
     ]
     if any(CAVEAT in each.text for g in groups for panel in g.panels for each in panel.effects):
@@ -199,7 +199,9 @@ def _scale(subject: Subject, family: Family) -> str:
     if any(map(has_stand_ins, results)):
         notes.append(STAND_INS)
     if subject.name == FICTION:
-        notes.append("The published effects are of other stories, by an unnamed ROUGE variant.")
+        notes.append(
+            "The published effects were measured on other stories, with an unnamed ROUGE variant."
+        )
     return " ".join([*notes, *with_holders(results, lambda each: filter(None, [each["warning"]]))])
 
 

@@ -16,8 +16,8 @@ class _Term(NamedTuple):
 _OF_ANY_TABLE = (
     _Term(
         r"\bR-[12L]\b",
-        "R-1, R-2 and R-L are ROUGE scores, from 0 to 100. They count the words, the pairs of "
-        "words and the longest sequences that a summary shares with a person's.",
+        "R-1, R-2 and R-L are ROUGE scores, from 0 to 100. They measure a summary's overlap with "
+        "a human one in words, bigrams and longest common subsequences.",
     ),
     _Term(
         r"\bseed SD\b",
@@ -57,7 +57,7 @@ _OF_THE_PAPERS = (
     ),
     _Term(
         r"\bORACLE\b|\b[Oo]racle(?:'s positions)?",
-        "The oracle picks the sentences that best match the human summary, which it reads.",
+        "The oracle reads the human summary and picks the sentences that best match it.",
         "where the best sentences lie",
     ),
     _Term(
@@ -68,7 +68,7 @@ _OF_THE_PAPERS = (
     ),
     _Term(
         r"\bROUGE-1\b",
-        "ROUGE-1 counts the words that a summary shares with a person's.",
+        "ROUGE-1 counts the words that a summary shares with a human one.",
         "word overlap with a human summary",
     ),
     _Term(
@@ -88,18 +88,19 @@ _OF_THE_PAPERS = (
     ),
     _Term(
         r"\bMSP\+SS\b",
-        "MSP+SS is STAS's whole training: MSP, and putting shuffled sentences back in order.",
-        "also learning to unshuffle sentences",
+        "MSP+SS is STAS's full pre-training: MSP plus sentence shuffling (SS), in which the model "
+        "puts shuffled sentences back in order.",
+        "MSP plus sentence shuffling",
     ),
     _Term(
         r"\bMSP\b(?!\+SS)",
         "MSP is masked sentence prediction: the model learns to recover a hidden sentence.",
-        "only recovering masked ones",
+        "masked sentence prediction",
     ),
     _Term(
         "r̃",
         "r̃ scores a sentence by how well the model recovers it when it is masked.",
-        "how well a sentence is recovered",
+        "how well a masked sentence is recovered",
     ),
     _Term(
         r"\bA_ji\b",
@@ -113,12 +114,12 @@ _OF_THE_PAPERS = (
     _Term(
         r"\b[Bb]locking\b",
         "Blocking skips a sentence that shares three words in a row with an earlier pick.",
-        "skipping repeats",
+        "skipping sentences that repeat a trigram",
     ),
     _Term(
         r"\b(?:[Ee]xpected coverage|Coverage)\b",
-        "Expected coverage is our method. It picks the sentences that should overlap most with a "
-        "summary that it has not seen.",
+        "Expected coverage is our method. It picks the sentences with the highest expected overlap "
+        "with the human summary, which it does not see.",
         "picking the words that a summary is likely to use",
     ),
     _Term(
@@ -129,8 +130,8 @@ _OF_THE_PAPERS = (
     ),
     _Term(
         r"\bSTAS\+",
-        "STAS+ is our way to rank with STAS's model. It reads the last layer only, and is not "
-        "tuned for each model.",
+        "STAS+ is our own way to rank sentences with STAS's model. It uses only the last layer's "
+        "attention, and is not tuned for each model.",
         "our ranking with STAS's model",
     ),
     _Term(
@@ -150,8 +151,8 @@ _OF_THE_PAPERS = (
     ),
     _Term(
         r"\S \[[^\]]*[a-z]{3}[^\]]*\]",
-        "Square brackets after a system's name say how it differs from the published one, such as "
-        "by a smaller encoder that stood in.",
+        "Square brackets after a system's name say how it differs from the published one, for "
+        "example by using a smaller stand-in encoder.",
     ),
     _Term(
         r"\bγ[12]?\b",

@@ -169,7 +169,7 @@ def position_grids(results: Record, rows: Sequence[Record]) -> list[Grid]:
     return [
         Grid(
             f"Measured % of picks at each position, on {place(results, rows[0])}",
-            ["System", *positions, "Later, % of all"],
+            ["System", *positions, "Later (% of all picks)"],
             shares,
         ),
         without_empty_published(

@@ -172,8 +172,8 @@ def _sweeps(experiments: Sequence[Experiment], glossary: Glossary) -> list[Part]
     first, *others = found
     is_users = all(is_users_table(each.results) for each in experiments)
     about = (
-        "A sweep tries a row's constants on validation. The ringed trial was chosen, and the row "
-        "then uses its constants on every split."
+        "A sweep tunes a system's constants (its hyperparameters) on validation. The circled trial "
+        "was chosen, and its values are then used on every split."
     )
     terms = glossary.notes([first.caption], is_users=is_users).lines
     rest = glossary.notes([p.title for s in others for p in s.panels], is_users=is_users)
@@ -242,7 +242,7 @@ def _missing(experiments: Sequence[Experiment], figures: Drawn) -> Terms:
             wanted.append((title[0].upper() + title[1:], table_command(papers[0], name)))
     for each in experiments:
         if each.results["kind"] == "examples" and not each.examples:
-            title = "The examples, whose articles were not handed on with these results"
+            title = "The examples, whose articles are not included with these results"
             wanted.append((title, table_command(each.results)))
     held = {(each.folder, plot.name) for each, plot in figures}
     curves = {curve for _, plot in figures for curve in plot.shows}

@@ -99,7 +99,7 @@ def _generated(results: Record, rows: Sequence[Record]) -> list[Grid]:
         if (text := row.get("text"))
     ]
     shares = ["% novel 1/2/3-grams", "% repeated trigrams"]
-    header = ["System", "Words", *shares, "Mismatched R-1", "R-1 above it"]
+    header = ["System", "Words", *shares, "Mismatched R-1", "R-1 minus mismatched"]
     return [Grid(f"{_GENERATED} on {place(results, rows[0])}", header, cells)] if cells else []
 
 
@@ -157,8 +157,8 @@ def _selectors(results: Record, rows: Sequence[Record]) -> Grid:
     scorer = results["config"]["fiction"]["scorer"]
     columns = {
         "Objective": _number("objective", ".2f"),
-        "Searched in full": _number("exact", ".0%"),
-        "CPU seconds a story": _number("seconds", ".4f"),
+        "Search completed": _number("exact", ".0%"),
+        "CPU seconds per story": _number("seconds", ".4f"),
     }
     title = f"Selectors with the {scorer} scores, on {place(results, rows[0])}"
     return _grid(title, [row for row in rows if row.get("group") == "selectors"], columns)
@@ -237,7 +237,7 @@ def _ablations(results: Record, title: str, rows: Sequence[Record]) -> Grid:
         for row in rows
     ]
     changes = [f"Change in {name}" for name in METRIC_NAMES.values()]
-    return Grid(title, ["Ablation", *changes, "Words", "% at fault"], cells)
+    return Grid(title, ["Ablation", *changes, "Words", "% with a fault"], cells)
 
 
 def _grid(title: str, rows: Sequence[Record], columns: Columns) -> Grid:

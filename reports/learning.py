@@ -14,7 +14,7 @@ _COLUMNS = {
     "recovery": ("Recovery", ".1%"),
     "order": ("Order", ".1%"),
     "rouge1": ("R-1", ".2f"),
-    "position_only": ("Control's R-1", ".2f"),
+    "position_only": ("Position-only R-1", ".2f"),
     "lead3": ("LEAD-3's R-1", ".2f"),
 }
 _AIMS = {
@@ -24,13 +24,13 @@ _AIMS = {
     "LEAD-3": f"come within {MOST_BELOW_LEAD3} points of LEAD-3",
 }
 _MEANING = (
-    "Recovery is the share of masked sentences that the model finds likelier in their own article "
-    "than in another. Order is the share of a shuffled article's pairs of sentences that it puts "
-    f"back in order. Chance gives 50% of each, and the aims are {LEAST_RECOVERY:.0%} and "
-    f"{LEAST_ORDER:.0%}. A small model should also beat its position-only control, which ranks by "
-    "the model's mean score at each position and never reads the text, and come within "
-    f"{MOST_BELOW_LEAD3} of LEAD-3. Each figure is a mean over the seeds. Tuning the ranking "
-    "on these articles flatters the model's R-1."
+    "The aims are our checks that a model has learned. Recovery is the share of masked sentences "
+    "that the model finds likelier in their own article than in another. Order is the share of "
+    "sentence pairs in a shuffled article that it puts back in order. Chance is 50% for both, and "
+    f"the aims are {LEAST_RECOVERY:.0%} and {LEAST_ORDER:.0%}. A small model should also come "
+    f"within {MOST_BELOW_LEAD3} points of LEAD-3 and beat its position-only control, which ranks "
+    "by the model's mean score at each position and never reads the text. Each figure is a mean "
+    "over the seeds. The ranking was tuned on these articles, so the model's R-1 is optimistic."
 )
 
 
@@ -69,7 +69,7 @@ class Learning:
         if missed := self.missed():
             return (
                 f"On validation, {name} does not {listed(map(_AIMS.__getitem__, missed), 'or')}. "
-                "So it is a weak test of the claims that rest on it."
+                "A model that misses our aims is only a weak test of the claims that depend on it."
             )
         aims = listed(map(_AIMS.__getitem__, self.aims()))
         return f"On validation, {name} meets its aims, which are to {aims}."
@@ -102,7 +102,7 @@ def learning_blocks(results: Sequence[Record]) -> list[Block]:
         places.setdefault(where, []).append(each)
     grids = [_grid(where, own) for where, own in places.items()]
     counts = sorted({each.checked for own in places.values() for each in own})
-    checked = f"Recovery and order are measured on {' or '.join(map(str, counts))} of them."
+    checked = f"Recovery and order are measured on {' or '.join(map(str, counts))} of the articles."
     return [*grids, Notes([f"{_MEANING} {checked}"])] if grids else []
 
 

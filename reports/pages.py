@@ -27,7 +27,10 @@ from reports.papers import subjects
 from reports.stored import Experiment, Record, intervals, is_bootstrapped
 
 _OPTIMISM = "Validation figures of tuned rows are optimistic."
-_TIES = " Ties is the share of summaries that an earlier position decided between equal scores."
+_TIES = (
+    " Ties is the share of summaries in which a tie between sentence scores was broken in favour "
+    "of the earlier sentence."
+)
 
 
 def results_page(experiment: Experiment) -> Page:
@@ -178,7 +181,8 @@ def _footnotes(results: Sequence[Record], *, is_joint: bool = False) -> list[str
     """A joint page names each table's source below it, and shows no constants."""
     first, kinds = results[0], {each["kind"] for each in results}
     if kinds == {"examples"}:
-        return [f"F1 × 100, from each system's first seed. ROUGE signature: {first['signature']}"]
+        scores = "Scores are ROUGE F1 × 100, from each system's first seed."
+        return [f"{scores} ROUGE signature: {first['signature']}"]
     opening = [
         *([] if kinds == {"positions"} else ["ROUGE is F1 × 100."]),
         *with_holders(results, lambda each: [f"Brackets in the tables are {intervals(each)}."]),
@@ -189,11 +193,11 @@ def _footnotes(results: Sequence[Record], *, is_joint: bool = False) -> list[str
         seeds = seed_counts(len(row.get("seeds", [])) for each in results for row in each["rows"])
         several = f"; a row with a seed SD is a mean of {seeds} seeds."
         if seeds and not any(map(is_bootstrapped, results)):
-            notes.append(f"A row with a seed SD is a mean of {seeds} seeds.")
+            notes.append(f"A row with a standard deviation (seed SD) is a mean of {seeds} seeds.")
         elif not seeds or all(map(is_bootstrapped, results)):
             notes.append(
-                "They leave out how trainings differ from seed to seed"
-                + (several if seeds else ", and this is one seed.")
+                "The intervals leave out the variation between training seeds"
+                + (several if seeds else ", and only one seed was run.")
             )
     if kinds == {"positions"}:
         return notes
@@ -203,7 +207,8 @@ def _footnotes(results: Sequence[Record], *, is_joint: bool = False) -> list[str
     reasons = (data["ungraded"] for each in quoting for data in each["data"].values())
     graded = f"A match is within {first['tolerance']} of each published figure, either way."
     for why in dict.fromkeys(reasons):
-        notes.append(f"Not graded against the published figures: {why}." if why else graded)
+        ungraded = f"Not graded as a match or a miss against the published figures: {why}."
+        notes.append(ungraded if why else graded)
     signatures = sorted({each["signature"] for each in results})
     return notes + [f"ROUGE signature: {text}" for text in signatures]
 

@@ -115,7 +115,7 @@ def table_names(results: Iterable[Record]) -> list[str]:
         if is_users_table(each):
             others.append(f"the table {name}")
         elif word != name:
-            others.append(f"{named([word])[0]} ({name})")
+            others.append(f"{named([word])[0]} (run “{name}”)")
         else:
             first.append(word)
     return [*named(first), *others]

@@ -6,11 +6,11 @@ from reports.stored import Record
 
 KL_BLINDNESS = (
     "KL compares only how often each position is picked over all the articles, so a system that "
-    "never reads the text can win it."
+    "never reads the text can have the lowest KL."
 )
 _MEANING = (
-    "A lower KL shows that picks are spread over positions more as the oracle's are, and is no "
-    "evidence that they are better sentences."
+    "A lower KL means that the positions of a system's picks are distributed more like the "
+    "oracle's positions. It is no evidence that the system picks better sentences."
 )
 
 
@@ -23,7 +23,7 @@ def kl_caveat(rows: Sequence[Record], subject: str = "stas") -> str:
         return _MEANING
     kl = _beside("KL", chance["kl"], own["kl"], digits=3)
     rouge = _beside("ROUGE-1", chance["rouge1"], own["rouge1"], digits=2)
-    return f"{_MEANING} Beside {own['label']} in this run, random picks have {kl}, and {rouge}."
+    return f"{_MEANING} Compared with {own['label']} here, random picks have {kl}, and {rouge}."
 
 
 def claim_kl_caveats(claim: Record) -> list[str]:

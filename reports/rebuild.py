@@ -41,8 +41,8 @@ def check_figures(experiments: Sequence[Experiment]) -> None:
         )
     if unchecked:
         notice(
-            "These have no scores-*.npz files, so their figures are shown as they were stored: "
-            f"{', '.join(unchecked)}."
+            "These experiments have no scores-*.npz files, so their figures cannot be checked and "
+            f"are shown as they were stored: {', '.join(unchecked)}."
         )
 
 

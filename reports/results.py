@@ -10,7 +10,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 from evaluation.paired import Scored, Scores
 from evaluation.scoring import METRICS
 from evaluation.verdicts import Verdict
-from reports.claims import explanation, includes_published
+from reports.claims import caveats_of, explanation, includes_published
 from reports.conditions import short_scale
 from reports.page import Grid
 from reports.scores import measured_rows, read_outcomes
@@ -330,12 +330,13 @@ def _seed(run: Record) -> Seed:
 
 def _claim(results: Record, claim: Record) -> Claim:
     always = ("id", "text", "dataset", "split", "verdict", "measure", "first", "expect", "by")
+    claim = {**claim, "results": results}
     return Claim(
         **{key: claim[key] for key in always},
         **_optional(claim, "reason", "difference", "second", "published"),
         **_optional(claim, "adjusted_p", "seeds_needed"),
         includes_published=includes_published(claim),
-        caveats=tuple(claim.get("caveats", ())),
+        caveats=tuple(caveats_of(claim)),
         explanation=" ".join(explanation(claim)),
         interval=tuple(claim["interval"]) if "interval" in claim else None,
         supervised=tuple(supervised_in(results, claim)),

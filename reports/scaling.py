@@ -45,9 +45,9 @@ def scaling_blocks(results: Record, rows: Sequence[Record]) -> list[Block]:
     ]
     title = f"Measured gains at each number of training articles, on {place(results, rows[0])}"
     method = (
-        "Each smaller training set is part of the larger ones. Steps and warm-up are in proportion "
-        "to the articles, so every size makes the same number of passes over its own, apart from "
-        "rounding. A larger size therefore has both more articles and more steps."
+        "Each training set is a subset of the larger ones. Training and warm-up steps grow in "
+        "proportion to the articles, so every model makes the same number of passes over its data, "
+        "apart from rounding. A larger training set therefore also means more steps."
     )
     grid = Grid(title, ["System", "Steps", "Passes", *columns], cells)
     return [Notes([" ".join(trend(results, rows))]), grid, Notes([method])]
@@ -57,7 +57,7 @@ def short_trends(experiments: Sequence[Record]) -> list[str]:
     """For a conclusion: each answer, the change that it rests on, and whether that levels off."""
     return [
         f"{' '.join(trend(results, rows)[: 2 + (len(_main_series(rows)) > 2)])} "
-        f"That is on {place(results, rows[0])}."
+        f"These changes were measured on {place(results, rows[0])}."
         for results in experiments
         for rows in last_columns(results).values()
         if any("size" in row for row in rows)
@@ -75,11 +75,13 @@ def trend(results: Record, rows: Sequence[Record]) -> list[str]:
     )
     if obstacle := _obstacle(results, last):
         return [f"This run cannot say whether more training helps, because {obstacle}.", change]
+    if not _has_learned(results, first):
+        change += " The smallest training was too short to learn its task."
     published = _published(results, rows, series)
     sentences = [_answer(series, published), change]
     if len(series) > 2:
         step = last["last_growth"]
-        reading = "" if _sign(step) else ", which cannot be told from no change"
+        reading = "" if _sign(step) else ", which is not significantly different from zero"
         sentences.append(f"{_span(series[-2], last)} alone, it changes by {_gain(step)}{reading}.")
     if "difference" in last:
         paper = published and (
@@ -90,9 +92,10 @@ def trend(results: Record, rows: Sequence[Record]) -> list[str]:
             f"{_gain(last['difference'])}{paper or ''}."
         )
     if control := last.get("over_control"):
-        reading = {1: "beats", 0: "cannot be told from", -1: "falls short of"}[_sign(control)]
+        readings = {1: "beats", 0: "does not differ significantly from", -1: "falls short of"}
+        reading = readings[_sign(control)]
         sentences.append(
-            f"There it {reading} its control, which scores sentences by position alone: the "
+            f"At that size it {reading} its control, which scores sentences by position alone: the "
             f"difference is {_gain(control)}."
         )
     if last["split"] == "validation":
@@ -115,21 +118,23 @@ def _answer(series: Sequence[Record], published: _Published | None) -> str:
         0: "This run cannot tell whether more training raises the score.",
         -1: "More training lowers the score.",
     }[sign]
-    no_gap = " Even the smallest size is not clearly short of the paper's gain."
+    no_gap = " Even the smallest training set gives a gain that is not clearly below the paper's."
     return answer + (no_gap if published else "")
 
 
+def _has_learned(results: Record, row: Record) -> bool:
+    networks = Networks({key: results["models"][key] for key in row["networks"]}, row["seeds"])
+    return networks.learning("recovery") is not None and not failures([networks])
+
+
 def _obstacle(results: Record, last: Record) -> str | None:
-    networks = Networks({key: results["models"][key] for key in last["networks"]}, last["seeds"])
     obstacles = {
         "it ran on the bundled sample": results["data"][last["dataset"]]["sample"],
         f"it scored under {FEWEST_DOCUMENTS} articles": last["documents"] < FEWEST_DOCUMENTS,
         "one seed cannot compare two trainings (seeds=8 would train eight of each size)": (
             len(last["seeds"]) < 2
         ),
-        "its largest model is not shown to have learned its task": (
-            networks.learning("recovery") is None or failures([networks])
-        ),
+        "its largest model is not shown to have learned its task": not _has_learned(results, last),
     }
     return next((text for text, applies in obstacles.items() if applies), None)
 

@@ -40,7 +40,7 @@ def what_was_run(subject: Subject) -> list[str]:
         sentences.append(f"{opening} {listed(table_names(holders))}, on {data}.")
     for text, holders in _grouped(subject.results, _changes).items():
         is_shared = len(holders) == len(subject.results)
-        sentences.append(text + ("." if is_shared else f", in {listed(table_names(holders))}."))
+        sentences.append(text + ("." if is_shared else f" for {listed(table_names(holders))}."))
     return sentences
 
 
@@ -56,7 +56,7 @@ def models_used(subject: Subject) -> list[str]:
         sentences.append(STAND_INS)
     models = (model for each in subject.results for model in each["models"].values())
     if small := list(dict.fromkeys(model["system"] for model in filter(is_small_rival, models))):
-        sentences.append(f"We built {listed(small)} anew, at a small size.")
+        sentences.append(f"We reimplemented {listed(small)} at a small size.")
     return sentences
 
 
@@ -75,7 +75,7 @@ def main_scores(subject: Subject) -> list[str]:
         return [
             f"Of {counted(len(graded), 'graded score')}, {matches} "
             f"{'is' if matches == 1 else 'are'} within {tolerance} of the published ROUGE.",
-            *([f"The misses are of {listed(misses)}."] if misses else []),
+            *([f"The scores of {listed(misses)} differ by more."] if misses else []),
         ]
     found = {
         (row["dataset"], "LEAD-3" if row["id"] == "lead3" else "STAS"): (each, row)
@@ -107,18 +107,23 @@ def not_tested(subject: Subject) -> list[str]:
             sentences.append(f"These results do not include {listed(absent, 'or')}.")
     if subject.name == FICTION:
         sentences.append(
-            "The paper's stories were never published, so only its orderings are tested, and not "
-            "its scores."
+            "The paper's stories were never published, so we test only how it ranks the systems, "
+            "and not its scores."
         )
     if partial := [each for each in subject.results if "rows" in each["typed"]]:
-        names = listed(table_names(partial))
-        sentences.append(f"Only some rows were run for {names}.")
+        runs = _grouped(partial, table_word)
+        names = table_names(own[0] for own in runs.values() if len(own) == 1) + [
+            f"{named([word])[0]} (in each of {len(own)} runs)"
+            for word, own in runs.items()
+            if len(own) > 1
+        ]
+        sentences.append(f"Only some rows were run for {listed(names)}.")
     rows = [row for each in subject.results for row in each["rows"]]
     built = {row["id"] for row in rows if row["status"] == "measured"}
     only_quoted = (row for row in rows if row["status"] == "quoted" and row["id"] not in built)
     if quoted := list(dict.fromkeys(row["label"] for row in only_quoted)):
-        many = f"Another {len(quoted)} systems are" if len(quoted) > 1 else f"{quoted[0]} is"
-        sentences.append(f"{many} quoted, and not run.")
+        many = f"{len(quoted)} other systems" if len(quoted) > 1 else quoted[0]
+        sentences.append(f"The scores of {many} are only quoted, and were not measured here.")
     lacking = dict.fromkeys(
         f"{row['label']} on {corpus_name(each, row['dataset'])}"
         for each in subject.results
@@ -184,7 +189,8 @@ def _split(results: Record, dataset: str, split: str) -> str:
         text = f"{documents} of {name} (its whole test set has {PAPER_ARTICLES[dataset][split]:,})"
     else:
         text = f"{documents} of {name}"
-    return text + (" (the tuning data, which flatters tuned rows)" if split == "validation" else "")
+    caveat = " (the tuning data, so the scores of tuned systems are optimistic)"
+    return text + (caveat if split == "validation" else "")
 
 
 def _stas(results: Record) -> str | None:
@@ -198,7 +204,7 @@ def _stas(results: Record) -> str | None:
     )
     text = f"STAS {text}: {{size}} million parameters"
     if any(model["reader"]["frozen"] for model in models):
-        text += " over a frozen stand-in encoder"
+        text += " on top of a frozen stand-in encoder"
     trainings = [model["training"] for model in models]
     if all("articles" in each and "continued_from" not in each for each in trainings):
         steps, texts = (_span([each[key] for each in trainings]) for key in ("steps", "articles"))
@@ -224,8 +230,9 @@ def _stas_models(results: Record) -> list[Record]:
 def _changes(results: Record) -> str | None:
     changed, profile = settings_changed(results), results["profile"]
     if len(changed) > _MOST_NAMED:
-        return f"The {profile} profile was changed by {len(changed)} settings"
-    return f"The {profile} profile was changed by {listed(changed)}" if changed else None
+        return f"We overrode {len(changed)} of the {profile} profile's preset settings"
+    text = f"We overrode the {profile} profile's preset settings"
+    return f"{text} with {listed(changed)}" if changed else None
 
 
 def _rounded(millions: float) -> str:

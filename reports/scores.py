@@ -1,7 +1,7 @@
 """Each document's scores, beside the results.json that vouches for them. None holds any text.
 
 For each corpus and split, a few numbered files hold the scores, and one more names the documents.
-Results of format 1 have only selections.jsonl. docs/formats.md describes them all.
+Results of format 1 have only selections.jsonl.
 """
 
 import json
@@ -116,7 +116,10 @@ def _vouched(path: Path, checksums: Mapping[str, str]) -> Path:
     if not path.exists():
         raise UserError(f"{path} is missing, and each document's scores need it. {REMEDY}")
     if file_digest(path) != checksums.get(path.name):
-        raise UserError(f"{path} is damaged, or is not of the {RESULTS} beside it. {REMEDY}")
+        raise UserError(
+            f"{path} is damaged, or comes from a different run than the {RESULTS} beside it. "
+            f"{REMEDY}"
+        )
     return path
 
 

@@ -23,7 +23,7 @@ _ORDER = (
     *("table1", "table2", "table3", "table4", "table5", "figure4", "controls", "examples"),
     *("rivals", "one_pass", "scale", "fiction", "beyond"),
 )
-REMEDY = "Run that experiment again, which reads the cache."
+REMEDY = "Run that experiment again; it will reuse the cached work."
 _DETAILS = {"studies": "trials.json", "curves": "curves.json", "examples": "examples.json"}
 SUPERVISED = " (supervised)"  # ends the label of a row that learned from training summaries
 # Those of the rows that did so before results said which.
@@ -56,9 +56,9 @@ def intervals(results: Record) -> str:
 
 def check_format(path: Path, version: Any, newest: int) -> None:
     if version not in range(1, newest + 1):
-        raise UserError(
-            f"{path} has format {version}, and we read up to {newest}. Upgrade stas-suite."
-        )
+        is_newer = isinstance(version, int) and version > newest
+        remedy = "Upgrade stas-suite." if is_newer else "It is damaged, so make it again."
+        raise UserError(f"{path} has format {version}, and we read up to {newest}. {remedy}")
 
 
 def whole_trials(study: Record) -> list[Record]:
@@ -180,7 +180,7 @@ def _details(folder: Path, results: Record, key: str) -> list[Record]:
         return []
     records = _read(path, DETAILS_FORMAT).get(key)
     if records is None or fingerprint(records) != expected:
-        notice(f"warning: {path} is not of the run beside it, and is left out. {REMEDY}")
+        notice(f"warning: {path} does not match the {RESULTS} beside it, and is left out. {REMEDY}")
         return []
     return records
 

@@ -109,14 +109,14 @@ def _sweep(studies: Sequence[Record], holders: Sequence[Record]) -> Sweep:
     caption = [f"{measure(first)} of {counted(len(first['trials']), 'trial')}{each}, on {where}."]
     if is_over_gamma:
         legend, panels = _over_gamma(studies, up)
-        caption.append(f"{SHARE} runs across, and a panel's title gives the chosen values.")
+        caption.append(f"The x-axis is {SHARE}, and a panel's title gives the chosen values.")
         if "temperature" in first["tuned"]:
             caption.append("The trials at the chosen τ are shown.")
     else:
         legend, panels = [], [_over_setting(name, studies, up) for name in first["tuned"]]
         caption.append("A dot is the best trial at that value of the setting.")
     if any(panel.crosses for panel in panels):
-        why = "ties decided too many of its picks" if is_over_gamma else "it was pruned"
+        why = "too many of its picks came from tied scores" if is_over_gamma else "it was pruned"
         caption.append(f"A crossed trial could not win, as {why}.")
     if min(values) < floor:
         caption.append(

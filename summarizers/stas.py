@@ -205,7 +205,10 @@ def _propagate(group: _Group, ranking: Ranking) -> np.ndarray:
     if ranking.prior == "uniform":
         r = np.full((documents, n), 1 / n)
     elif group.recovery is None:
-        raise UserError("This evidence has no recovery probabilities. Use the uniform prior.")
+        raise UserError(
+            "The model's outputs include no recovery probabilities for masked sentences. Use the "
+            "uniform prior."
+        )
     else:
         r = group.recovery
     if n == 1 or ranking.gamma2 == 0:

@@ -260,7 +260,9 @@ def _with_tables(url: str, shown: str) -> RDBStorage:
         except (SQLAlchemyError, StorageInternalError, CommandError, RuntimeError) as error:
             cause = _cause(error)
         time.sleep(random.SystemRandom().uniform(0.02, 0.2))
-    raise UserError(f"cannot keep a study in {shown}: {cause}. Mend it or give another URL.")
+    raise UserError(
+        f"cannot keep a study in {shown}: {cause}. Fix the database or give another URL."
+    )
 
 
 def _cause(error: BaseException) -> str:

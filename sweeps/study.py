@@ -155,7 +155,8 @@ def _best(trials: Sequence[Trial], max_tied: float) -> Trial:
     allowed = max(max_tied, min(trial.tied for trial in trials))
     if allowed > max_tied:
         notice(
-            f"Ties decided over {max_tied:.1%} of the selections in every trial. Taking the least "
-            f"tied ({allowed:.1%}): part of its score comes from position, not from the method."
+            f"Ties decided over {max_tied:.1%} of the selections in every trial. Using the trial "
+            f"with the fewest ties ({allowed:.1%}). Ties go to the earliest sentence, so part of "
+            "its score comes from position, not from the method."
         )
     return max((trial for trial in trials if trial.tied <= allowed), key=lambda trial: trial.value)

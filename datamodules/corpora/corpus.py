@@ -74,7 +74,10 @@ class Splits(ABC):
 
     def _require(self, split: Split) -> None:
         if not self.has(split):
-            without = " A run needs none with checkpoint=PATH, or with rows= that train nothing."
+            without = (
+                " A run needs no train split if you give checkpoint=PATH, or if rows= names only "
+                "methods that are not trained."
+            )
             raise UserError(
                 f"{self.folder} has no {split} split. Add {self._expected(split)}, or give "
                 f"another folder.{without if split == 'train' else ''}"

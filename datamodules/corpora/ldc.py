@@ -105,8 +105,9 @@ class LdcCorpus(Corpus):
             entry.ensure(partial(_copy, month))
         if skipped := [each for entry in entries for each in read_json(entry.path / _SKIPPED)]:
             notice(
-                f"Skipped NYT files that cannot be read, which may move a split's end by as many "
-                f"articles: {len(skipped):,}. The first is {skipped[0]}."
+                f"Skipped NYT files that cannot be read: {len(skipped):,}. The first is "
+                f"{skipped[0]}. The boundaries between splits may shift by up to that many "
+                "articles."
             )
         return [entry.path for entry in entries]
 

@@ -232,5 +232,8 @@ def _one_sentence_a_line(record: Any, key: str, place: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
-        raise UserError(f"{place}: '{key}' has half of a surrogate pair. Mend that row.") from None
+        raise UserError(
+            f"{place}: '{key}' has half of a surrogate pair, which is not valid Unicode. Fix that "
+            "row."
+        ) from None
     return text

@@ -76,7 +76,10 @@ class OwnSplits(Splits):
         record = {key: self._facts[key] for key in ("columns", "drawn", "notes", "overlaps")}
         if self._left_out:
             names = ", ".join(map(self._name_of, self._left_out[:5]))
-            record["notes"] = [*record["notes"], f"Left out, as named for no split: {names}."]
+            record["notes"] = [
+                *record["notes"],
+                f"These files were ignored because their names match no split: {names}.",
+            ]
         return record
 
     def has(self, split: Split) -> bool:
@@ -234,7 +237,7 @@ def reading_notes(facts: Mapping[str, Any]) -> list[str]:
         f"Rows with no summary can only be trained on: {seen('no summary')}.": (
             counts["no summary"] and counts["summarized"]
         ),
-        "Cells whose UTF-8 was encoded twice, as in 'itâ€™s', were mended: "
+        "Cells whose UTF-8 was encoded twice, as in 'itâ€™s', were repaired: "
         f"{counts['encoded twice']:,}.": counts["encoded twice"],
         "Warning: escapes such as \\n are read as they stand, which joins sentences and changes "
         "words. If they are not part of the texts, export as CSV or JSON Lines. Rows that have "
@@ -272,7 +275,10 @@ def _split_notes(given: BySplit, final: BySplit, seed: int, is_prefixed: bool) -
             f"from its {len(given['train']):,} for training, with data.seed={seed}."
         )
     if is_prefixed:
-        notes.append("Its splits use the same ids for different texts, so 7 is named as in test-7.")
+        notes.append(
+            "Its splits use the same ids for different texts, so each id was prefixed with its "
+            "split: for example, 7 becomes test-7."
+        )
     repeats = {split: len(own) - len({item.key for item in own}) for split, own in final.items()}
     if any(repeats.values()):
         each = ", ".join(f"{count:,} in {split}" for split, count in repeats.items() if count)
@@ -284,8 +290,8 @@ def _why_missing(split: Split, final: BySplit) -> str:
     """What follows the corpus's name, for a split that cannot be used."""
     if split == "train":
         return (
-            "has no train split. Add one. A run needs none with checkpoint=PATH, or with rows= "
-            "that train nothing."
+            "has no train split. Add one. A run needs no train split if you give checkpoint=PATH, "
+            "or if rows= names only methods that are not trained."
         )
     other: Split = "test" if split == "validation" else "validation"
     if final[split]:

@@ -201,7 +201,8 @@ class RowReader:
                 )
             if _SURROGATE.search(part):
                 raise UserError(
-                    f"{record.place}: '{name}' holds half a surrogate pair. Mend that \\u escape."
+                    f"{record.place}: '{name}' holds half a surrogate pair, which is not valid "
+                    "Unicode. Fix that \\u escape."
                 )
             self._tally.counts["cut by Excel"] += len(part) == _EXCELS_LONGEST
         written = [part for part in parts if part]
@@ -257,8 +258,8 @@ def _id(record: Record, name: str) -> str | None:
     own_id = id_of(cell)
     if own_id is None or _SURROGATE.search(own_id):
         raise UserError(
-            f"{record.place}: '{name}' holds {ascii(cell)[:60]}, which is no id. Name a column of "
-            "strings or numbers as data.id_column=NAME, or set data.id_column=none."
+            f"{record.place}: '{name}' holds {ascii(cell)[:60]}, which is not a valid id. Name a "
+            "column of strings or numbers as data.id_column=NAME, or set data.id_column=none."
         )
     return own_id
 
@@ -268,12 +269,14 @@ def _split(record: Record, name: str, files_split: Split | None) -> Split | None
     split = SPLIT_NAMES.get(str(cell).strip().lower())
     if files_split and split not in (None, files_split):
         raise UserError(
-            f"{record.place}: '{name}' says {split}, and the file's name says {files_split}. Mend "
-            "one of them, or set data.split_column=none to go by the files' names."
+            f"{record.place}: '{name}' says {split}, and the file's name says {files_split}. "
+            "Correct one of them, or set data.split_column=none to take the splits from the file "
+            "names."
         )
     if not (files_split or split or is_missing(cell)):
         raise UserError(
-            f"{record.place}: '{name}' holds {ascii(cell)[:60]}, which is no split. Write train, "
-            "validation or test, or set data.split_column=none for seeded splits."
+            f"{record.place}: '{name}' holds {ascii(cell)[:60]}, which is not the name of a split. "
+            "Write train, validation or test, or set data.split_column=none to draw seeded random "
+            "splits."
         )
     return files_split or split

@@ -140,7 +140,8 @@ def _by_column(whole: _Row, name: str, first: Column) -> list[_Row]:
         if len(set(map(len, lists.values()))) > 1:
             sizes = ", ".join(f"{key!r} has {len(each):,}" for key, each in lists.items())
             raise UserError(
-                f"{name} holds lists of different lengths: {sizes}. Give each one item a text."
+                f"{name} holds lists of different lengths: {sizes}. Each list must have one item "
+                "per document."
             )
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     is_even = all(isinstance(each, list) and len(each) == len(values[0]) for each in values)

@@ -235,7 +235,10 @@ def _check_none_swallowed(book: Book, own: str, following: str | None, cut: list
     parts = {_listed(block.key, between) for block in cut if block.key and block.gap < cut[0].gap}
     for key in between:
         if key not in parts and not _BACK_MATTER.fullmatch(key):
-            raise PageError(f"the next title in the contents heads no story. {_GIVE_UNTIL}")
+            raise PageError(
+                "the next title in the table of contents was not found as a story's heading, so "
+                f"the end of this story is unknown. {_GIVE_UNTIL}"
+            )
 
 
 def _listed(key: str, contents: list[str]) -> str | None:

@@ -62,7 +62,7 @@ def read_manifest(path: Path) -> list[Wanted]:
     if version != _FORMAT:
         raise UserError(
             f"{path} is not a manifest of format {_FORMAT}. "
-            f"Start it with `format: {_FORMAT}` and `stories:`, as in docs/scraping.md."
+            f"Start it with `format: {_FORMAT}` and `stories:`, as in docs/guides/data.md."
         )
     _check(content, str(path), {"format": int, "stories": list}, {})
     stories: dict[str, Wanted] = {}

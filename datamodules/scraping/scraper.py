@@ -106,7 +106,10 @@ def _summaries(web: Web, store: Store, api: str, story: Wanted) -> list[Text]:
             else:
                 summary = page_summary(web, store, wanted)
             if any(other.text == summary.text for other in summaries):
-                raise PageError("it equals an earlier one, which would inflate `human`. Remove it.")
+                raise PageError(
+                    "it equals an earlier summary of this story, which would inflate the score of "
+                    "the `human` row. Remove it from the manifest."
+                )
             summaries.append(summary)
         except PageError as error:
             problems.append(f"summary {number}: {error}")

@@ -60,7 +60,10 @@ def article_summary(web: Web, store: Store, api: str, article: Article, story: s
         try:
             return _plot(json.loads(page.body), api, article, story)
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise PageError(f"{api} does not answer as Wikipedia. Check `wikipedia=`.") from None
+            raise PageError(
+                f"{api} did not return a valid Wikipedia API response. Check the `wikipedia=` "
+                "setting."
+            ) from None
 
     return _read(store, lambda: web.get(address, is_api=True), read, address, article.section)
 

@@ -107,7 +107,7 @@ class Client:
         """Any answer but "try later". Redirects are left to the caller."""
         host = url.host
         if self._failures_in_a_row[host] >= _FAILURES_BEFORE_LEAVING_A_HOST:
-            raise PageError(f"{host} keeps failing, so it was not asked. Try again later.")
+            raise PageError(f"{host} keeps failing, so this request was not sent. Try again later.")
         for attempt in range(self._manners.retries + 1):
             self._wait_for(host, crawl_delay)
             pause = _PAUSE * 2**attempt
@@ -220,7 +220,9 @@ class Web:
             try:
                 self._robots[address] = self._rules(httpx.URL(address))
             except PageError as error:  # RFC 9309: rules out of reach forbid everything
-                self._robots[address] = PageError(f"the site's rules are unknown: {error}")
+                self._robots[address] = PageError(
+                    f"the site's robots.txt could not be read, so the page was not fetched: {error}"
+                )
         if isinstance(rules := self._robots[address], PageError):
             raise rules
         if not rules.can_fetch(str(url), _ROBOT_NAME):

@@ -38,8 +38,10 @@ def check_together(settings: Settings) -> None:
         "hashing has no weights for PacSum to fine-tune. Set pacsum.frozen=true.": (
             HASHING in (pacsum.bert, pacsum.roberta) and not pacsum.frozen
         ),
-        "a sentence and its two markers must fit in model.document_tokens. Raise that, or lower "
-        "model.sentence_tokens.": model.sentence_tokens + 2 > model.document_tokens,
+        "a sentence and its start and end tokens must fit in model.document_tokens. Raise that "
+        "setting, or lower model.sentence_tokens.": (
+            model.sentence_tokens + 2 > model.document_tokens
+        ),
         "several nodes need a launcher. Set trainer.launcher=srun, or trainer.num_nodes=1.": (
             settings.trainer.num_nodes > 1 and not settings.trainer.launcher
         ),
@@ -51,9 +53,12 @@ def check_together(settings: Settings) -> None:
         "with slurm.tasks, the tasks are the workers. Leave jobs out.": (
             settings.slurm.tasks and settings.jobs != "auto"
         ),
-        "each of several jobs has one device. Leave out jobs, or trainer.devices and "
-        "trainer.launcher.": settings.jobs not in ("auto", 1) and settings.trainer.is_distributed,
-        "data.bundled=true takes the place of a corpus. Leave out its path, and dataset=nyt.": (
+        "with jobs above 1, each worker uses one device, so training cannot be distributed. Leave "
+        "out jobs, or leave out trainer.devices and trainer.launcher.": (
+            settings.jobs not in ("auto", 1) and settings.trainer.is_distributed
+        ),
+        "data.bundled=true takes the place of a corpus. Do not combine it with a corpus path or "
+        "with dataset=nyt.": (
             settings.data.bundled
             and (settings.dataset == "nyt" or getattr(settings.data, settings.dataset))
         ),

@@ -45,7 +45,7 @@ class Request(Generic[S]):
         if chosen.get("data.own") and self.typed.get("dataset") in ("cnndm", "nyt"):
             raise UserError(
                 f"data.own and dataset={self.typed['dataset']} name two corpora. Leave one out, or "
-                "unset a file's with data.own=null."
+                "pass data.own=null if data.own comes from a config file."
             )
         settings = build(self.schema, _over_profile(chosen))
         check_together(settings)

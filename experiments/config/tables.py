@@ -221,13 +221,15 @@ class _File:
         if not given.get("id"):
             raise self._fault(node, "this row has no id. Give it one, as in {id: mine, ...}.")
         if not is_name and not given["id"].replace("_", "").replace("-", "").isalnum():
-            raise self._fault(node, f"'{given['id']}' is no id. Use letters, digits, _ and -.")
+            raise self._fault(
+                node, f"'{given['id']}' is not a valid id. Use letters, digits, _ and -."
+            )
         genre: Any = given.get("genre", "fiction" if table.kind == "fiction" else "news")
         like = given.pop("like", None)
         base = self._base(like or given["id"], genre) if like or "method" not in given else None
         if like and base is None:
             remedy = remedy_among(like, known_ids() if self._typed else _shared_rows())
-            raise self._fault(node, f"there is no row '{like}' to be like.{remedy}")
+            raise self._fault(node, f"there is no row '{like}' for `like` to copy.{remedy}")
         if like and "method" in given:
             raise self._fault(node, "`like` gives the method already. Leave out one of the two.")
         if base is None:
@@ -250,7 +252,11 @@ class _File:
                 node, "a quoted row runs nothing. Leave out its settings and options."
             )
         if row.supervised and row.method != "quoted":
-            raise self._fault(node, "only a quoted row says `supervised`. A method declares it.")
+            raise self._fault(
+                node,
+                "only a quoted row can set `supervised`. For other rows the method declares it, so "
+                "leave it out.",
+            )
         return row
 
     def _base(self, name: str, genre: Genre) -> Row | None:
@@ -261,14 +267,17 @@ class _File:
         for key in (each.name for each in fields(Claim)[:4] if each.name not in given):
             raise self._fault(node, f"this claim has no `{key}`. Add it.")
         if self._typed and given.setdefault("by", "user") != "user":
-            raise self._fault(node, "the claims of your own table are yours. Leave `by` out.")
+            raise self._fault(
+                node, "claims in your own table are always attributed to you. Leave `by` out."
+            )
         given.setdefault("datasets", table.datasets if self._typed else table.datasets[:1])
         claim = Claim(**given)
         self._check_rows([claim.first, *claim.second], table, node)
         methods = {row.id: row.method for row in table.rows}
         faults = {
             "it compares a row with itself. Give another as `second`.": claim.first in claim.second,
-            "it has no rival. Name one as `second`.": bool(claim.second) == (claim.measure == "r2"),
+            "`second` must name a row to compare with, unless the measure is r2, which takes no "
+            "`second`.": bool(claim.second) == (claim.measure == "r2"),
             "r2 is the measure of the row svr alone. Give rouge1, rouge2 or rougeL.": (
                 claim.measure == "r2" and claim.first != "svr"
             ),
@@ -294,7 +303,7 @@ class _File:
             raise self._fault(
                 node,
                 f"a table of kind {table.kind} is for {' and '.join(sorted(wanted))}, and names "
-                "each corpus once. Mend `datasets`, or leave `kind` out.",
+                "each corpus once. Correct `datasets`, or leave `kind` out.",
             )
 
     def _check_rows(self, names: Iterable[str], table: Table, node: yaml.Node) -> None:

@@ -68,7 +68,10 @@ class Setting:
         except _UNREADABLE:
             raise self._refusal(text) from None
         if _OCTAL.fullmatch(text):
-            notice(f"{self.key}={text} is read as octal: {value}. Leave the first 0 out otherwise.")
+            notice(
+                f"{self.key}={text} is read as octal: {value}. If you meant a decimal number, "
+                "remove the leading 0."
+            )
         return value
 
     def _names(self, text: str) -> list[str]:
@@ -139,7 +142,9 @@ def setting_of(schema: type, key: str) -> Setting:
         return Setting(key, Written)
     if key not in known:
         near = suggestion(key.lower(), [*known, "config"])
-        remedy = near or " --help and the repository's docs/settings.md list the settings."
+        remedy = (
+            near or " --help and the repository's docs/reference/settings.md list the settings."
+        )
         raise UserError(f"unknown setting '{key}'.{remedy}")
     return known[key]
 

@@ -53,7 +53,10 @@ def _from_file(schema: type, name: str, thin: Callable[[Values], Values]) -> Val
             continue  # a section whose lines are all comments
         try:
             if key == "config":
-                raise UserError("a file cannot name another. Type config= once for each.")
+                raise UserError(
+                    "a config file cannot include another. Pass config= on the command line once "
+                    "for each file."
+                )
             setting = setting_of(schema, key)
             values[key] = setting.read(written)
             if setting.is_input_path and (paths := values[key]):

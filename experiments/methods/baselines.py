@@ -130,8 +130,8 @@ class ParagraphFirst(Method):
 class _ReadsTheSummary(Method):
     def for_text(self, name: str) -> TextMethod:
         raise UserError(
-            f"method={name} reads a text's own summaries, so it is only a row of a table. Choose "
-            "another, such as coverage."
+            f"method={name} needs a text's reference summaries, so it can only be used as a row of "
+            "a table. Choose another method, such as coverage."
         )
 
 

@@ -77,7 +77,10 @@ class Coverage(Method):
 
     def for_text(self, name: str) -> TextMethod:
         if self.options:
-            raise UserError(f"method={name} is an ablation, for a table. Use coverage as it is.")
+            raise UserError(
+                f"method={name} is an ablation, which can only be used as a row of a table. Use "
+                "method=coverage with no options."
+            )
         return TextMethod(_choose, supervised=("fiction",))
 
 
@@ -112,7 +115,7 @@ def _checked(rates: np.ndarray, goal: Goal) -> np.ndarray:
     if not (np.isfinite(rates).all() and (rates >= 0).all() and goal.summary_length >= 0):
         raise UserError(
             "with these options, expected coverage has a rate or a length that is negative or not "
-            "finite. Give values nearer to those in docs/coverage.md."
+            "finite. Give values nearer to those in summarizers/coverage/constants.yaml."
         )
     return rates
 

@@ -60,8 +60,8 @@ class _Graph(Method):
             raise UserError("`sentences` must be 1 or more, and cannot go with `like_stas`.")
         if genre == "fiction" and (options.get("sentences") or self.similarity == "roberta"):
             raise UserError(
-                "it reads only a text's opening, and a story is read whole. Set the option "
-                "`sentences: null`, with any similarity but roberta."
+                "as configured, this method reads only a text's opening, but stories must be read "
+                "whole. Set the option `sentences: null`, with any similarity but roberta."
             )
         for name in self.constants:
             if not 0 <= options.get(name, 0) <= 1 or options.get("damping") == 1:
@@ -120,7 +120,10 @@ class _Graph(Method):
 
     def on_text(self, name: str) -> GraphOnText:
         if self.options.get("like_stas"):
-            raise UserError(f"method={name} is a control in a table. Use pacsum_bert.")
+            raise UserError(
+                f"method={name} is an experimental control, which can only be used as a row of a "
+                "table. Use method=pacsum_bert."
+            )
         at_most = self.options.get("sentences") if self.settings.long == "truncate" else None
         return GraphOnText(
             name, self.request, self.centrality, self.similarity, at_most, self.fixed
@@ -188,7 +191,7 @@ class Combination(Stas):
 
         tuned = Cached(request).tuned(is_theirs, {"weight": 0.9})
         tuned = Tuned(self._fixed, "as given") if self._fixed else tuned
-        notice(f"Mixing them with STAS's {tuned}.")
+        notice(f"Combining the STAS and PacSum scores, with STAS's {tuned}.")
 
         def choose(passage: Passage, length: Length) -> Choice:
             (centrality, notes), read = pacsum.read(passage), stas.read(passage)

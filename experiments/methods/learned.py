@@ -79,7 +79,10 @@ class CoverageLearned(Method):
     def for_text(self, name: str) -> TextMethod:
         """With `checkpoint=`, or else the last one fitted."""
         for key in (each.name for each in fields(Fitting) if each.name in self.options):
-            raise UserError(f"{key} is fixed by the fitting. Leave options.{key} out.")
+            raise UserError(
+                f"{key} was fixed when the model was fitted, and cannot be changed now. Leave "
+                f"options.{key} out."
+            )
         model, choosing = Learned.load(self._file(name)), self.part(Choosing)
 
         def choose(passage: Passage, length: Length) -> Choice:

@@ -60,7 +60,10 @@ class Module(OwnMethod):
         for name in (
             name for name in chosen & LENT.keys() if LENT[name] in {*row.settings, *self.space}
         ):
-            raise UserError(f"{name} and {LENT[name]} are one value. Leave out one of the two.")
+            raise UserError(
+                f"{name} and {LENT[name]} are two names for the same setting. Leave out one of the "
+                "two."
+            )
         if genre and not self.space:
             _ = self.values
 
@@ -120,7 +123,10 @@ class Module(OwnMethod):
     def for_text(self, name: str) -> TextMethod:
         """With `checkpoint=`, or else the last one trained from this very code."""
         if fixed := [key for key in self.arguments if key not in self.kind.prediction_only]:
-            raise UserError(f"{fixed[0]} is fixed by the training. Leave options.{fixed[0]} out.")
+            raise UserError(
+                f"{fixed[0]} was fixed when the model was trained, and cannot be changed now. "
+                f"Leave options.{fixed[0]} out."
+            )
         is_rival = issubclass(self.kind, Rival)
         if is_rival and self.request.is_given("long") and self.settings.long == "windows":
             raise UserError(f"method={name} reads only a text's opening. Leave long=windows out.")

@@ -45,7 +45,10 @@ class OwnMethod(Method):
     def declared(self) -> dict[str, Any]:
         own = {name: _hint_of(each) for name, each in self.parameters().items()}
         if self.genre == "fiction" and "selector" in own:
-            raise UserError(f"on stories, `selector` is our option. Rename {self.code.name}'s own.")
+            raise UserError(
+                "on stories, the option name `selector` is reserved by the suite. Rename that "
+                f"parameter of {self.code.name}."
+            )
         return own | ({"selector": SelectorName} if self.genre == "fiction" else {})
 
     def identity(self) -> Record:
@@ -83,7 +86,10 @@ class Function(OwnMethod):
             if each.default is each.empty and name not in given and genre:
                 raise UserError(f"{code.name} has no default for {name}. Give it as an option.")
         if getattr(code.value, "supervised", False):
-            raise UserError("a function is given no training summaries. Write a LightningModule.")
+            raise UserError(
+                "a function cannot be supervised, because it is given no training summaries. Write "
+                "the method as a LightningModule."
+            )
 
     def parameters(self) -> Mapping[str, inspect.Parameter]:
         function = self.code.value

@@ -60,7 +60,10 @@ class Readable(Method):
         if barred := np.delete(context.is_barred, picks).sum():
             notes["barred"] = f"Captions, credits, links and repeats were passed over: {barred:,}."
         if "plot" in self.options:
-            notes["plot"] = "options.plot is for stories, and this was not read as one. See genre=."
+            notes["plot"] = (
+                "options.plot is for stories, and this text was not treated as one. If it is a "
+                "story, set genre=fiction."
+            )
         return Choice(picks, scores, notes=notes)
 
 

@@ -90,8 +90,8 @@ class Stas(Method):
         unset = dict.fromkeys(["checkpoint", "model.heads", "rows", "systems"])
         command = self.request.command("train", **unset | {"profile": profile} | changed)
         return (
-            "It needs another variant than the checkpoint. This command trains one, to give as "
-            f"checkpoint=: {command}"
+            "It needs another variant of STAS than the one in the checkpoint. Train that variant "
+            f"with this command, then pass the result as checkpoint=PATH: {command}"
         )
 
     def ranker(self, setup: Setup) -> "StasRanker":

@@ -169,7 +169,9 @@ def position_only(name: str, request: Request[Any]) -> TextMethod:
     if entry is None:
         command = ["run", "controls", "rows=position_only", *[f"scale.share={share}"] * (share < 1)]
         raise cached.lack(name, "STAS's mean score at each position", command)
-    notice(f"Using the last scores by position: {entry.path}")
+    notice(
+        f"Using the last cached table of STAS's mean score at each sentence position: {entry.path}"
+    )
     means = np.array([read_json(entry.path / "value.json")])
 
     def choose(passage: Passage, length: Length) -> Choice:
@@ -210,7 +212,8 @@ class _Reader:
         self._is_supervised = card.training.get("supervised")
         if card.training.get("sample"):
             notice(
-                "This model learned from the bundled sample: it shows the pipeline, not the paper."
+                "This model learned from the bundled sample of invented texts, so its summaries "
+                "only demonstrate the pipeline, not the paper's model."
             )
 
     def method(self, choose: Callable[[Passage, Length], Choice]) -> TextMethod:

@@ -1,4 +1,4 @@
-# The authors' recipe, as their code has it. docs/departures.md says where that differs from the paper.
+# The authors' recipe, as their code has it. docs/methods/stas.md says where that differs from the paper.
 recipes: {stas: paper, pacsum: paper, skipthought: paper}  # which lie in lightning_modules
 settings:
   seeds: 1

@@ -29,8 +29,8 @@ def calibrate(request: Request[Any]) -> None:
     """Tuning starts from the constants' defaults, so the old files have no say."""
     if request.settings.slurm.tasks:
         raise UserError(
-            "slurm.tasks spreads the rows of `run`, and calibrate has none. Leave it out, and "
-            "submit the command itself with sbatch."
+            "slurm.tasks distributes a table's rows for the `run` command, but calibrate has no "
+            "rows. Leave slurm.tasks out, and submit the command itself with sbatch."
         )
     request = request.implying({"splits": ["validation"]})
     # Fiction has few constants and slow trials, so it keeps its profile's number of them.

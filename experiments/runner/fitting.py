@@ -27,7 +27,10 @@ def fit_coverage(request: Request[Any], *, dry_run: bool) -> Path | None:
     settings, genre = request.settings, request.settings.corpus_genre
     options = {key.removeprefix(f"{_NAME}."): value for key, value in settings.options.items()}
     for key in (each.name for each in fields(Choosing) if each.name in options):
-        raise UserError(f"options.{key} has no say in the fitting. Give it to summarize.")
+        raise UserError(
+            f"options.{key} does not affect how the model is fitted. Pass it to the summarize "
+            "command instead."
+        )
     method = CoverageLearned(replace(shared_row(_NAME), options=options), request, genre)
     opener = open_fiction_stories if genre == "fiction" else open_articles
     request, corpus = opener(request, ["train"], Store(settings.cache_folder))

@@ -67,5 +67,5 @@ def _departure(facts: Mapping[str, Any]) -> str | None:
     if "class" in facts:
         return "the checkpoint was trained by a subclass of Stas"
     if "continued_from" in facts:
-        return "the checkpoint was trained on from another one"
+        return "the checkpoint was fine-tuned from another one"
     return None

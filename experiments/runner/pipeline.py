@@ -31,7 +31,9 @@ def datasets_of(table: Table, request: Request[Any]) -> list[str]:
     if table.kind == "fiction":
         return ["fiction"]
     if typed == "fiction" and table.kind != "beyond":
-        raise UserError("this is for news. For stories, run `python -m experiments.run fiction`.")
+        raise UserError(
+            "this experiment is for news. For stories, run `python -m experiments.run fiction`."
+        )
     if typed:
         return [typed]
     if request.settings.dataset == "own":
@@ -152,10 +154,13 @@ class Pipeline:
             return str(error)[0].upper() + str(error)[1:]
         if self.settings.checkpoint:
             dataset = self.settings.dataset
-            return f"A checkpoint serves one corpus. Give this one's, with dataset={dataset}."
+            return (
+                "A checkpoint is used for one corpus only. To score this corpus, run again with "
+                f"its own checkpoint and dataset={dataset}."
+            )
         return None
 
 
 def warn_of_news_settings(request: Request[Any]) -> None:
     if ignored := [key for key in _FOR_NEWS if key in request.typed]:
-        notice(f"Every story is read whole, whatever {', '.join(ignored)} may say.")
+        notice(f"Every story is read whole, so these settings are ignored: {', '.join(ignored)}.")

@@ -63,8 +63,8 @@ class Plan:
         on_slurm = data.settings.slurm.tasks is not None
         if on_slurm and crew is None:
             raise UserError(
-                "slurm.tasks spreads the rows of `run`, and this command has one job. Leave it "
-                "out, and submit the command itself with sbatch."
+                "slurm.tasks distributes a table's rows for the `run` command, but this command "
+                "has one job. Leave slurm.tasks out, and submit the command itself with sbatch."
             )
         if dry_run:
             print(self._for_stories(data) if isinstance(data, Stories) else self._estimate())
@@ -91,7 +91,10 @@ class Plan:
             return grid.as_text()
         if all(data.entry(split).is_ready() for split in self._splits):
             return f"{grid.as_text()}\n{self._estimate()}"
-        later = "The networks' cost is estimated once the stories are tagged, as by rows=random."
+        later = (
+            "The cost of the neural models can be estimated only after the stories are tagged. A "
+            "run with rows=random tags them."
+        )
         return f"{grid.as_text()}\n{later}"
 
     def _estimate(self) -> str:

@@ -35,7 +35,7 @@ def publish(
     with output_lock(output):
         stored = _stored_figures(output / name)
         if settings.rows and stored is not None and new < stored:
-            notice(f"{output / name} has these rows and more, so it stays as it is.")
+            notice(f"{output / name} already has these rows and more, so it is not overwritten.")
             output = output / "rows"
             stored = _stored_figures(output / name)
         experiment = Experiment(output / name, results, **details)

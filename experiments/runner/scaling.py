@@ -58,7 +58,8 @@ def _smaller(row: Row, share: float, table: Table) -> Row:
             raise UserError(f"a table of kind scale sets {_SHARE} itself. Leave it out.")
         if any(other.id == name for other in table.rows):
             raise UserError(
-                f"at a share of {share:g} its id is '{name}', which is taken. Rename it."
+                f"at a share of {share:g} this row's id would be '{name}', which is taken. Rename "
+                "one of the two rows."
             )
     settings = row.settings | {_SHARE: share}
     return replace(row, id=name, series=row.id, settings=settings, published={})

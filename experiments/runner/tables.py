@@ -96,7 +96,10 @@ def _parts(table: Table, request: Request[Any]) -> list[_Part]:
             parts.append(_Part(dataset, own, request_for(dataset, request, table)))
     if not parts:
         dataset = datasets_of(table, request)[0]
-        raise UserError(f"none of those rows is for dataset={dataset}. Leave it out.")
+        raise UserError(
+            f"none of the selected rows applies to dataset={dataset}. Leave dataset= out, or "
+            "choose other rows."
+        )
     return parts
 
 
@@ -117,7 +120,10 @@ def _check_has_rows(table: Table, parts: Sequence[tuple[_Part, Pipeline]]) -> No
     if any(row in pipeline.rows for part, pipeline in parts for row in part.table.rows):
         return
     if any(row.method != "quoted" for row in table.rows):
-        raise UserError("sweep.trials=0 or fiction.stas=false turns off each of those rows.")
+        raise UserError(
+            "sweep.trials=0 or fiction.stas=false turns off every selected row. Change that "
+            "setting, or choose other rows."
+        )
     if not any(row.published.get(part.dataset) for part, _ in parts for row in table.rows):  # type: ignore[call-overload]
         raise UserError(
             f"{table.rows[0].id} is only quoted, and has no figure for your corpus. Choose other "

@@ -144,7 +144,7 @@ def _stop(processes: Sequence["subprocess.Popen[bytes]"]) -> None:
 def _how_it_ended(status: int, activity: Sequence[str] | None) -> str:
     who = f"the worker for the row {activity[0]}" if activity else "a worker"
     if status == _KILLED:
-        how = "was killed, perhaps for lack of memory. Lower jobs=, or free some"
+        how = "was killed, perhaps for lack of memory. Lower jobs=, or free some memory"
     else:
-        how = f"stopped with status {status}, for a cause given above if it had time to give one"
+        how = f"stopped with status {status}. Its error message, if it printed one, is above"
     return f"{who} {how}. Finished stages are kept: run the same command to go on."

@@ -67,7 +67,11 @@ class _Report:
             notice("This method is supervised: it learned from other texts' summaries.")
         for topic, note in self._first.items():
             more = self._topics[topic] - 1
-            notice(f"{note} Likewise {more:,} more of the {self._texts:,} texts." if more else note)
+            notice(
+                f"{note} A similar note applies to {more:,} more of the {self._texts:,} texts."
+                if more
+                else note
+            )
 
 
 def _as_text(outcome: Outcome, is_one_of_many: bool) -> str:

@@ -56,7 +56,10 @@ def user_text(content: str | list[str], place: str, kind: str = "auto", id: Any 
             "text. Split it into parts."
         )
     if _SURROGATE.search(text):
-        raise UserError(f"{place} holds half of a surrogate pair. Mend that \\u escape.")
+        raise UserError(
+            f"{place} holds half of a surrogate pair, which is not valid Unicode. Fix that \\u "
+            "escape."
+        )
     if isinstance(content, str):
         found = _from_raw(text, place, kind, id)
     else:

@@ -170,7 +170,9 @@ def _shortfalls(split: Split, choice: Choice, length: Length) -> Notes:
             "reads them all."
         )
     if length.sentences and read < length.sentences:
-        notes["few"] = f"Only {read:,} of the {length.sentences:,} sentences wanted are there."
+        notes["few"] = (
+            f"Only {read:,} of the {length.sentences:,} requested sentences are available."
+        )
     if length.words and not choice.picks:
         notes["none"] = f"The summary is empty: no sentence fits in {length.words:,} words."
     return notes
@@ -233,7 +235,8 @@ def _summaries(
         raise UserError(f"genre={genre!r} is not valid. Give news, report or fiction.")
     if settings.keys() & {"format", "column"} or settings.get("input") in _OF_FILES:
         raise UserError(
-            "format, column, and an input of rows or PDF are for the command. Leave it out."
+            "format=, column= and input=pdf, jsonl, csv or parquet work only on the command line. "
+            "Leave them out of this call."
         )
     given = {key: value for key, value in settings.items() if value is not None}
     if "config" in given:  # read on each call, as it may have been edited

@@ -78,12 +78,14 @@ def checkpoint_reader(request: Request[Any], card: Card) -> Reader:
     is_theirs = card.training.get("source") == "fairseq"
     if is_theirs and stack.width % HEAD_WIDTH and request.typed.get("model.heads") is None:
         notice(
-            f"The checkpoint does not record its encoders' heads. Taking {stack.heads}, as its "
-            "decoders have; model.heads overrides that."
+            "The checkpoint does not record how many attention heads its encoders have. Assuming "
+            f"{stack.heads}, the same as its decoders. Set model.heads to override that."
         )
     fixed = [key for key in request.typed if key.startswith(FIXED_BY_CHECKPOINT)]
     if ignored := sorted(set(fixed) - {"model.heads", "model.encoder"}):
-        notice(f"The checkpoint is used as it is, whatever {', '.join(ignored)} may say.")
+        notice(
+            f"The checkpoint is used as it is, so these settings are ignored: {', '.join(ignored)}."
+        )
     if request.typed.get("model.encoder", card.reader.encoder) == card.reader.encoder:
         return card.reader
     encoder = encoder_place(request.settings.model.encoder)

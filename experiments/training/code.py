@@ -91,7 +91,7 @@ def _blamed(paths: list[Path], doing: str) -> Iterator[None]:
         cause = error.msg if isinstance(error, SyntaxError) else " ".join(str(error).split())
         raise UserError(
             f"{places[-1][0]}, line {places[-1][1]}, raised {type(error).__name__}{doing}: "
-            f"{cause.removesuffix('.')}. Mend that code."
+            f"{cause.removesuffix('.')}. Fix that code."
         ) from error
 
 

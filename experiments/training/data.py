@@ -223,7 +223,8 @@ def open_articles(
         if settings.profile != "quick" or settings.dataset != "cnndm":
             raise
         notice(
-            f"{error}\nGoing on with the bundled sample, which shows the pipeline, not the paper."
+            f"{error}\nGoing on with the bundled sample of invented articles. The results only "
+            "demonstrate the pipeline, not the paper's findings."
         )
         request, corpus = request.implying({"data.bundled": True}), bundled_sample()
     for split in splits:
@@ -248,7 +249,10 @@ def open_fiction_stories(
     except CorpusUnavailable as error:
         if request.settings.profile != "quick":
             raise
-        notice(f"{error}\nGoing on with the bundled stories: the pipeline, not the paper.")
+        notice(
+            f"{error}\nGoing on with the bundled stories, which are invented. The results only "
+            "demonstrate the pipeline, not the paper's findings."
+        )
         request, corpus = request.implying({"data.bundled": True}), bundled_stories()
     if "validation" in splits and corpus.has("test") and not corpus.has("validation"):
         raise UserError(
@@ -286,8 +290,8 @@ def find_corpus(settings: Settings, splits: Sequence[Split], store: Store | None
         return OwnArticles(Path(path), _options(settings), settings.data.seed, store)
     if _options(settings) != Options() and not (settings.data.own or settings.data.fiction):
         raise UserError(
-            f"the settings for columns and shares are not for {DATASETS[settings.dataset]}. "
-            f"{OWN_CORPUS}"
+            "the data.* settings for column names and split shares do not apply to "
+            f"{DATASETS[settings.dataset]}. {OWN_CORPUS}"
         )
     if path is not None:
         is_nyt = settings.dataset == "nyt"
@@ -318,6 +322,6 @@ def _check_not_both(settings: Settings, corpus: Corpus) -> None:
     folder = corpus.folder.resolve()
     if corpus.layout == "stas" and all(p and user_path(p).resolve() == folder for p in paths):
         raise UserError(
-            f"data.cnndm and data.nyt both name {corpus.folder}, which holds one corpus. Leave "
-            "out the one that it is not."
+            f"data.cnndm and data.nyt both name {corpus.folder}, which holds one corpus. Keep only "
+            "the setting that matches that corpus."
         )

@@ -107,7 +107,7 @@ class SplitEvidence:
             shuffled=self.shuffled,
             shards=missing_shards(folder, windows),
         )
-        check_complete(folder, windows, "evidence")
+        check_complete(folder, windows, "STAS model outputs")
 
 
 class TaskAccuracy:

@@ -107,7 +107,7 @@ def run_on_devices(
             left.unlink()
     if status != 0:
         raise RunError(
-            f"the processes for '{work.__name__}' stopped with status {status}, for a cause given "
-            "above if they had time to give one. Run the same command to go on from the last "
+            f"the processes for '{work.__name__}' stopped with status {status}. Their error "
+            "message, if they printed one, is above. Run the same command to go on from the last "
             "saved point."
         )

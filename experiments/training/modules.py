@@ -65,7 +65,9 @@ def summarizer_class(code: Code) -> type[SummarizerModule]:
         or own.outputs is not SummarizerModule.outputs,
     }
     for name in (name for name, is_written in written.items() if not is_written):
-        raise UserError(f"{code.name} has no {name}. Write one, as docs/lightning.md shows.")
+        raise UserError(
+            f"{code.name} has no {name}. Write one, as in docs/tutorials/train-and-extend.md."
+        )
     return own
 
 

@@ -86,7 +86,7 @@ class _LogProbability(torch.autograd.Function):
 
 
 class SentenceDecoder(nn.Module):
-    """TransDec^M of Eq. 3–4, for masked sentences prediction (MSP).
+    """STAS's decoder for masked sentences prediction (TransDec^M of Eq. 3–4).
 
     It writes a sentence token by token, from the vector that an encoder made in its place.
     """
@@ -128,7 +128,10 @@ class SentenceDecoder(nn.Module):
         Each sentence is its ids between a start and an end marker. The start is not predicted.
         """
         if len(h) != len(sentences) or min(map(len, sentences), default=0) < 2:
-            raise UserError("give one row of h for each sentence, and each sentence both markers.")
+            raise UserError(
+                "give one row of h for each sentence, and include the start and end tokens in each "
+                "sentence."
+            )
         tokens = torch.cat([torch.as_tensor(ids, device=h.device) for ids in sentences]).long()
         lengths = np.array([len(ids) for ids in sentences])
         return -self(h, Sentences(tokens, lengths, None))[0].mean()
@@ -148,10 +151,11 @@ class SentenceDecoder(nn.Module):
 
 
 class PointerDecoder(nn.Module):
-    """TransDec^P of Eq. 6–9, for sentence shuffling (SS).
+    """STAS's decoder for sentence shuffling (TransDec^P of Eq. 6–9).
 
     It points at a shuffled document's sentences in their true order. As in the authors' code, it
-    attends over H′, ends on a stop slot and may repeat a slot.
+    attends over the document, ends on a stop slot and, unless `repeats` is false, may repeat a
+    slot.
     """
 
     def __init__(
@@ -196,8 +200,8 @@ class PointerDecoder(nn.Module):
         is_order = [each.values.tolist() for each in places] == [list(range(n)) for n in counts]
         if not is_order or not 0 < min(counts, default=0) <= max(counts) <= self.stop:
             raise UserError(
-                f"give documents of 1 to {self.stop} sentences, and for each an order that holds "
-                "every place from 0 once."
+                f"give documents of 1 to {self.stop} sentences, and for each an order that is a "
+                "permutation of its sentence indices, counted from 0."
             )
         h, slots = torch.cat(list(shuffled)), torch.cat([each.indices for each in places])
         return -self(h, np.array(counts), slots.to(h.device)).mean()

@@ -134,7 +134,10 @@ class Recorder:
             if self._is_logged(run):
                 return
             if self._own(run):
-                notice(f"The offline folder of '{run.name}' is gone, so W&B gets it anew.")
+                notice(
+                    f"The offline folder of '{run.name}' is gone, so the run is being logged to "
+                    "W&B again."
+                )
             content = run.content()
             opened = self._open(run, is_live=False, artifact_bytes=content.artifact_bytes)
             with self._dropping_on_failure(opened, BaseException):

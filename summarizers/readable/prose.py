@@ -46,7 +46,7 @@ _FINDING = re.compile(
 )
 _OPENING = 9  # sentences, among which the main event is looked for
 _MARGIN = 1.0  # in log odds, by which a later one must beat the first two
-# The log odds that a sentence states it. docs/readable.md says how they were fitted.
+# The log odds that a sentence states it. docs/methods/ours.md says how they were fitted.
 _ODDS = {"position": -1.9, "matches": 2.8, "length": -0.25, "leans": -0.6, "speech": -0.45}
 _ODDS_OF_WORDS = {
     r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|yesterday|today|tonight|last night"

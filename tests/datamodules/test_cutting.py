@@ -84,7 +84,7 @@ def test_contents_out_of_order_do_not_join_two_stories():
         ([f"TALES\n\nTHE MILL\n\n{MILL}\n\nLOW TIDE\n\n{TIDE}"], "where the story ends"),
         (
             ["TALES", "Contents\nThe Mill\nLow Tide", f"THE MILL\n\n{MILL}", f"EBB\n\n{TIDE}"],
-            "heads no story",
+            "not found as a story's heading",
         ),
         (["THE MILL", "It fell."], "under 100 words"),
         (["THE MILL", MILL, "Protect the Project Gutenberg-tm mission."], "licence is mixed"),

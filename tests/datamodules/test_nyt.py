@@ -219,7 +219,7 @@ def test_a_few_bad_files_are_skipped_and_said_on_every_run(root, opened, capsys,
     for _ in range(2):
         assert ids(opened()) == [[story.id for story in kept(split)] for split in COUNTS]
         assert (
-            f"articles: 1. The first is {root}/2006/12.tgz's member empty.xml"
+            f"cannot be read: 1. The first is {root}/2006/12.tgz's member empty.xml"
             in capsys.readouterr().err
         )
     write_archive(root / "2006/12.tgz", months()["2006/12"] | {f"{n}.xml": b"" for n in range(11)})

@@ -269,7 +269,7 @@ def test_files_and_a_column_give_the_same_splits(own):
     }
     assert ids(column) == [list("01234"), ["5", "6"], ["7"]]
     assert fingerprints(folder := own(files)) == fingerprints(column)
-    assert "named for no split: notes.json" in folder.record()["notes"][-1]
+    assert "names match no split: notes.json" in folder.record()["notes"][-1]
 
 
 def test_a_missing_split_is_drawn_from_training_and_the_given_one_is_kept(own):
@@ -320,7 +320,7 @@ def test_a_file_is_parsed_once_and_again_when_it_changes(own, monkeypatch):
             {},
             "trained on: 1, the first at a.jsonl, line 11",
         ),
-        (changed(ROWS, misread, "text"), {}, "were mended: 10"),
+        (changed(ROWS, misread, "text"), {}, "were repaired: 10"),
         (numbered(range(3), text=["It rained. We left."] * 2), {}, "If they are paragraphs"),
         (ROWS + ROWS[:1], {}, "repeat another of their own split were kept: 1"),
     ],
@@ -358,7 +358,7 @@ def test_what_is_doubtful_gets_a_note(own, rows, options, note):
         ({"a.jsonl": numbered([1], summary=["One two. Six."] * 2)}, {}, "data.summary_list="),
         ({"a.jsonl": ROWS + numbered([3])}, {}, "line 11 has the id '3', as has a.jsonl, line 4"),
         ({"a.jsonl": numbered([1]) + numbered([1], summary="B")}, {}, "several references"),
-        ({"a.jsonl": numbered([1], split="eval")}, {}, "holds 'eval', which is no split"),
+        ({"a.jsonl": numbered([1], split="eval")}, {}, "holds 'eval', which is not the name"),
         ({"a.jsonl": numbered([1], split="test") + numbered([2])}, {}, "line 2 has no split"),
         ({"a.jsonl": ROWS[:2]}, {}, "too small to split"),
         ({"a.jsonl": ROWS}, {"test_share": 0.9}, "leave nothing for training"),

@@ -1,7 +1,8 @@
 """The error rate and power of the verdicts' procedure, beside those of its alternatives.
 
-`python -m tests.evaluation.simulation` prints the tables of docs/verdicts.md. It draws each seed's
-mean and each claim's document error from their distributions, so it needs no single documents.
+`python -m tests.evaluation.simulation` prints their error rates, power and widths. It draws each
+seed's mean and each claim's document error from their distributions, so it needs no single
+documents.
 """
 
 from collections.abc import Callable

@@ -157,7 +157,7 @@ def test_an_undecided_claim_says_what_it_rules_out_and_what_would_settle_it():
     assert record["includes_published"] and record["seeds_needed_if_published"] is None
     assert explanation(record) == [
         "The interval holds effects that fit the claim and some that do not.",
-        "It rules out an effect below -0.15 or above +0.75.",
+        "The interval excludes effects below -0.15 and above +0.75.",
         "If the true effect is the measured one, about 50 seeds would settle it.",
         "If it is the published one, no number of seeds would settle it, because the documents "
         "vary too much.",
@@ -168,9 +168,9 @@ def test_an_undecided_claim_says_what_it_rules_out_and_what_would_settle_it():
     )
     assert "does not include the published effect, +7.00" in said(judged(row(1), published=7))
     assert "only more documents" in said(judged(row(0.1, error=0.1)))
-    assert "One seed does not show" in said(judged(row(0.1, "x", error=0.1)))
+    assert "With one seed, we cannot estimate" in said(judged(row(0.1, "x", error=0.1)))
     straddling = judged(row(0.3, error=0.05), expect="same")
-    assert "excludes 0, but the claim turns on +0.30" in said(straddling)
+    assert "excludes 0, but it includes +0.30" in said(straddling)
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ def test_raw_scores_stand_beside_the_papers_only_on_the_whole_test_set(table, co
 def test_a_missed_aim_is_in_the_headline_and_the_table(table, changes, missed, words):
     teach(table, **changes)
     assert words in findings(table)["The models"].text
-    assert ("misses 1 of its aims" in answers([table])[0].headline) == bool(changes)
+    assert ("misses 1 of our aims" in answers([table])[0].headline) == bool(changes)
     grid, _ = learning_blocks([table, deepcopy(table)])
     msp, whole = (dict(zip(grid.header, row, strict=True)) for row in grid.rows)  # each once
     assert whole["Model"].startswith("Small MSP+SS") and whole["Aims missed"] == missed
@@ -119,8 +119,14 @@ def test_a_missed_aim_is_in_the_headline_and_the_table(table, changes, missed, w
 def test_a_conclusion_judges_the_models_that_its_claims_rest_on(table):
     other = teach(deepcopy(table), order=0.5) | {"experiment": "again"}
     [unclaimed, _], [claimed, _] = (answers([table, x]) for x in (other | {"claims": []}, other))
-    assert "misses" not in unclaimed.headline and "misses 1 of its aims" in claimed.headline
-    assert "STAS of Table 2 (again) on CNN/DailyMail does not restore" in claimed.findings[1].text
+    assert "misses" not in unclaimed.headline and "misses 1 of our aims" in claimed.headline
+    text = claimed.findings[1].text
+    assert "STAS of Table 2 (run “again”) on CNN/DailyMail does not restore" in text
+
+
+def test_a_claim_about_stand_in_encoders_has_a_caveat():
+    found = findings(read_experiment(RESULTS / "table1").results)
+    assert found["Reproduced"].claims[0].endswith("as with BERT†")
 
 
 def test_a_model_of_the_papers_size_is_judged_on_its_tasks_alone(table):

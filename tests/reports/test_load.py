@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import pickle
-import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from evaluation import compare
+from experiments.run import run
 from reports import load
 from stas_core import UserError
 from tests.experiments.conftest import Workspace
@@ -123,13 +123,12 @@ def test_each_lack_of_scores_is_explained():
 
 
 @pytest.mark.filterwarnings("ignore:With only")
-def test_the_documented_examples_run():
-    page, names = (ROOT / "docs/python.md").read_text(), {}
-    for code in re.findall(r"```python\n(.*?)```", page, re.S):
-        exec(code, names)
-    assert names["low"] < names["lead"].rouge1 < names["high"]
-    gap = names["lead"].rouge1 - names["results"].row("random").rouge1
-    assert names["found"].difference == pytest.approx(gap)
+def test_run_returns_results_whose_rows_can_be_compared(tmp_path):
+    words = "rows=lead3,random", "data.bundled=true", f"output={tmp_path}", "wandb.mode=disabled"
+    results = run("table2", *words, "figures=false")
+    lead, found = results.row("lead3"), compare(results.scores("lead3"), results.scores("random"))
+    assert lead.interval.rouge1[0] < lead.rouge1 < lead.interval.rouge1[1]
+    assert found.difference == pytest.approx(lead.rouge1 - results.row("random").rouge1)
 
 
 def test_importing_loads_no_slow_library():

@@ -88,15 +88,17 @@ def test_the_answer_is_no_surer_than_the_interval_between_the_sizes(gains, optio
 def test_the_sentences_give_each_figure_and_a_rise_that_has_levelled_off():
     text = " ".join(said(-2, -0.55, -0.5))
     assert "From 2,000 to 20,000 training articles" in text and "+1.50 [+1.40, +1.60]" in text
-    assert "+0.05 [-0.05, +0.15], which cannot be told from no change" in text
+    assert "+0.05 [-0.05, +0.15], which is not significantly different from zero" in text
     assert "-0.50 [-0.60, -0.40], and the paper reports +0.40 from 287,226 articles" in text
-    assert "cannot be told from its control" in text
+    assert "does not differ significantly from its control" in text
     assert "paper" not in " ".join(said(-2, -1, -0.5, published=False))
 
 
 def test_the_conclusion_says_that_a_rise_has_levelled_off():
     [text] = short_trends([read_experiment(Path(__file__).parents[2] / "results/scale").results])
-    assert "narrows" in text and "which cannot be told from no change. That is on" in text
+    assert "narrows" in text and "different from zero. These changes were measured on" in text
+    assert "smallest training was too short" in text  # it has 62 steps
+    assert "too short" not in " ".join(said(-2, -1, -0.5))
 
 
 @pytest.mark.parametrize(

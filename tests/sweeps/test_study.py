@@ -111,7 +111,7 @@ def test_a_tied_trial_cannot_win_and_equals_go_to_the_earliest(journal):
 def test_if_all_are_tied_the_least_tied_wins_with_a_notice(journal, capsys):
     result = run(journal, lambda p: Outcome(p["gamma1"], 0.02 + p["gamma1"] / 2))
     assert result.best.params == {"gamma1": 0}
-    assert "least tied (2.0%)" in capsys.readouterr().err
+    assert "fewest ties (2.0%)" in capsys.readouterr().err
 
 
 def test_tpe_is_not_drawn_to_tied_trials(journal):
