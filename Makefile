@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip install -c $(PINS)
 TYPED := $(foreach name,$(.VARIABLES),$(if $(filter command line,$(origin $(name))),$(name)))
 SETTINGS := $(foreach name,$(filter-out ARGS PYTHON VENV PINS TORCH_INDEX,$(TYPED)),'$(name)=$($(name))')
 
-.PHONY: install table2 test lint wheel floors
+.PHONY: install table2 test lint docs wheel floors
 
 install: $(VENV)/tools
 
@@ -23,6 +23,10 @@ lint: $(VENV)/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: $(VENV)/tools
+	$(BIN)/python docs/site/reference.py
+	$(BIN)/mkdocs build
 
 wheel: $(VENV)/tools
 	$(BIN)/python .ci/check_wheel.py

@@ -6,6 +6,7 @@ wheel requires from this one, and sees nothing else of it.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -109,19 +110,13 @@ def check_origins(python: Path, folder: Path, site: Path, packages: set[str]) ->
 
 
 def follow_the_manual(python: Path, folder: Path) -> None:
-    """Its first example of Lightning, of results in Python, and of a user's own table."""
-
-    def example(page: str, language: str) -> str:
-        text = (ROOT / "docs" / page).read_text("utf-8")
-        return text.partition(f"```{language}\n")[2].partition("```")[0]
-
-    program = example("lightning.md", "python") + example("python.md", "python")
-    out = run(folder, python, "-c", program)
-    require("test/rouge1" in out and "difference=" in out, f"the programs printed:\n{out}")
-    (folder / "mine.yaml").write_text(example("own-tables.md", "yaml"))
-    (folder / "mine.py").write_text(example("own-tables.md", "python"))
-    out = run(folder, python, "-m", "experiments.run", "mine.yaml", *SMALL.split(), "figures=false")
-    require("decay=0.5" in out, f"the table of a user printed:\n{out}")
+    """The tutorial on Lightning, a user's own table and results in Python."""
+    page = (ROOT / "docs" / "tutorials" / "train-and-extend.md").read_text("utf-8")
+    for name, text in re.findall(r"as `([\w.]+)`:\s+```\w+\n(.*?)```", page, re.DOTALL):
+        (folder / name).write_text(text)
+    run(folder, python, "-m", "experiments.run", "mine.yaml", "data.bundled=true", "figures=false")
+    out = run(folder, python, "train.py") + run(folder, python, "read.py")
+    require("ROUGE-1 on test" in out and "longest - LEAD-3" in out, f"the programs printed:\n{out}")
 
 
 def use(python: Path, folder: Path) -> None:

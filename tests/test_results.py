@@ -22,25 +22,15 @@ RESULTS = {path.parent.name: load(path) for path in sorted(ROOT.glob("results/*/
 ROUGE = ("rouge1", "rouge2", "rougeL")
 each_table = pytest.mark.parametrize("results", RESULTS.values(), ids=RESULTS)
 
-# By how each line of the README's two tables opens: its experiment and row, on test.
+# By how each line of the README's table opens: its experiment and row, on test.
 QUOTED = {
-    "cnndm": {
-        "[Learned coverage]": ("rivals", "coverage_learned"),
-        "[Expected coverage]": ("beyond", "coverage"),
-        "PacSum, with a stand-in for BERT": ("table1", "pacsum_bert"),
-        "[STAS+]": ("beyond", "stas_plus"),
-        "LEAD-3": ("table1", "lead3"),
-        "Small STAS's mean score at each position": ("controls", "position_only"),
-        "Small STAS |": ("table2", "msp_ss"),
-        "Small STAS without attention": ("table2", "no_attention"),
-    },
-    "fiction": {
-        "Human summaries": ("fiction", "human"),
-        "Expected coverage": ("beyond", "coverage"),
-        "sumy's LexRank": ("beyond", "sumy_lexrank"),
-        "The paper's ensemble": ("fiction", "ensemble"),
-        "Random sentences": ("fiction", "random"),
-    },
+    "[Learned coverage]": ("rivals", "coverage_learned"),
+    "[Expected coverage]": ("beyond", "coverage"),
+    "PacSum,": ("table1", "pacsum_bert"),
+    "LEAD-3": ("table1", "lead3"),
+    "Small STAS's mean score at each position": ("controls", "position_only"),
+    "Small STAS |": ("table2", "msp_ss"),
+    "Small STAS without attention": ("table2", "no_attention"),
 }
 
 
@@ -54,9 +44,9 @@ def beside(results, record, name):
 
 def test_the_results_page_is_the_report_of_the_committed_results(tmp_path):
     shutil.copytree(ROOT / "results", tmp_path / "results")
-    page = tmp_path / "docs" / "results.md"
+    page = tmp_path / "results" / "README.md"
     report(tmp_path / "results", page)
-    assert page.read_text() == (ROOT / "docs" / "results.md").read_text()
+    assert page.read_text() == (ROOT / "results" / "README.md").read_text()
     plot = "results/claims.png"  # which is drawn again only if it is outdated
     assert (tmp_path / plot).read_bytes() == (ROOT / plot).read_bytes()
 
@@ -81,15 +71,14 @@ def test_every_news_figure_is_of_the_whole_test_set_but_those_of_written_summari
     assert {r.documents for r in rows if (r.dataset, r.split) == ("cnndm", "test")} == {11_490}
 
 
-@pytest.mark.parametrize(("dataset", "heading"), [("cnndm", "News"), ("fiction", "Fiction")])
-def test_each_figure_in_the_readme_is_its_rows(dataset, heading):
-    prose, table = README.partition(f"\n**{heading}**")[2].split("\n\n")[:2]
+def test_each_figure_in_the_readme_is_its_rows():
+    prose, table = README.partition("## What we found\n\n")[2].split("\n\n")[:2]
     header, _, *lines = table.splitlines()
     assert header.startswith("| | Measured R-1 | Measured R-2 |")
-    assert len(lines) == len(QUOTED[dataset])
-    for opening, (name, row_id) in QUOTED[dataset].items():
+    assert len(lines) == len(QUOTED)
+    for opening, (name, row_id) in QUOTED.items():
         [line] = [line for line in lines if line.startswith(f"| {opening}")]
-        row = RESULTS[name].row(row_id, split="test", dataset=dataset)
+        row = RESULTS[name].row(row_id, split="test", dataset="cnndm")
         figures = [row.rouge1, row.rouge2, *(row.published or ())[:2]]
         assert re.findall(r"\d+\.\d+", line) == [f"{figure:.2f}" for figure in figures], line
         assert ("supervised" in line) == row.supervised, line
@@ -104,7 +93,10 @@ def test_each_figure_in_the_readme_is_its_rows(dataset, heading):
             "{supported} of the {all} claims that we tested are supported and {contradicted} are "
             "contradicted",
         ),
-        ("fiction", "{all} claims, {supported} are supported and {contradicted} is contradicted"),
+        (
+            "fiction",
+            "Of its {all} claims, {supported} are supported and {contradicted} is contradicted",
+        ),
     ],
 )
 def test_the_readme_counts_the_verdicts(dataset, sentence):
@@ -183,7 +175,7 @@ def test_a_verdict_follows_from_its_rows_and_its_interval(results):
 
 def test_the_reading_checks_figures_are_those_of_its_labels():
     texts = json.loads((ROOT / "results" / "reading-check.json").read_text())["texts"]
-    shares = re.findall(r"(\d+)%\** \|", (ROOT / "docs" / "readable.md").read_text())
+    shares = re.findall(r"(\d+)%\** \|", (ROOT / "docs" / "methods" / "ours.md").read_text())
     expected = []
     for corpora, methods in {
         ("cnn-cased",): ("readable", "lead", "coverage"),

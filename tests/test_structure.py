@@ -7,7 +7,6 @@ import sys
 import tomllib
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
-from importlib import import_module
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
@@ -98,15 +97,6 @@ def test_modules_have_plain_names_and_hold_no_markup():
         assert not re.search(
             r"<(!doctype html>|style>|script>|div class|table>)", path.read_text()
         ), path
-
-
-@pytest.mark.parametrize("package", [*MAY_IMPORT, "experiments.run", "experiments.summarize"])
-def test_every_public_name_is_there_and_documented(package):
-    docs = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
-    module = import_module(package)
-    for name in getattr(module, "__all__", []):
-        assert getattr(module, name) is not None
-        assert re.search(rf"`([\w.]+\.)?{name}\b", docs), name
 
 
 def test_the_package_lists_its_commands():

@@ -146,7 +146,7 @@ def test_an_empty_file_gets_a_notice(saved, capsys):
         ("rows: [[a]]", "nested too deeply"),
         ("data: &a {data: *a}", "nested too deeply"),
         ('data.own: "C:\\new.csv"', "use single ones"),
-        ("config: other.yaml", "cannot name another"),
+        ("config: other.yaml", "cannot include another"),
         ("data.own: run.yaml", "not in the working folder, where relative paths start"),
     ],
 )

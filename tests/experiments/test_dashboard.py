@@ -56,7 +56,7 @@ def test_a_dry_run_needs_no_key_and_a_save_does(workspace, server, monkeypatch):
     [
         (["tabel2"], "Did you mean table2?"),
         (["table2", "table3"], "one experiment"),
-        (["seed=2"], "seed has no say"),
+        (["seed=2"], "seed does not apply"),
     ],
 )
 def test_mistakes_are_named(workspace, words, message):

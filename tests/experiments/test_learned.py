@@ -35,7 +35,7 @@ def test_a_user_fits_it_keeps_the_file_and_summarizes_with_it(workspace, article
     longer = workspace.ok("summarize", article, f"checkpoint={kept}", "sentences=6", bare=True)
     assert len(longer.out.splitlines()) == 6
     words = article, f"checkpoint={kept}", TREES
-    assert "fixed by the fitting" in workspace.refusal("summarize", *words, bare=True)
+    assert "fixed when the model was fitted" in workspace.refusal("summarize", *words, bare=True)
 
 
 def test_a_table_uses_the_model_that_train_fitted_and_marks_it_supervised(workspace):
@@ -55,7 +55,7 @@ def test_a_table_uses_the_model_that_train_fitted_and_marks_it_supervised(worksp
     [
         ("options.trees=0", "Give 1 to 5000"),
         ("options.learning_rate=nan", "learning_rate"),
-        ("options.pair_weight=2", "Give it to summarize"),
+        ("options.pair_weight=2", "Pass it to the summarize command"),
         ("options.tree=2", "trees"),
     ],
 )

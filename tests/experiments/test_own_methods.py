@@ -152,10 +152,10 @@ def documents(tmp_path, split="test"):
 
 
 def test_the_docs_table_runs_and_its_constant_is_the_best_on_validation(workspace, tmp_path):
-    page = (ROOT / "docs" / "own-tables.md").read_text()
-    blocks = dict(reversed(re.findall(r"```(yaml|python)\n(.*?)```", page, re.DOTALL)))
-    (tmp_path / "mine.yaml").write_text(blocks["yaml"])
-    (tmp_path / "mine.py").write_text(blocks["python"])
+    row = '{id: longest, method: "mine.py:longest", tune: {decay: [0.0, 2.0]}}'
+    (tmp_path / "mine.yaml").write_text(f"title: Long, early sentences\nrows: [coverage, {row}]")
+    page = (ROOT / "docs" / "tutorials" / "train-and-extend.md").read_text()
+    (tmp_path / "mine.py").write_text(re.search(r"def longest.*?\n\n", page, re.DOTALL)[0])
     done = workspace.ok("run", tmp_path / "mine.yaml", "sweep.trials=8", "sweep.max_tied=1")
     [study] = json.loads((workspace.folder / "mine" / "trials.json").read_bytes())["studies"]
     assert len(study["trials"]) == 8 and study["trials"][0]["decay"] == 0.5
@@ -236,7 +236,7 @@ def test_an_edit_is_never_served_old_figures(workspace, own, tmp_path, monkeypat
         ("nets.py:Cheat", "built from the training split alone"),
         (
             "{id: a, method: nets.py:Place, options: {blocking: no}, tune: {rank.blocking: 'y,n'}}",
-            "are one value",
+            "two names for the same setting",
         ),
         ("nets.py:Peeker", "only a supervised method may read the training summaries"),
     ],
@@ -442,7 +442,7 @@ def test_summarize_offers_every_method_or_says_why_not(workspace, tmp_path):
             "summarize", path, f"method={name}", f"output={workspace.folder}", bare=True
         )
         if name in ("oracle", "human", "outside"):
-            assert done.status == 2 and ("own summaries" in done.err or "outputs" in done.err)
+            assert done.status == 2 and ("reference summaries" in done.err or "outputs" in done.err)
         elif name == "coverage_learned":
             assert done.status == 2 and f"train method={name}" in done.err
         elif registry.METHODS[name].startswith("lightning_modules."):

@@ -205,7 +205,8 @@ def test_a_run_shows_nothing_outdated_and_survives_a_damaged_neighbour(copy, wor
     err = workspace.ok("run", "table2", "rows=lead3").err
     assert "figure4/results.json is damaged" in err
     page = (copy / "index.html").read_text()
-    assert "This report leaves out figure4" in page and "not the paper. (table2)" in page
+    assert "This report leaves out figure4" in page
+    assert "not the paper. (This applies to table2.)" in page
     kept = {"results.csv", "results.json", "results.md", "results.tex", "seeds.csv"}
     for split in ("validation", "test"):
         kept |= {f"scores-cnndm-{split}-1.npz", f"documents-cnndm-{split}.json.xz"}

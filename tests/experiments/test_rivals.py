@@ -31,7 +31,7 @@ def test_rivals_measures_all_six_and_each_then_summarizes_a_text(workspace, tmp_
     for shown in (out, page):
         assert "Mismatched R-1" in shown and "Article 1 of the bundled sample" in shown
     assert f"{rows['ted']['text']['mismatched']['rouge1']:.2f}" in out
-    assert "A system marked small" in page and "and TED anew, at a small size" in page
+    assert "A system marked small" in page and "and TED at a small size" in page
     workspace.ok("report", workspace.folder, bare=True)
 
     before, asked = workspace.entries(), f"rows={','.join(IDS)},lead3"

@@ -89,7 +89,7 @@ def test_other_sizes_and_some_rows_of_a_users_corpus(workspace, tmp_path):
         ("scale.share=0.5", "list the shares as scale.sizes"),
         ("checkpoint=model.safetensors", "Leave checkpoint out"),
         ("rows=stas_20", "Did you mean stas_"),
-        ("dataset=fiction", "this is for news"),
+        ("dataset=fiction", "this experiment is for news"),
     ],
 )
 def test_what_scale_cannot_do_is_refused(workspace, word, message):

@@ -29,6 +29,11 @@ def score(tmp_path, capsys):
     return run
 
 
+def test_one_document_gets_no_interval(score):
+    assert "ROUGE-1 100.00  needs two documents" in score([GOOD])[1]
+    assert "ROUGE-1 100.00  100.00 to 100.00" in score([GOOD, GOOD])[1]
+
+
 def test_gives_the_perl_scripts_values(shared_data, capsys):
     path = shared_data / "rouge" / "fiction.jsonl.gz"
     _main([str(path), "format=json"])
@@ -47,7 +52,7 @@ def test_gives_the_perl_scripts_values(shared_data, capsys):
 
 
 def test_the_example_in_the_docs():
-    page = (ROOT / "docs" / "rouge.md").read_text()
+    page = (ROOT / "docs" / "reference" / "rouge.md").read_text()
     lines, output = re.search(
         r"score - <<'END'\n(.*?)END\n```.*?```text\n(.*?)```", page, re.S
     ).groups()

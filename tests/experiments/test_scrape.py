@@ -135,9 +135,9 @@ def test_a_plot_includes_its_subsections_and_follows_a_redirect(site):
         ("The Mill", '{"query": {"pages": [{"missing": true}]}}', "has no article 'The Mill'"),
         ("The Mill", article("Tales", redirects=[{"to": "Tales"}]), "leads to 'Tales'"),
         ("The Mill", article("The Mill", f"== Film ==\n=== Plot ===\n{PLOT}"), "has: Film, Plot"),
-        ("The Mill", "<html>Maintenance</html>", "does not answer as Wikipedia"),
+        ("The Mill", "<html>Maintenance</html>", "did not return a valid Wikipedia API response"),
         ("/guide", "<p>Are you human?</p>", "summary 2: '#plot, #plot p' on"),
-        ("/guide", f"<p id=plot>{PLOT}", "equals an earlier one"),
+        ("/guide", f"<p id=plot>{PLOT}", "equals an earlier summary"),
         ("/guide", (403, {}, ""), "HTTP 403"),
         ("/cache/epub/1/pg1.txt", "*** START OF THE PROJECT GUTENBERG EBOOK", "not a whole"),
         ("/cache/epub/1/pg1.txt", (404, {}, ""), "has no ebook 1"),
@@ -264,6 +264,5 @@ def test_a_users_mistake_gets_one_line(site, manifest, setting, message):
 
 
 def test_each_setting_is_documented():
-    page = (Path(__file__).parents[2] / "docs" / "scraping.md").read_text()
     for key in scrape._Settings.__annotations__:
-        assert f"  {key}=" in scrape.__doc__ and f"`{key}`" in page
+        assert f"  {key}=" in scrape.__doc__

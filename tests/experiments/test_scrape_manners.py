@@ -106,7 +106,10 @@ def test_robots_txt_rules_pages_and_redirects_but_not_the_api(site):
 
 @pytest.mark.parametrize(
     ("robots", "message"),
-    [("User-agent: stas-suite-bot\nDisallow: /", "forbids"), ((503, {}, ""), "rules are unknown")],
+    [
+        ("User-agent: stas-suite-bot\nDisallow: /", "forbids"),
+        ((503, {}, ""), "robots.txt could not be read"),
+    ],
 )
 def test_nothing_is_fetched_without_leave(site, robots, message):
     site.pages["/robots.txt"] = robots

@@ -1,15 +1,10 @@
-import re
 import shlex
-from pathlib import Path
 
 import pytest
 
 from experiments.config.request import Request
 from experiments.config.settings import Settings
 from experiments.config.tables import load_tables, table_names
-from experiments.config.values import keys
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def settings(*pairs):
@@ -106,12 +101,3 @@ def test_a_printed_command_gives_back_the_same_settings():
     again = Request.parse(Settings, shlex.split(request.command("run"))[3:]).settings
     assert again == request.settings
     assert (again.output, again.cache) == ("a b/${c}", "007")
-
-
-def test_the_docs_list_every_setting():
-    listed = set(re.findall(r"`([\w.]+)`", (DOCS / "settings.md").read_text()))
-    listed |= set(re.findall(r"`(fiction\.\w+)`", (DOCS / "fiction.md").read_text()))
-    listed |= set(re.findall(r"`(wandb\.\w+)`", (DOCS / "wandb.md").read_text()))
-    fiction = re.findall(r"`(\w+)`", (DOCS / "fiction-method.md").read_text())
-    listed |= {f"fiction.{name}" for name in fiction}
-    assert set(keys(Settings)) - listed == set()

@@ -356,7 +356,7 @@ def test_a_folder_is_read_in_order_and_nothing_is_passed_over_in_silence(command
     assert names == ["a.md", "b.csv, line 2", "b.csv, line 9", "d.html"]
     assert [line.get("id") for line in lines] == [None, "x", "z", None]
     assert "photo.png" in err and "no words: 1, first on line 8" in err and "news for 4" in err
-    assert re.search(r"a.md: Left out \d+ characters, .* Likewise 1 more of the 4 texts", err)
+    assert re.search(r"a.md: Left out \d+ characters, .* applies to 1 more of the 4 texts", err)
 
 
 @pytest.mark.parametrize(

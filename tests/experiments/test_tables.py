@@ -63,7 +63,7 @@ def table(tmp_path):
         ("rows:\n- {method: lead}", 2, "has no id"),
         ("rows:\n- {id: a, method: lead, group: tuned}", 2, "no group 'tuned'"),
         ("rows:\n- {id: a, method: lead, genre: fiction}", 2, "both news and fiction"),
-        ("rows:\n- {id: a, method: lead, supervised: true}", 2, "A method declares it"),
+        ("rows:\n- {id: a, method: lead, supervised: true}", 2, "the method declares it"),
         ("rows:\n- {id: a, method: quoted, published: {cnndm: {test: [1, 2]}}}", 2, "R-L]"),
         ("rows:\n- {id: a, method: quoted, published: {cnn: {test: [1, 2, 3]}}}", 2, "cnndm or"),
         ("rows:\n- {id: a, method: quoted, published: {nyt: {test: [1, 2, 3]}}}", 2, "`source:`"),
@@ -75,7 +75,7 @@ def table(tmp_path):
         (
             "rows: [coverage]\nclaims:\n- {id: c, text: t, first: random, second: lead3, by: ours}",
             3,
-            "are yours",
+            "attributed to you",
         ),
         ("rows:\n- absent.py:f", 2, "absent.py is not there"),
     ],
@@ -203,7 +203,7 @@ def test_fewer_rows_leave_the_fuller_results_as_they_are(workspace):
     before = (workspace.folder / "table2" / "results.json").read_bytes()
     done = workspace.ok("run", "table2", "rows=lead3")
     assert (workspace.folder / "table2" / "results.json").read_bytes() == before
-    assert "stays as it is" in done.err and not (workspace.folder / "earlier").exists()
+    assert "is not overwritten" in done.err and not (workspace.folder / "earlier").exists()
     assert {row.id for row in load(workspace.folder / "rows" / "table2").rows} == {"lead3"}
 
 

@@ -234,7 +234,7 @@ def test_an_estimate_counts_the_workers_and_joins_the_seeds(workspace):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["jobs=2", "trainer.devices=2"], "has one device"),
+        (["jobs=2", "trainer.devices=2"], "uses one device"),
         (["jobs=2", "slurm.tasks=2"], "Leave jobs out"),
         (["slurm.gpus=1"], "need slurm.tasks"),
         (["slurm.tasks=2", "trainer.launcher=srun"], "needs no launcher"),

@@ -1,4 +1,4 @@
-"""Files that earlier releases wrote. docs/formats.md has the rules."""
+"""Files that earlier releases wrote. CONTRIBUTING.md has the rules."""
 
 import json
 import lzma
@@ -57,7 +57,7 @@ def require_fixture(pattern, version, first=1):
     """Of each version up to today's."""
     for number in range(first, version + 1):
         assert list(HERE.glob(f"v{number}/{pattern}")), (
-            f"Add tests/formats/v{number}/{pattern}, and a test that opens it: see docs/formats.md."
+            f"Add tests/formats/v{number}/{pattern}, and a test that opens it: see CONTRIBUTING.md."
         )
 
 

@@ -216,5 +216,5 @@ def test_the_decoders_refuse_what_does_not_line_up():
     with pytest.raises(UserError, match="one row of h"):
         SentenceDecoder(9, 8).loss(torch.ones(2, 8), [[0, 5, 1]])
     for order in ([0, 0, 1], [0, 1]):
-        with pytest.raises(UserError, match="every place"):
+        with pytest.raises(UserError, match="permutation"):
             PointerDecoder(8).loss([torch.ones(3, 8)], [order])

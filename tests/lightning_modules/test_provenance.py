@@ -97,8 +97,8 @@ def test_a_card_tells_every_training_that_its_weights_had(corpus):
     }
     earlier, later = note_of(card).split("; then ")
     assert "(supervised)" in earlier and "msp_weight=0 " in earlier
-    assert "2 steps of 5 on 24 bundled articles by the subclass Taught" in earlier
-    assert later.startswith("trained for 1 step of 3 on 10 CNN/DailyMail articles, with")
+    assert "2 steps in batches of 5 on 24 bundled articles by the subclass Taught" in earlier
+    assert later.startswith("trained for 1 step in batches of 3 on 10 CNN/DailyMail articles, with")
 
 
 @pytest.mark.parametrize(
