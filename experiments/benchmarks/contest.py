@@ -66,10 +66,12 @@ class PeerMissing(UserError):
     """A peer that is not installed. Its row says so, and the others still run."""
 
 
-def contend(name: str, work: Callable[..., Any], *arguments: Any) -> tuple[Timing, Any]:
+def contend(
+    name: str, work: Callable[..., Any], *arguments: Any, start: str = "spawn"
+) -> tuple[Timing, Any]:
     """Call `work(stopwatch, *arguments)` in a fresh process, with nothing memoised."""
     notice(f"Measuring {name}")
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context(start)) as pool:
         try:
             seconds, peak, result = pool.submit(_measured, work, arguments).result()
         except PeerMissing as error:

@@ -2,7 +2,9 @@
 
 import json
 import math
+import multiprocessing
 import os
+import sys
 from collections.abc import Sequence
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ import torch
 
 import lightning_modules
 from experiments.benchmarks.contest import contend
-from experiments.checking.stand_ins import ENCODERS, write_corpus, write_encoder
+from experiments.checking.stand_ins import ARTICLES, ENCODERS, write_corpus, write_encoder
 from experiments.checking.trial import Trial, run_trial
 from experiments.config.values import bounded, build
 from experiments.config.words import parse_pairs
@@ -40,6 +42,7 @@ SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 _MOST_ERROR = 0.01  # in fp32. cuDNN's convolutions and LSTMs round to TF32, which gives about 0.001
 _CPU_DIVISOR = 8  # of the micro-batch, so that the check takes minutes
+_START = "forkserver" if sys.platform == "linux" else "spawn"  # which loads the libraries only once
 _TEST_ARTICLES = PAPER_ARTICLES["cnndm"]["test"]
 _HEADER = [
     *("System", "Parameters", "At once", "Trains a second", "Summarizes a second"),
@@ -69,6 +72,8 @@ def check(names: Sequence[str], pairs: Sequence[str]) -> None:
     every = dict.fromkeys(Devices.resolve(each, 1, 1, False) for each in asked)
     precisions = {devices: devices.precision(settings.precision) for devices in every}
     reports: list[dict[str, Any]] = []
+    if _START == "forkserver":
+        multiprocessing.set_forkserver_preload([__name__, "transformers.modeling_utils"])
     with TemporaryDirectory() as scratch:
         write_corpus(Path(scratch, "corpus"))
         for devices, precision in precisions.items():
@@ -98,6 +103,8 @@ def _tried(
     kind = getattr(lightning_modules, class_name)
     recipe = kind.from_profile(settings.profile, **options).hparams
     options = options | {"text": "builtin"}
+    if settings.profile == "paper" and "fewest_articles" in recipe:
+        options["fewest_articles"] = ARTICLES  # as few invented ones pass a pre-training's filter
     for key in (key for key in ("encoder", "tokenizer") if recipe.get(key) in ENCODERS):
         options[key] = str(place := folder / Path(recipe[key]).name)
         if not place.exists():
@@ -109,7 +116,7 @@ def _tried(
     fits = is_large_stas and devices.accelerator == "cuda" and not settings.micro_batch_size
     trial = Trial(kind, settings.profile, options, folder, devices, precision, size, fits)
     try:
-        timing, figures = contend(f"{name} on {_name(devices)}", run_trial, trial)
+        timing, figures = contend(f"{name} on {_name(devices)}", run_trial, trial, start=_START)
     except (BrokenProcessPool, MemoryError, torch.OutOfMemoryError):
         return {"failure": "it was stopped, probably for lack of memory. Lower micro_batch_size."}
     except (RunError, RuntimeError) as error:  # such as a GPU that this PyTorch has no kernels for

@@ -22,7 +22,7 @@ ENCODERS: dict[str, tuple[str, dict[str, Any]]] = {
         {"hidden_size": 384, "intermediate_size": 1536, "num_hidden_layers": 6},
     ),
 }
-_ARTICLES, _SENTENCES, _HIGHLIGHTS = 128, 32, 4  # an article is about as long as CNN/DailyMail's
+ARTICLES, _SENTENCES, _HIGHLIGHTS = 128, 32, 4  # an article is about as long as CNN/DailyMail's
 
 
 def write_corpus(folder: Path) -> None:
@@ -37,7 +37,7 @@ def write_corpus(folder: Path) -> None:
         }
 
     folder.mkdir()
-    lines = (json.dumps(article()) + "\n" for _ in range(_ARTICLES))
+    lines = (json.dumps(article()) + "\n" for _ in range(ARTICLES))
     (folder / "train.jsonl").write_text("".join(lines))
 
 

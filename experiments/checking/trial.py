@@ -23,7 +23,7 @@ from lightning_modules.trainer import Devices, autocast, running_trainer, wait_f
 from stas_core import Document, RunError
 
 _COMPARED = 2  # examples
-_WARM_UP = {True: 1, False: 3}  # updates, by whether it is on a CPU
+_WARM_UP = 3  # updates on a GPU
 _MOST_UPDATES = 1000
 
 
@@ -67,10 +67,11 @@ def run_trial(clock: Stopwatch, trial: Trial) -> dict[str, Any]:
     with clock.running():
         figures["article_seconds"] = _summarizing(module, trial, documents)
         phases = module.shares() if isinstance(module, Rival) else {"": 1.0}
-        laps = {}
+        laps: dict[str, np.ndarray] = {}
         for phase in filter(phases.get, phases):
             module.forced_phase = phase
-            laps[phase] = phases[phase] * np.array(_training(module, data, trial))
+            warm_up = _WARM_UP if not is_cpu else 0 if laps else 1  # a CPU stays warm across phases
+            laps[phase] = phases[phase] * np.array(_training(module, data, trial, warm_up))
     figures["micro_batch_seconds"], figures["update_seconds"] = sum(laps.values()).tolist()  # type: ignore[union-attr]
     if trial.devices.accelerator == "cuda":
         figures["peak_bytes"] = torch.cuda.max_memory_allocated()
@@ -132,7 +133,8 @@ def _summarizing(module: Any, trial: Trial, documents: list[Document]) -> float:
                 raise RunError("it gave a score that is not finite.")
 
     with torch.no_grad(), autocast(trial.devices, trial.precision):
-        summarize([Document("short", documents[0].sentences[:2])])  # warms up
+        if trial.devices.accelerator != "cpu":
+            summarize([Document("short", documents[0].sentences[:2])])  # warms up
         for first in range(0, len(documents), size):
             batch = documents[first : first + size]
             laps.append(timed(lambda: summarize(batch)) / len(batch))  # noqa: B023
@@ -164,9 +166,9 @@ class _Laps(Callback):
         return statistics.median(laps[::2]), statistics.median(laps[1::2])
 
 
-def _training(module: Any, data: OwnDataModule, trial: Trial) -> tuple[float, float]:
+def _training(module: Any, data: OwnDataModule, trial: Trial, warm_up: int) -> tuple[float, float]:
     """Seconds for a micro-batch, and for the work that an update adds to its micro-batches."""
-    laps = _Laps(_WARM_UP[trial.devices.accelerator == "cpu"])
+    laps = _Laps(warm_up)
     with running_trainer(
         trial.devices,
         trial.precision,

@@ -26,7 +26,7 @@ def test_it_trains_and_summarizes_with_no_corpus(workspace):
 
 
 def test_the_projection_and_a_failure_that_stops_no_other_system(workspace, monkeypatch):
-    def contend(name, work, own):
+    def contend(name, work, own, start):
         if name.startswith("ted"):
             raise RunError("the device ran out of memory.\nIn detail")
         seconds = {"micro_batch_seconds": 0.5, "update_seconds": 0.1, "article_seconds": 0.06}
