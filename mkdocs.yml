@@ -21,8 +21,8 @@ nav:
       - docs/methods/fiction.md
       - docs/methods/ours.md
   - Reference:
-      - docs/reference/settings.md
-      - docs/reference/python.md
+      - Commands and settings: docs/reference/settings.md
+      - Python interface: docs/reference/python.md
       - docs/reference/rouge.md
       - docs/reference/results.md
       - Our results: results/README.md

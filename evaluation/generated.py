@@ -20,6 +20,9 @@ def text_figures(
 
     `mismatched` is the ROUGE of each summary against the references of the document half the
     split away. A system that ignores its input scores as much there as against the right ones.
+
+    The beam search's blocking counts a punctuation mark as a word, so repeated trigrams can show
+    here even with blocking on.
     """
     words, repeated, totals, novel = 0, 0, np.zeros(3), np.zeros(3)
     for summary, document in zip(summaries, documents, strict=True):

@@ -2,7 +2,8 @@
 
 The statistics come from SQuALITY's training split, and the constants from the two validation
 splits. sweep.trials applies only to news. Both files go in <output>/calibration. To adopt them,
-copy them into summarizers/coverage in a checkout. The shipped files were made by:
+copy them into summarizers/coverage in a checkout. Another copy of CNN/DailyMail can give other
+constants. The shipped files were made by:
 
   python -m experiments.calibrate data.cnndm=PATH data.fiction=PATH \\
       data.validation=2000 sweep.trials=50

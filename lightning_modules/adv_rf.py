@@ -1,4 +1,10 @@
-"""Adv-RF (Wang and Lee 2018): a summary must rebuild its article, and pass for a person's."""
+"""Adv-RF (Wang and Lee 2018): a summary must rebuild its article, and pass for a person's.
+
+These are unconfirmed: the two halves of the training set, every length, the vocabulary, the number
+and shares of the steps, `next_sentences`, `most_new`, `pretraining_lr`, `word_width`, `gamma`,
+`baseline` and `penalty`. `batch_size`, `clip` and `reconstructor_lr` come from the authors' later
+code for headlines. That code weighs coverage a tenth as much in pre-training, and ours does not.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -196,6 +202,7 @@ class AdvRF(Copying):
         if own["critic"] == "classifier":
             loss = _means(F.softplus(scores), real) + _means(F.softplus(-human_scores), human_real)
             rewards = 2 * scores.detach().sigmoid() - 1
+            # A reward is relative to its micro-batch's, so micro_batch_size changes the training.
             peers = real.sum(0)  # at each place. A word with none is judged as it is
             rewards = rewards - (peers > 1) * (rewards * real).sum(0) / peers.clamp_min(1)
         else:

@@ -68,6 +68,14 @@ def continued(facts: dict[str, Any], earlier: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Card:
+    """Among the facts in a Lightning checkpoint's `training` are these, which tables print.
+
+    `overrides` are the training hyperparameters that differ from the profile's recipe. `class`
+    names the subclass that trained it, which is never imported. `continued_from` holds the facts of
+    the training that it was fine-tuned from. `supervised` and `sample` say whether this training or
+    an earlier one could read summaries, and was on the bundled texts.
+    """
+
     architecture: Architecture
     reader: Reader
     text: TrainingText

@@ -1,4 +1,12 @@
-"""STAS's checkpoints: our safetensors files, Lightning's .ckpt files and the authors' .pt files."""
+"""STAS's checkpoints: our safetensors files, Lightning's .ckpt files and the authors' .pt files.
+
+Ours are safetensors files, so that loading one runs no code. The metadata's key `stas-suite` holds
+JSON with the `format` and the fields of a `Card`. A frozen encoder is named there, and not stored.
+In format 1 the architecture has no `content_scale` or `pointer_repeats`, which are then 1 and true.
+
+A .ckpt file of any of our modules has the same key, with its `format` and the kind of `model`.
+STAS adds its `card` there, and each of the six comparison systems its `inventory`.
+"""
 
 import json
 from pathlib import Path

@@ -1,6 +1,7 @@
 """HTML pages, from the files in reports/templates. Each is ASCII and needs no other file.
 
 A report is a list of parts: a page's blocks, and those below, which only HTML has.
+A page's security policy names its script by a hash, so no script in a user's text can run.
 """
 
 import base64

@@ -2,6 +2,20 @@
 
 Three F1 scores take 24 bytes, but they follow from four small counts, and most repeat another
 seed's or row's. That leaves about one byte for each seed and document.
+
+The arrays of a scores-*.npz file are a stored format. A run is one seed of one row.
+  head         JSON with the `format`, and each row's `id` and `seeds`, in the order of the runs
+  repeats      for each document and run, the number from 1 of an earlier run with the same three
+               scores, or 0 if they are new
+  firsts       the first run's four counts for each document, as `_f1` takes them
+  changes      each other new score's counts less that document's first. A change d is stored as
+               2d, or as −2d − 1 if it is negative
+  others       the new scores that no counts give, as with several references. Their counts are 0
+  positions    in Figure 4, a bit for each of the first 12 sentences that a run picked
+  regressionN  for the SVR, which is row N from 0: each story's number of sentences, and the sums of
+               their targets, squared targets and squared errors
+
+All but `head`, `others` and `regressionN` are split into bytes along a first axis, lowest first.
 """
 
 import io

@@ -1,6 +1,7 @@
 """Each document's scores, beside the results.json that vouches for them. None holds any text.
 
 For each corpus and split, a few numbered files hold the scores, and one more names the documents.
+That one is JSON with a `format`, the documents' `ids` and the hashes of their `contents`, in order.
 Results of format 1 have only selections.jsonl.
 """
 
@@ -23,7 +24,7 @@ from stas_core.files import atomic_file, file_digest
 
 Place = tuple[str, str]  # dataset, split
 RowKey = tuple[str, str, str]  # dataset, split, row
-_IN_A_FILE = 150_000  # of seeds × documents, which take under 3 bytes each
+_IN_A_FILE = 150_000  # of seeds × documents, at under 3 bytes each: small enough to commit
 _PLACE = "(cnndm|nyt|fiction|own)-(validation|test)"
 _SCORES = re.compile(rf"scores-{_PLACE}-\d+\.npz")
 _DOCUMENTS = re.compile(rf"documents-{_PLACE}\.json\.xz")

@@ -1,6 +1,69 @@
 """An experiment's folder: results.json, and the files beside it that it vouches for.
 
-Every report is made from these alone.
+Every report is made from these alone. The keys below are a stored format.
+
+results.json holds no article's text. It has:
+  format, experiment, kind, profile, title, source, notes   what it is
+  sample, warning    whether it ran on the bundled sample
+  changed, cautions  the typed settings that mattered, and doubts that a checkpoint suits the text
+  rows, claims       as below
+  exhibits           for fiction, the SVR's error, the table of features and the figures' data
+  examples           the ids of the articles that it shows
+  signature, interval, verdicts, tolerance   how ROUGE, intervals, verdicts and grades were computed
+  data               by dataset, its splits' counts and fingerprints, its own settings and why it is
+                     `ungraded`. A user's corpus also has its `name`, `columns`, `drawn` splits,
+                     `notes` and `overlaps`
+  models             each model's card by its checksum, with a `kind` of stas, similarity or module
+  config, typed, seeds, commit, versions, machine   how to run it again
+  timings            the seconds that each kind of stage took to build, perhaps in an earlier run.
+                     An interrupted stage counts only its last stretch
+  scores, selections_digest, details   the checksums of the files of scores and of selections.jsonl,
+                     and the fingerprints of the three files of details
+
+There is a row for each system, dataset and split. It has `id`, `label`, `dataset`, `split`,
+`published`, `supervised` and a `status`. An `unavailable` one adds a `reason`, a `quoted` one adds
+nothing, and a `measured` one adds:
+  command, signature, documents, rouge1, rouge2, rougeL, interval   its F1 × 100 and its origin
+  difference         the paired difference from the baseline, which `from` names
+  tied, networks     the share of summaries that ties decided, and its networks' checksums
+  seeds              each seed's scores, model, constants and precision, and STAS's `learning`
+  seed_deviation     with several seeds, the standard deviation of their means
+  grade              `match` or `miss`, if it is graded
+  positions, later, kl   in Figure 4
+  words, sentences, objective, drawn   on stories. The last is the share of picks that lots decided
+  faults, ablation   in a table of kind beyond. The second is a difference from the whole method
+  text               for written summaries: `words`, `novel`, `repeated_trigrams` and `mismatched`
+  size               in a table of kind scale: its `series`, which is its id at the whole size, and
+                     its `share`, `articles`, `steps` and `passes`
+  growth, last_growth, over_control   there, the differences from the smallest size, from the next
+                     smaller size, and from the position-only control of its own size
+
+There is a claim for each of the table's claims and datasets. If it was not measured, its only
+figure is `published`.
+  id, text, by, dataset, split, first, rivals, measure, expect, margin   what is claimed, and where
+  family, table_claims   how many claims share the error rate, and how many of them its table makes
+  verdict, reason, caveats   a claim with no verdict is stored as `inconclusive`, with a `reason`
+  second, difference, interval   the rival against which it fares worst, and the figures against it
+  document_error, seed_error, documents, seeds   what that 95% interval is made from
+  p, adjusted_p      the p-value before and after the correction
+  published, includes_published   the paper's difference, and whether the interval includes it
+  p_needed, seeds_needed, seeds_needed_if_published   what would settle an undecided claim. A number
+                     of seeds is null if none would do, or if that is unknown
+
+In format 1, a row's interval is a bootstrap over documents, and a claim's is widened by
+Bonferroni's correction. Its claims have no p-values, caveats or seeds needed.
+
+selections.jsonl has a line for each `row`, `dataset`, `split`, `seed` and document. It holds the
+document's `id`, the `selected` indices in output order or null for written text, `tied`, the three
+scores, and a hash of the document's `content`, by which two runs are paired.
+
+The three files of details each have their own `format`, and a list under one key:
+  trials.json, `studies`   for each tuned row, dataset and seed, the `fixed` constants, the `best`
+                     trial's number, and each trial's `value`, `tied`, constants and any `pruned`
+  curves.json, `curves`   for each network and loss, up to 100 `steps` and `values`, each of which
+                     is a mean of `span` steps
+  examples.json, `examples`   for each article, its `sentences`, its `gold` summary, the `systems`'
+                     summaries, and under `stas` the scores, the picks and each window's attention
 """
 
 import json

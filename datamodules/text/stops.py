@@ -1,4 +1,8 @@
-"""The stops in prose that sentencex misjudges, or never sees because no space follows them."""
+"""The stops in prose that sentencex misjudges, or never sees because no space follows them.
+
+We keep rules of our own because pySBD 0.3.4, syntok 1.4.4, nupunkt 0.8.0 and yasbd 1.0.4 each get
+at least two kinds of these stops wrong.
+"""
 
 import re
 from collections.abc import Callable, Iterator

@@ -93,7 +93,7 @@ class ModelSettings:
     layers: int = bounded(MISSING, 1)
     """The layers of the sentence encoder."""
     heads: int | None = bounded(None, 1)
-    """Its attention heads, by default width / 64. It covers all of an authors' checkpoint."""
+    """Its attention heads, by default width / 64. For the authors' files, those of every part."""
     feed_forward_ratio: int = bounded(MISSING, 1)
     """The feed-forward size as a multiple of the width."""
     decoder_width: int | None = bounded(MISSING, 4)
@@ -249,7 +249,7 @@ class RankSettings:
     gamma2: float | None = bounded(None, 0)
     """The weight of the attention that it receives. Given one γ, the other is 1 − γ."""
     iterations: int | Literal["converged"] | None = bounded(None, 1)
-    """How often the scores are propagated."""
+    """How often the scores are propagated, or `converged` for up to 22 times."""
     temperature: float | None = None
     """The temperature of the attention's softmax."""
     attention: Literal["masked", "unmasked"] = "masked"

@@ -22,6 +22,7 @@ rows:
   - {id: stas, genre: news}
   - {id: pacsum_tfidf, genre: news, label: "PacSum, tf-idf", method: pacsum}
   - {id: ensemble, genre: fiction, label: Ensemble, method: scorer, options: {scorer: ensemble}}
+  # sumy's SumBasic has no row, because it trails these two on validation.
   - {id: sumy_lexrank, label: sumy LexRank, method: sumy, options: {name: lex_rank}}
   - {id: sumy_textrank, label: sumy TextRank, method: sumy, options: {name: text_rank}}
   - {id: lead_matched, genre: news, label: "Lead, as long", method: matched_lead}

@@ -43,7 +43,10 @@ _counted: set[tuple[Path, str, str]] = set()  # the tables of one run each open 
 
 
 class _Splits:
-    """Training summaries are closed to a row unless its method declares that it is supervised."""
+    """Training summaries are closed to a row unless its method declares that it is supervised.
+
+    That guards against accidents. Code that opens the corpus itself can read anything.
+    """
 
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings, self.store, self.supervised = settings, store, False

@@ -98,7 +98,8 @@ def summarize_prose(
 def _opening(texts: Texts, context: Context, model: NewsRates, references: References) -> list[int]:
     """The article's own first sentence or two, which never dangle, unless they are an anecdote.
 
-    Then it is a later sentence that states the main event and can be read alone.
+    Then it is a later sentence that states the main event and can be read alone. Always starting at
+    the best early sentence reads worse than LEAD-3, as later ones rest on what was skipped.
     """
     terms, early = texts.terms, np.flatnonzero(~context.is_barred)[:_OPENING]
     if not len(early):

@@ -1,4 +1,11 @@
-"""Files that earlier releases wrote. CONTRIBUTING.md has the rules."""
+"""Files that earlier releases wrote. CONTRIBUTING.md has the rules.
+
+The stored model, resume point and studies are found by their fingerprints. So their tests also fail
+if a recipe that they rest on changes, which would make users train or tune again. If that is meant,
+have those tests expect it.
+
+The fixtures' model is 4 wide, and its word tables began as four repeated rows, so it compresses.
+"""
 
 import json
 import lzma
