@@ -20,9 +20,9 @@ from torch.optim import Optimizer
 
 from datamodules.modules import LOADERS, SummarizationDataModule
 from datamodules.tasks import Schedule
+from lightning_modules.devices import Devices, avoid_cudnn_attention
 from lightning_modules.seeding import derived_seed, mention_global_seed, saved_generators, seed_all
 from lightning_modules.summaries import Tally, from_all_devices
-from lightning_modules.trainer import Devices, avoid_cudnn_attention
 from stas_core import UserError
 from stas_core.console import notice
 

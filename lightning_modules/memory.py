@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from lightning_modules.trainer import Devices
+from lightning_modules.devices import Devices
 
 _USABLE = 0.8  # of the memory. The rest is for CUDA itself, and for gaps between tensors
 _BYTES_A_PARAMETER = 22  # weights, gradients, Adam's two moments, DDP's buckets and a 16-bit copy

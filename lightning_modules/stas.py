@@ -27,6 +27,7 @@ from lightning_modules.builtin import (
 )
 from lightning_modules.card import Card, TrainingText, continued
 from lightning_modules.checkpoint import KEY, check_reader, load_checkpoint
+from lightning_modules.devices import Devices, autocast, compile_layers
 from lightning_modules.nn.initial import Design, initial_model
 from lightning_modules.nn.pretrained import encoder_probe, write_vectors
 from lightning_modules.nn.stas import LossSums, StasNetwork, joint_evidence
@@ -40,7 +41,6 @@ from lightning_modules.recipes import (
     check_own_hyperparameters,
     recipe_of,
 )
-from lightning_modules.trainer import Devices, autocast, compile_layers
 from stas_core import Document, UserError
 from stas_core.files import user_path
 from summarizers.selection import Selection, Selector, Windows

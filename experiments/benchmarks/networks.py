@@ -18,10 +18,10 @@ from experiments.benchmarks.workload import BenchmarkRequest, BenchmarkSettings,
 from experiments.training.launch import resolve_devices
 from experiments.training.stas import reader_of
 from lightning_modules.card import Architecture, Stack
+from lightning_modules.devices import autocast, wait_for_device
 from lightning_modules.nn import layers
 from lightning_modules.nn.initial import Design, initial_model
 from lightning_modules.nn.stas import StasNetwork, document_evidence
-from lightning_modules.trainer import autocast, wait_for_device
 from stas_core import UserError
 from summarizers.stas import Ranking, StasScorer
 

@@ -21,8 +21,8 @@ from experiments.checking.trial import Trial, run_trial
 from experiments.config.values import bounded, build
 from experiments.config.words import parse_pairs
 from experiments.runner.provenance import environment
+from lightning_modules.devices import Devices
 from lightning_modules.recipes import Precision, check_name
-from lightning_modules.trainer import Devices
 from reports.conditions import PAPER_ARTICLES
 from reports.page import Grid
 from stas_core import RunError

@@ -16,10 +16,11 @@ from datamodules.modules import OwnDataModule
 from experiments.benchmarks.contest import Stopwatch
 from experiments.training.costs import PROBE_SECONDS, timed
 from lightning_modules.builtin import BuiltLate, without_dropout
+from lightning_modules.devices import Devices, autocast, wait_for_device
 from lightning_modules.memory import fitting_micro_batch, gpu_bytes
 from lightning_modules.rival import Rival
 from lightning_modules.seeding import seed_all
-from lightning_modules.trainer import Devices, autocast, running_trainer, wait_for_device
+from lightning_modules.trainer import running_trainer
 from stas_core import Document, RunError
 
 _COMPARED = 2  # examples

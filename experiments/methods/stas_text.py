@@ -242,9 +242,9 @@ class _Reader:
         return scores, ranked_attention(evidence, ranking, ids)
 
     def _evidence(self, ids: list[np.ndarray]) -> Evidence:
+        from lightning_modules.devices import autocast
         from lightning_modules.nn.pretrained import load_frozen_encoder
         from lightning_modules.nn.stas import joint_evidence
-        from lightning_modules.trainer import autocast
 
         vectors = None
         if self._reader.frozen:

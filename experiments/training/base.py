@@ -22,7 +22,7 @@ from stas_core.files import atomic_file, read_json, write_json
 from stas_core.store import Entry
 
 if TYPE_CHECKING:
-    from lightning_modules.trainer import Devices
+    from lightning_modules.devices import Devices
 
 WEIGHTS, CARD, HISTORY = "model.safetensors", "card.json", "history.json"
 RUNGS = (0.25, 0.5)  # the shares of a training after which a sweep may prune it

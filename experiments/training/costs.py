@@ -216,7 +216,7 @@ def timed(action: Callable[[], object]) -> float:
 
 
 def _now() -> float:
-    from lightning_modules.trainer import wait_for_device
+    from lightning_modules.devices import wait_for_device
 
     wait_for_device()
     return time.perf_counter()

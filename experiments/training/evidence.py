@@ -183,7 +183,8 @@ def write_evidence(
 ) -> None:
     """Every device's process runs this."""
     from lightning_modules.checkpoint import check_reader, load_checkpoint
-    from lightning_modules.trainer import compile_layers, running_trainer
+    from lightning_modules.devices import compile_layers
+    from lightning_modules.trainer import running_trainer
     from lightning_modules.writers import EvidenceWriter
 
     settings = data.settings

@@ -23,7 +23,7 @@ from stas_core.files import read_json, write_json
 if TYPE_CHECKING:
     from pytorch_lightning.loggers import Logger
 
-    from lightning_modules.trainer import Devices
+    from lightning_modules.devices import Devices
 
 Size = Literal["small", "large"]  # of a network: a large one needs every core or GPU
 HANDED_BACK = ".wandb.json"  # which a worker leaves beside its job if its watcher's state changed
@@ -43,7 +43,7 @@ watcher: ContextVar[Watcher | None] = ContextVar("the command's watcher", defaul
 
 
 def resolve_devices(settings: Settings) -> "Devices":
-    from lightning_modules.trainer import Devices
+    from lightning_modules.devices import Devices
 
     trainer = settings.trainer
     launched = trainer.launcher is not None

@@ -343,8 +343,8 @@ def _time_evidence(
 ) -> tuple[float, float]:
     """Seconds for a row through the encoder, and bytes for a pair of sentences."""
     from lightning_modules.checkpoint import load_checkpoint
+    from lightning_modules.devices import autocast
     from lightning_modules.nn.stas import document_evidence
-    from lightning_modules.trainer import autocast
 
     if isinstance(model, GivenModel) or model.is_ready():
         network = load_checkpoint(model.path, model.heads)[0]

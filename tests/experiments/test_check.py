@@ -13,7 +13,7 @@ from experiments.benchmarks.contest import Timing
 from experiments.checking import command, stand_ins, trial
 from lightning_modules import BertSumExt, Stas
 from lightning_modules.builtin import BuiltLate
-from lightning_modules.trainer import Devices
+from lightning_modules.devices import Devices
 from stas_core import RunError
 
 

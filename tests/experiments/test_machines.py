@@ -16,10 +16,10 @@ from experiments.config.request import Request
 from experiments.config.settings import Settings
 from experiments.training.data import open_articles
 from experiments.training.stas import TrainedModel
-from lightning_modules import SkipThought, trainer
+from lightning_modules import SkipThought, devices, trainer
+from lightning_modules.devices import Devices
 from lightning_modules.fairseq import unpickle
 from lightning_modules.memory import article_bytes, fitting_micro_batch, gpu_bytes
-from lightning_modules.trainer import Devices
 from stas_core import UserError
 from stas_core.console import forget_notices
 from stas_core.store import Store
@@ -32,7 +32,7 @@ ROOT = Path(__file__).parents[2]
 def gpus(monkeypatch):
     def fake(count, gigabytes=80):
         monkeypatch.setattr(torch.cuda, "device_count", lambda: count)
-        monkeypatch.setattr(trainer, "gpu_fault", lambda: None)
+        monkeypatch.setattr(devices, "gpu_fault", lambda: None)
         properties = SimpleNamespace(total_memory=gigabytes * 2**30)
         monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: properties)
 
@@ -55,17 +55,17 @@ def model(tmp_path, tiny_bert):
     "message", ["CUDA error: out of memory", "devices are busy or unavailable"]
 )
 def test_a_gpu_that_is_in_use_is_not_broken(monkeypatch, message):
-    monkeypatch.setattr(trainer, "_TINY_KERNEL", f"print({message!r}); exit(1)")
-    assert trainer.gpu_fault.__wrapped__() is None
+    monkeypatch.setattr(devices, "_TINY_KERNEL", f"print({message!r}); exit(1)")
+    assert devices.gpu_fault.__wrapped__() is None
 
 
 def test_a_gpu_that_runs_no_kernel_is_passed_over_or_refused(monkeypatch, capsys):
     no_kernel = "raise RuntimeError('CUDA error: no kernel image is available\\nFor debugging')"
-    script = re.sub(r"torch\.ones.*", lambda _: no_kernel, trainer._TINY_KERNEL)
-    monkeypatch.setattr(trainer, "_TINY_KERNEL", script.replace("import torch", ""))
+    script = re.sub(r"torch\.ones.*", lambda _: no_kernel, devices._TINY_KERNEL)
+    monkeypatch.setattr(devices, "_TINY_KERNEL", script.replace("import torch", ""))
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.delenv("LOCAL_RANK", raising=False)
-    monkeypatch.setattr(trainer, "gpu_fault", trainer.gpu_fault.__wrapped__)
+    monkeypatch.setattr(devices, "gpu_fault", devices.gpu_fault.__wrapped__)
     forget_notices()
     assert Devices.resolve("auto", "auto", 1, False) == Devices("cpu", 1)
     assert "Using the CPU" in (err := capsys.readouterr().err) and "no kernel image" in err

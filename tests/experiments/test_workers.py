@@ -208,7 +208,7 @@ def test_the_number_of_workers(
     monkeypatch.setattr(jobs, "default_cores", lambda: 4)
     monkeypatch.setattr(jobs, "usable_memory", lambda: gigabytes * 10**9)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
-    monkeypatch.setattr("lightning_modules.trainer.gpu_fault", lambda: None)
+    monkeypatch.setattr("lightning_modules.devices.gpu_fault", lambda: None)
     crews = []
     monkeypatch.setattr(plan.Plan, "announce", lambda _, dry_run, crew: crews.append(crew()))
     sizes = [

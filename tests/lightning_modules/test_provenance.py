@@ -17,7 +17,8 @@ from experiments.runner.grading import why_ungraded
 from experiments.training.modules import built
 from lightning_modules import Stas
 from lightning_modules.checkpoint import read_card
-from lightning_modules.trainer import Devices, running_trainer
+from lightning_modules.devices import Devices
+from lightning_modules.trainer import running_trainer
 from reports.conditions import scale_notes
 from stas_core import UserError
 from tests.lightning_modules.kit import Lengths, articles, fitted, tiny, trainer
