@@ -21,6 +21,11 @@ def outcome(claim: Record) -> Outcome:
     return "untested" if claim.get("reason") not in (None, ONE_TRAINING) else claim["verdict"]
 
 
+def shown_verdict(results: Record, claim: Record) -> str:
+    is_withheld = outcome(claim) == "untested" and not is_bootstrapped(results)
+    return "no verdict" if is_withheld else claim["verdict"]
+
+
 def includes_published(claim: Record) -> bool | None:
     """Whether the claim's interval includes the published effect. None if either is missing."""
     if "interval" not in claim or claim["published"] is None:
@@ -233,11 +238,9 @@ def _cells(claim: Record) -> list[str]:
     if "interval" in claim:
         values = (claim["difference"], *claim["interval"])
         measured = "{} [{}, {}]".format(*(_signed(claim, value) for value in values))
-    is_withheld = outcome(claim) == "untested" and not is_bootstrapped(results)
-    verdict = "no verdict" if is_withheld else claim["verdict"]
     return [
         claim["text"] + (f" ({'; '.join(remarks)})" if remarks else ""),
-        verdict + (f" ({claim['reason']})" if claim["reason"] else ""),
+        shown_verdict(results, claim) + (f" ({claim['reason']})" if claim["reason"] else ""),
         MEASURES[claim["measure"]] + (" difference" if claim["rivals"] else " itself"),
         measured,
         BLANK if claim["published"] is None else _signed(claim, claim["published"]),

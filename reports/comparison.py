@@ -9,7 +9,7 @@ from evaluation.measured import Measured, paired_difference
 from evaluation.scoring import METRICS
 from evaluation.significance import FEWEST_DOCUMENTS
 from reports.canvas import Plot, rendered
-from reports.claims import supervised_remark
+from reports.claims import shown_verdict, supervised_remark
 from reports.conditions import corpus_name, short_scale
 from reports.figures import Band, differences_figure
 from reports.grids import BLANK, METRIC_NAMES, estimate
@@ -30,6 +30,7 @@ from reports.stored import (
 from stas_core import UserError
 from stas_core.console import notice
 from stas_core.files import write_text
+from stas_core.settings import flatten
 
 _TITLE = "Comparison"
 _METHOD = (
@@ -67,7 +68,7 @@ class Comparison:
         blocks: list[Block] = [
             *map(Alert, dict.fromkeys(self._warnings)),
             Notes([f"A: {short_scale(a)}", f"B: {short_scale(b)}"]),
-            _changes("Settings that differ", settings(a), settings(b)),
+            _changes("Settings that differ", _settings_beside(a, b), _settings_beside(b, a)),
             _changes("Code and data that differ", code_and_data(a), code_and_data(b)),
             *(_paired_grid(where, rows) for where, rows in self._paired.items()),
             Grid("Not paired: each run on its own documents", header, self._unpaired, 2),
@@ -216,6 +217,12 @@ def _paired_grid(where: str, rows: Sequence[Record]) -> Grid:
     return Grid(f"Paired differences on {where}", header, cells)
 
 
+def _settings_beside(own: Record, other: Record) -> dict[str, str]:
+    """Without those that the other run's release lacked, unless this run's user gave them."""
+    newer = flatten(own["config"]).keys() - flatten(other["config"]).keys() - own["typed"].keys()
+    return {key: value for key, value in settings(own).items() if key not in newer}
+
+
 def _changes(title: str, a: Mapping[str, str], b: Mapping[str, str]) -> Grid:
     rows = [[key, a.get(key, BLANK), b.get(key, BLANK)] for key in {**a, **b}]
     return Grid(title, ["", "A", "B"], [row for row in rows if row[1] != row[2]], text_columns=3)
@@ -233,7 +240,7 @@ def _verdict_changes(a: Record, b: Record) -> Grid:
         if second and first["verdict"] != second["verdict"]:
             mark = supervised_remark([*supervised_in(a, first), *supervised_in(b, second)])
             remarks = "; ".join([f"{name}, {dataset} {split}", *mark])
-            rows.append([f"{text} ({remarks})", first["verdict"], second["verdict"]])
+            rows.append([f"{text} ({remarks})", shown_verdict(a, first), shown_verdict(b, second)])
     return Grid("Verdicts that differ", ["", "Verdict A", "Verdict B"], rows, text_columns=3)
 
 

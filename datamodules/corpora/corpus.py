@@ -12,7 +12,7 @@ from stas_core.files import file_digest, fingerprint
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 Text = str | Sequence[str]  # still to be split, or its sentences
-OWN_CORPUS = "Give a corpus of your own as data.own=PATH."
+OWN_CORPUS = "If this is a corpus of your own, give it as data.own=PATH."
 NEEDS_SUMMARIES = (
     "A supervised method learns from training summaries: add them, or leave that method out."
 )

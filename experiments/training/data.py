@@ -294,7 +294,7 @@ def find_corpus(settings: Settings, splits: Sequence[Split], store: Store | None
     if _options(settings) != Options() and not (settings.data.own or settings.data.fiction):
         raise UserError(
             "the data.* settings for column names and split shares do not apply to "
-            f"{DATASETS[settings.dataset]}. {OWN_CORPUS}"
+            f"{DATASETS[settings.dataset]}. Give a corpus of your own as data.own=PATH."
         )
     if path is not None:
         is_nyt = settings.dataset == "nyt"

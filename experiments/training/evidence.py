@@ -73,7 +73,7 @@ class SplitEvidence:
         is_cached = model.is_ready() and self.entry(masked).is_ready()
         inputs = [] if is_cached else input_stages(self.inputs, split, model.reader)
         articles = f"shuffled {split}" if self.shuffled else split
-        label = f"{'Masked' if masked else 'Unmasked'} evidence on {articles}: {model.name}"
+        label = f"{'Masked' if masked else 'Unmasked'} ranking passes on {articles}: {model.name}"
         done = documents_written(self.entry(masked).partial_path) if model.is_ready() else 0
         key = (label, model.entry if isinstance(model, Training) else None, self.inputs.fingerprint)
         cost = partial(evidence_cost, model=model, split=split, masked=masked, done=done)
