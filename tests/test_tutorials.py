@@ -77,7 +77,7 @@ def test_checking_a_claim(tmp_path):
     def form(shown):
         return shape if "bundled sample" in shown else spaced
 
-    assert follow("check-a-claim.md", tmp_path, run, form) == 3
+    assert follow("check-a-claim.md", tmp_path, run, form) == 4
 
 
 def test_training_and_extending(tmp_path):

@@ -18,7 +18,7 @@ PRINTED = {
     "run table2 data.own": r"^Scores on news.* test \(\d+ articles?\)",
     "run table3 profile=paper checkpoint": rf"^with A_ji \(STAS\){FIGURE}",
     "run table2 profile=paper --dry-run": r"^Train MSP, seed 1: 4 steps +cached",
-    "run rivals profile=laptop": rf"^PTR-GEN \[small.*{FIGURE}",
+    "run rivals profile=laptop": rf"^ptr_gen with beam=8 \[small.*{FIGURE}",
     "run fiction sweep": rf"^Ensemble \(supervised\){FIGURE}",
 }
 

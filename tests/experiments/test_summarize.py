@@ -269,7 +269,7 @@ def test_lengths_are_kept(method, tmp_path):
             summary = summarize(text, sentences=count, method=method, output=tmp_path)
             assert summary.selected == sorted(set(summary.selected))
             assert len(summary.selected) == min(count, len(summary.sentences))
-            assert ("wanted" in "".join(summary.notes)) == (count == 999)
+            assert ("requested" in "".join(summary.notes)) == (count == 999)
         for words in (1, 30, 61):
             summary = summarize(text, words=words, method=method, output=tmp_path)
             assert len(str(summary).split()) <= words and (summary.selected or words == 1)

@@ -202,7 +202,7 @@ def test_a_claims_line_says_why_it_is_undecided_and_gives_its_caveat(table, tmp_
     up, down, flat, toy = (each.p.text for each in page.select(".effect"))
     assert "includes the published" in up and "does not include the published" in down
     assert "It is weak." in down and "no verdict" in toy
-    assert "below -0.20 or above +0.20" in flat and "about 30 seeds" in flat
+    assert "below -0.20 and above +0.20" in flat and "about 30 seeds" in flat
 
 
 def test_the_forests_file_is_never_outdated_and_never_replaces_a_users(
