@@ -24,7 +24,7 @@ from lightning_modules.trainer import running_trainer
 from stas_core import Document, RunError
 
 _COMPARED = 2  # examples
-_WARM_UP = 3  # updates on a GPU
+_WARM_UP = {True: 1, False: 3}  # updates, by whether it is on a CPU
 _MOST_UPDATES = 1000
 
 
@@ -68,11 +68,10 @@ def run_trial(clock: Stopwatch, trial: Trial) -> dict[str, Any]:
     with clock.running():
         figures["article_seconds"] = _summarizing(module, trial, documents)
         phases = module.shares() if isinstance(module, Rival) else {"": 1.0}
-        laps: dict[str, np.ndarray] = {}
+        laps = {}
         for phase in filter(phases.get, phases):
             module.forced_phase = phase
-            warm_up = _WARM_UP if not is_cpu else 0 if laps else 1  # a CPU stays warm across phases
-            laps[phase] = phases[phase] * np.array(_training(module, data, trial, warm_up))
+            laps[phase] = phases[phase] * np.array(_training(module, data, trial))
     figures["micro_batch_seconds"], figures["update_seconds"] = sum(laps.values()).tolist()  # type: ignore[union-attr]
     if trial.devices.accelerator == "cuda":
         figures["peak_bytes"] = torch.cuda.max_memory_allocated()
@@ -167,9 +166,9 @@ class _Laps(Callback):
         return statistics.median(laps[::2]), statistics.median(laps[1::2])
 
 
-def _training(module: Any, data: OwnDataModule, trial: Trial, warm_up: int) -> tuple[float, float]:
+def _training(module: Any, data: OwnDataModule, trial: Trial) -> tuple[float, float]:
     """Seconds for a micro-batch, and for the work that an update adds to its micro-batches."""
-    laps = _Laps(warm_up)
+    laps = _Laps(_WARM_UP[trial.devices.accelerator == "cpu"])
     with running_trainer(
         trial.devices,
         trial.precision,
