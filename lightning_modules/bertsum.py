@@ -127,7 +127,12 @@ def _usable(documents: Sequence[Document]) -> list[bool | None]:
 
 
 class BertSumExt(_BertSum):
-    """BertSumExt (Liu and Lapata 2019), which classifies each sentence with a fine-tuned BERT."""
+    """BertSumExt (Liu and Lapata 2019), which classifies each sentence with a fine-tuned BERT.
+
+    The small recipes use three options that the paper lacks. `encoder_layers` keeps at most that
+    many of the encoder's first layers. `pooling="mean"` averages a sentence's tokens, in place of
+    taking its `[CLS]`. `sentence_lr` gives the layers above the encoder a rate other than `lr`.
+    """
 
     title, kind, recipes = "BertSumExt", "bertsum_ext", "bertsum_ext.yaml"
     published_parameters = 120_512_513  # with BERT's pooler, which nothing uses
@@ -137,7 +142,7 @@ class BertSumExt(_BertSum):
         self,
         *,
         encoder: str = BERT,
-        encoder_layers: Count | None = None,  # only its first. None is all
+        encoder_layers: Count | None = None,
         pooling: Pooling = "cls",
         source_pieces: Pieces512 = 512,
         layers: Count = 2,
@@ -147,7 +152,7 @@ class BertSumExt(_BertSum):
         encoder_dropout: Fraction = 0.1,
         # Training
         lr: Rate = 2e-5,  # at its peak
-        sentence_lr: Rate | None = None,  # of the layers above BERT. None is lr
+        sentence_lr: Rate | None = None,
         warmup: Count = 10_000,
         decay: Fraction = 0.0,
         max_steps: Count = 50_000,
@@ -164,14 +169,11 @@ class BertSumExt(_BertSum):
         return ExampleTask(annotator, **self.task_options)
 
     def encoder_stack(self) -> Stack:
-        whole = super().encoder_stack()
-        layers = self.hparams["encoder_layers"] or whole.layers
-        if layers > whole.layers:
-            raise UserError(
-                f"{self.title}'s encoder_layers is {layers}, and '{self.hparams['encoder']}' has "
-                f"only {whole.layers}. Lower it."
-            )
-        return replace(whole, layers=layers)
+        whole, most = super().encoder_stack(), self.hparams["encoder_layers"]
+        return replace(whole, layers=min(most, whole.layers)) if most else whole
+
+    def check_structure(self, stored: Mapping[str, Any]) -> None:
+        super().check_structure({"encoder_layers": None, "pooling": "cls", **stored})  # if older
 
     def build(self) -> None:
         super().build()

@@ -20,5 +20,5 @@ laptop:
   warmup: 100
   max_steps: 1250
 paper: {}
-offline: {encoder: hashing, encoder_layers: null}
+offline: {encoder: hashing}
 bundled: {heads: 2, feed_forward: 16, lr: 3.0e-3, sentence_lr: 3.0e-3, max_steps: 20, batch_size: 4}

@@ -75,8 +75,8 @@ def trend(results: Record, rows: Sequence[Record]) -> list[str]:
     )
     if obstacle := _obstacle(results, last):
         return [f"This run cannot say whether more training helps, because {obstacle}.", change]
-    if not _has_learned(results, first):
-        change += " The smallest training was too short to learn its task."
+    if short := [f"{r['size']['articles']:,}" for r in series if not _has_learned(results, r)]:
+        change += f" With {' or '.join(short)} articles, the model has not yet learned its task."
     published = _published(results, rows, series)
     sentences = [_answer(series, published), change]
     if len(series) > 2:

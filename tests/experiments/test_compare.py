@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -99,10 +100,12 @@ def test_what_cannot_be_paired_is_said(workspace, other, compare):
     assert "one is missing" in out and "Only B has table3, table4." in out
 
 
-def test_a_newer_releases_defaults_are_no_change_and_no_verdict_is_named(workspace):
+def test_a_newer_releases_defaults_are_no_change_and_no_verdict_is_named(workspace, tmp_path):
     workspace.ok("run", "table3", "trainer.checkpoint_minutes=5")
-    older = Path(__file__).parents[2] / "results" / "table3"
-    assert "quoted" not in json.loads((older / "results.json").read_bytes())["config"]
+    older = shutil.copytree(Path(__file__).parents[2] / "results", tmp_path / "older") / "table3"
+    stored = json.loads((older / "results.json").read_bytes())
+    stored["config"].pop("quoted", None)
+    (older / "results.json").write_text(json.dumps(stored))
     out = workspace.ok("report", older, workspace.folder / "table3", bare=True).out
     assert not re.search(r"^quoted ", out, re.M) and "trainer.checkpoint_minutes" in out
     assert re.search(r"^A_ji beats A_ij .* supported +no verdict$", out, re.M)

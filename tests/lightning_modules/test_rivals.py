@@ -138,6 +138,12 @@ def test_small_bertsumext_keeps_berts_first_layers_and_trains_the_rest_faster():
         assert rates[id(each)] == (1e-5 if name.startswith("bert.") else 1e-3), name
 
 
+def test_a_bertsumext_that_was_stored_without_its_pooling_had_the_published_one():
+    BertSumExt().check_structure({})
+    with pytest.raises(UserError, match="pooling"):
+        BertSumExt(pooling="mean").check_structure({})
+
+
 def test_a_pretrained_bert_is_copied_and_then_kept_in_the_checkpoint(tiny_bert):
     with pytest.raises(UserError, match=r"lacks BERT's \[unused0\]"):
         fitted(tiny(BertSumAbs, encoder=str(tiny_bert)))
@@ -281,7 +287,6 @@ def test_refresh_keeps_given_word_vectors_frozen():
         (Refresh, {"word_vectors": "absent.txt"}, "is not a file"),
         (BertSumExt, {"encoder": "distilbert/distilroberta-base"}, "is not a BERT"),
         (BertSumExt, {"source_pieces": 513}, "from 8 to 512"),
-        (BertSumExt, {"encoder_layers": 2}, "has only 1. Lower it"),
         (PointerGenerator, {"bem": 2}, "Did you mean beam"),
     ],
 )

@@ -97,8 +97,8 @@ def test_the_sentences_give_each_figure_and_a_rise_that_has_levelled_off():
 def test_the_conclusion_says_that_a_rise_has_levelled_off():
     [text] = short_trends([read_experiment(Path(__file__).parents[2] / "results/scale").results])
     assert "narrows" in text and "different from zero. These changes were measured on" in text
-    assert "smallest training was too short" in text  # it has 62 steps
-    assert "too short" not in " ".join(said(-2, -1, -0.5))
+    assert "With 2,000 or 6,000 articles, the model has not yet learned" in text
+    assert "not yet learned" not in " ".join(said(-2, -1, -0.5))
 
 
 @pytest.mark.parametrize(
