@@ -7,7 +7,7 @@ from evaluation.verdicts import ONE_TRAINING, region
 from reports.conditions import corpus_name, is_stand_in, seed_counts
 from reports.grids import BLANK, MEASURES, without_empty_published
 from reports.page import Block, Grid, Notes, Page
-from reports.papers import Family, counted, families
+from reports.papers import Family, compared_rows, counted, families
 from reports.positions import claim_kl_caveats
 from reports.stored import Record, is_bootstrapped, supervised_in
 
@@ -49,10 +49,8 @@ def explanation(claim: Record) -> list[str]:
 
 def caveats_of(claim: Record) -> list[str]:
     """The stored ones and, if it has its experiment's `results`, one for a stand-in encoder."""
-    results, ids = claim.get("results", {}), {claim["first"], *claim["rivals"]}
-    rows = (row for row in results.get("rows", []) if row["dataset"] == claim["dataset"])
-    keys = (key for row in rows if row["id"] in ids for key in row.get("networks", []))
-    models = [results["models"][key] for key in keys]
+    rows = compared_rows(claim) if "results" in claim else []
+    models = [claim["results"]["models"][key] for row in rows for key in row.get("networks", [])]
     return [*claim.get("caveats", []), *[_STAND_IN] * any(map(is_stand_in, models))]
 
 

@@ -96,10 +96,13 @@ def owner(results: Record) -> str:
     return {"fiction": FICTION, "beyond": OURS}.get(results["kind"], STAS)
 
 
+def compared_rows(claim: Record) -> list[Record]:
+    rows, ids = claim["results"]["rows"], {claim["first"], *claim["rivals"]}
+    return [row for row in rows if row["id"] in ids and row["dataset"] == claim["dataset"]]
+
+
 def rests_on_small_model(claim: Record) -> bool:
-    results, ids = claim["results"], {claim["first"], *claim["rivals"]}
-    rows = (r for r in results["rows"] if r["id"] in ids and r["dataset"] == claim["dataset"])
-    return any(has_small_model(results, row) for row in rows)
+    return any(has_small_model(claim["results"], row) for row in compared_rows(claim))
 
 
 def has_small_model(results: Record, row: Record) -> bool:
