@@ -42,7 +42,6 @@ SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 _MOST_ERROR = 0.01  # in fp32. cuDNN's convolutions and LSTMs round to TF32, which gives about 0.001
 _CPU_DIVISOR = 8  # of the micro-batch, so that the check takes minutes
-_START = "forkserver" if sys.platform == "linux" else "spawn"  # which loads the libraries only once
 _TEST_ARTICLES = PAPER_ARTICLES["cnndm"]["test"]
 _HEADER = [
     *("System", "Parameters", "At once", "Trains a second", "Summarizes a second"),
@@ -72,8 +71,6 @@ def check(names: Sequence[str], pairs: Sequence[str]) -> None:
     every = dict.fromkeys(Devices.resolve(each, 1, 1, False) for each in asked)
     precisions = {devices: devices.precision(settings.precision) for devices in every}
     reports: list[dict[str, Any]] = []
-    if _START == "forkserver":
-        multiprocessing.set_forkserver_preload([__name__, "transformers.modeling_utils"])
     with TemporaryDirectory() as scratch:
         write_corpus(Path(scratch, "corpus"))
         for devices, precision in precisions.items():
@@ -116,7 +113,7 @@ def _tried(
     fits = is_large_stas and devices.accelerator == "cuda" and not settings.micro_batch_size
     trial = Trial(kind, settings.profile, options, folder, devices, precision, size, fits)
     try:
-        timing, figures = contend(f"{name} on {_name(devices)}", run_trial, trial, start=_START)
+        timing, figures = contend(f"{name} on {_name(devices)}", run_trial, trial, start=_start())
     except (BrokenProcessPool, MemoryError, torch.OutOfMemoryError):
         return {"failure": "it was stopped, probably for lack of memory. Lower micro_batch_size."}
     except (RunError, RuntimeError) as error:  # such as a GPU that this PyTorch has no kernels for
@@ -132,6 +129,14 @@ def _tried(
         "training_hours": recipe["max_steps"] * update / 3600,
         "failure": disagreement(figures["errors"]),
     }
+
+
+def _start() -> str:
+    """A fork server loads the libraries only once, but CUDA may not survive a fork."""
+    if sys.platform != "linux" or torch.cuda.device_count():
+        return "spawn"
+    multiprocessing.set_forkserver_preload([__name__, "transformers.modeling_utils"])
+    return "forkserver"
 
 
 def disagreement(errors: dict[str, dict[str, float]] | None) -> str | None:

@@ -45,6 +45,11 @@ def test_the_projection_and_a_failure_that_stops_no_other_system(workspace, monk
     assert done.status == 1 and "cores): the device ran out of memory.\n" in done.err
 
 
+def test_a_machine_with_a_gpu_forks_nothing(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert command._start() == "spawn"
+
+
 def test_bad_requests_are_refused(workspace):
     assert "Did you mean ptr_gen?" in workspace.refusal("check", "ptrgen", bare=True)
     words = "accelerator=cpu", "precision=16-mixed"
